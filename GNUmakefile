@@ -1,7 +1,7 @@
 # Builds every program into $(BUILD), where it runs without being installed.
 #
-# Each folder under runtime/ becomes one archive, so a program links only the files, and needs only
-# the libraries, that it calls. A folder's build.mk declares its programs:
+# Each folder under runtime/ becomes one archive, with the folders in it. So a program links only
+# the files, and needs only the libraries, that it calls. A folder's build.mk declares its programs:
 #
 #     $(call program,NAME,MAIN_SOURCE,FOLDERS,PKG_CONFIG_NAMES)
 
@@ -22,7 +22,9 @@ PROJECT_LDFLAGS := -pie -Wl,-z,relro,-z,now,--as-needed,--gc-sections
 # tables that only a debugger reads.
 PROJECT_CFLAGS += $(if $(MINIMAL),-fno-asynchronous-unwind-tables -fno-unwind-tables)
 
-CORE_FOLDERS := engine config contract base
+# What reads the owner's settings and images, and with that what every front end links.
+SETTINGS_FOLDERS := catalog settings contract base
+CORE_FOLDERS := engine sandbox files $(SETTINGS_FOLDERS)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -30,6 +32,7 @@ CORE_FOLDERS := engine config contract base
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 archives_of = $(patsubst %,$(BUILD)/obj/%.a,$(1))
+sources_in = $(wildcard $(1:%=runtime/%/*.c) $(1:%=runtime/%/*/*.c))
 libraries_of = $(if $(1),$(shell $(PKG_CONFIG) --libs $(1)))
 
 define program_rule
@@ -45,8 +48,8 @@ program = $(eval $(call program_rule,$(1),$(2),$(3),$(4)))
 include $(wildcard runtime/*/build.mk)
 
 # A build.mk lists in LEFT_OUT the sources that a minimal build cannot compile.
-SOURCES := $(filter-out $(LEFT_OUT),$(wildcard runtime/*/*.c))
-FOLDERS := $(patsubst runtime/%/,%,$(sort $(dir $(SOURCES))))
+SOURCES := $(filter-out $(LEFT_OUT),$(call sources_in,*))
+FOLDERS := $(sort $(foreach source,$(SOURCES),$(word 2,$(subst /, ,$(source)))))
 LIBRARY_CPPFLAGS := $(patsubst -I%,-isystem %,\
 	$(if $(strip $(LIBRARIES)),$(shell $(PKG_CONFIG) --cflags $(sort $(LIBRARIES)))))
 
@@ -63,7 +66,7 @@ $(BUILD)/policy $(BUILD)/rootfs:
 $(BUILD)/obj/%.a:
 	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -74,4 +77,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard tools/*.mk tests/*/build.mk)
--include $(wildcard $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "api/call_json.h"
-#include "engine/network.h"
 #include "engine/route.h"
+#include "sandbox/network.h"
 
 enum { MAX_TENANT_BYTES = 128 };
 

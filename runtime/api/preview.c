@@ -3,8 +3,8 @@
 
 #include "api/call_json.h"
 #include "base/json.h"
-#include "config/profile.h"
-#include "engine/network.h"
+#include "sandbox/network.h"
+#include "settings/profile.h"
 
 static int preview_local(struct arena *arena, const struct settings *settings,
                          const struct request *request, struct preview *out, struct error *err)

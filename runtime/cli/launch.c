@@ -7,9 +7,9 @@
 
 #include "base/json.h"
 #include "contract/report.h"
-#include "engine/console.h"
 #include "engine/packages.h"
 #include "engine/run.h"
+#include "sandbox/console.h"
 
 struct verb {
 	int (*take_words)(struct arena *arena, const struct arguments *arguments,

@@ -1,1 +1,1 @@
-$(call program,tuckbox-doctor,runtime/doctor/main.c,doctor $(CORE_FOLDERS),inih libseccomp)
+$(call program,tuckbox-doctor,runtime/doctor/main.c,doctor seccomp $(CORE_FOLDERS),inih libseccomp)

@@ -7,11 +7,11 @@
 
 #include "base/file.h"
 #include "base/spawn.h"
-#include "config/compile.h"
-#include "config/profile.h"
 #include "doctor/cure.h"
 #include "doctor/trial.h"
-#include "engine/keeper.h"
+#include "sandbox/keeper.h"
+#include "seccomp/compile.h"
+#include "settings/profile.h"
 
 #define OLDEST_KERNEL "5.15"
 

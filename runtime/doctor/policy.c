@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "config/compile.h"
-#include "config/profile.h"
-#include "config/settings.h"
 #include "contract/report.h"
+#include "seccomp/compile.h"
+#include "settings/profile.h"
+#include "settings/settings.h"
 
 struct review {
 	const char *name;

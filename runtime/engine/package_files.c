@@ -9,7 +9,7 @@
 
 #define BLANKS " \t\r"
 
-enum { LIST_MAX_BYTES = 4 << 20, MOST_INCLUDES = 64 };
+enum { LIST_MAX_BYTES = 4 << 20, MAX_INCLUDES = 64 };
 
 /* The files of one list. Whoever wrote it may be untrusted, and an installer's errors quote their
  * input, so what it includes must lie in or below its own directory. */
@@ -93,10 +93,10 @@ static int add_requirements(struct reader *reader, const char *text, const char 
 			buffer_format(out, "%s\n", line);
 		if (!name)
 			continue;
-		if (++reader->includes > MOST_INCLUDES)
+		if (++reader->includes > MAX_INCLUDES)
 			return error_set(err, ERROR_INVALID,
 			                 "more than %d files are included; does %s include itself?",
-			                 MOST_INCLUDES, name);
+			                 MAX_INCLUDES, name);
 
 		const char *path = arena_format(arena, "%s%s", name[0] == '/' ? "" : dir, name);
 		const char *more = read_text(

@@ -2,7 +2,7 @@
 #include "engine/package_layer.h"
 
 #include "base/sha256.h"
-#include "config/inifile.h"
+#include "settings/inifile.h"
 
 const char *package_layer_dir(struct arena *arena, const struct paths *paths,
                               const char *image_digest)

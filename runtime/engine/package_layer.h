@@ -9,8 +9,8 @@
  * An exported image brings these along, so they are no more trusted than it is. */
 #pragma once
 
-#include "config/paths.h"
 #include "contract/wire.h"
+#include "settings/paths.h"
 
 #define PACKAGE_PROGRAM "tuckbox-package"
 #define INSTALLER_FILE "packages.ini"

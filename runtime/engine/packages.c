@@ -17,7 +17,7 @@
 
 #define DEBIAN_PREFIX "apt:"
 
-enum { MOST_SPECS = 1024, USE_STEP_S = 60 };
+enum { MAX_SPECS = 1024, USE_STEP_S = 60 };
 
 static int compare_specs(const void *a, const void *b)
 {
@@ -162,9 +162,9 @@ int packages_add(struct arena *arena, const struct run *run, struct plan *plan, 
 
 	if (specs->count == 0)
 		return 0;
-	if (specs->count > MOST_SPECS)
+	if (specs->count > MAX_SPECS)
 		return error_set(err, ERROR_INVALID,
-		                 "a run takes at most %d packages; put them in a file", MOST_SPECS);
+		                 "a run takes at most %d packages; put them in a file", MAX_SPECS);
 	divide(arena, specs, &plan->language, &order.specs, &own);
 	if (order.specs.count > 0) {
 		order.key = make_key(arena, plan->image.digest, DEBIAN_PREFIX, &order.specs);

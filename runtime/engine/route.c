@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config/profile.h"
+#include "settings/profile.h"
 
 /* A request's language and network take files to find out, so a route asks for them last. */
 struct match {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "config/profile.h"
 #include "engine/route.h"
 #include "engine/workspace.h"
+#include "settings/profile.h"
 
 enum { INPUT_PATIENCE_MS = 10000, INPUT_STEP = 64 << 10 };
 

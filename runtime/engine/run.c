@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "engine/code.h"
-#include "engine/network.h"
 #include "engine/packages.h"
 #include "engine/route.h"
 #include "engine/runlog.h"
 #include "engine/session.h"
 #include "engine/workspace.h"
+#include "sandbox/code.h"
+#include "sandbox/network.h"
 
 /* One command's way through a sandbox. */
 struct visit {

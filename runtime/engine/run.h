@@ -1,8 +1,8 @@
 /* run.h - one request from start to end: the call that every front end makes. Safe in threads. */
 #pragma once
 
-#include "engine/plan.h"
-#include "engine/pump.h"
+#include "sandbox/plan.h"
+#include "sandbox/pump.h"
 
 /* A front end's access to /workspace, just before the command and after it. Either may be NULL. */
 struct workspace_hooks {

@@ -1,9 +1,9 @@
 /* runlog.h - the log of runs that `tuckbox debug` reads. tuckbox-routing(7) has its format. */
 #pragma once
 
-#include "config/settings.h"
 #include "contract/result.h"
-#include "engine/request.h"
+#include "sandbox/request.h"
+#include "settings/settings.h"
 
 enum { RUNLOG_VERSION = 1 };
 

@@ -10,9 +10,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/spawn.h"
-#include "engine/holder.h"
-#include "engine/keeper.h"
-#include "engine/network.h"
+#include "engine/monitor_client.h"
+#include "sandbox/keeper.h"
+#include "sandbox/network.h"
 
 #define AUTO_TURN __attribute__((cleanup(turn_close)))
 #define TURN_NONE ((struct turn){ .holder = -1, .sandbox = SANDBOX_NONE, .network = NETWORK_NONE })
@@ -155,14 +155,14 @@ static enum waiting try_turn(const struct run *run, const struct buffer *call, u
 	const char *name = run->request->session;
 	bool started = false;
 
-	turn->holder = seat_connect(paths, name, err);
+	turn->holder = session_lock_connect(paths, name, err);
 	if (turn->holder >= 0) {
 		/* If this fails the holder is leaving, and its end of file follows. */
 		if (channel_send(turn->holder, HOLDER_CALL, call->data, call->size, err) < 0 &&
 		    err->errnum != EPIPE && err->errnum != ECONNRESET)
 			return WAIT_FAILED;
 	} else if (err->kind == ERROR_NOT_FOUND) {
-		AUTO_CLOSE int seat_fd = seat_take(paths, name, err);
+		AUTO_CLOSE int seat_fd = session_lock_take(paths, name, err);
 		started = seat_fd >= 0;
 		if (started)
 			turn->holder = start_holder("hold", name, seat_fd, call, err);

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "engine/copy.h"
-#include "engine/host_path.h"
-#include "engine/inner_path.h"
+#include "files/copy.h"
+#include "files/host_path.h"
+#include "files/inner_path.h"
 
 struct filler {
 	struct arena *arena;

@@ -1,8 +1,8 @@
 /* workspace.h - a run's files: --copy before it, and --out after it. */
 #pragma once
 
-#include "engine/plan.h"
-#include "engine/sandbox.h"
+#include "sandbox/plan.h"
+#include "sandbox/sandbox.h"
 
 struct copy_job {
 	const char *source; /* with no links in it */

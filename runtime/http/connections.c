@@ -8,7 +8,7 @@
 
 #define SECONDS(count) ((uint64_t)(count)*1000000)
 
-enum { LEAST_BYTES_PER_SECOND = 64 << 10, SMALL_BYTES = 64 << 10 };
+enum { MIN_BYTES_PER_SECOND = 64 << 10, SMALL_BYTES = 64 << 10 };
 
 /* Each holds for the whole phase, so sending a byte now and then gains nothing. */
 static const uint64_t patience_us[] = {
@@ -99,7 +99,7 @@ static bool is_late(const struct connections *connections, const struct connecti
                     uint64_t now_us)
 {
 	bool crowded = connections->held_bytes > connections->max_held_bytes / 2;
-	uint64_t earned_us = crowded ? 0 : SECONDS(connection->held_bytes / LEAST_BYTES_PER_SECOND);
+	uint64_t earned_us = crowded ? 0 : SECONDS(connection->held_bytes / MIN_BYTES_PER_SECOND);
 
 	return connection->phase < PHASE_WORKING &&
 	       now_us > connection->since_us + patience_us[connection->phase] + earned_us;

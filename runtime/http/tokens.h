@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sha256.h"
-#include "config/serve_settings.h"
+#include "settings/serve_settings.h"
 
 struct token {
 	struct sha256_hex digest;

@@ -17,8 +17,8 @@ void budget_earn(struct budget *budget, uint64_t input_bytes)
 {
 	if (budget->fixed)
 		return;
-	if (input_bytes > (BUDGET_MOST_BYTES - budget->allowed_bytes) / RATIO)
-		budget->allowed_bytes = BUDGET_MOST_BYTES;
+	if (input_bytes > (BUDGET_MAX_BYTES - budget->allowed_bytes) / RATIO)
+		budget->allowed_bytes = BUDGET_MAX_BYTES;
 	else
 		budget->allowed_bytes += input_bytes * RATIO >> 20 << 20;
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-#define BUDGET_MOST_BYTES (UINT64_C(32) << 30)
+#define BUDGET_MAX_BYTES (UINT64_C(32) << 30)
 
 struct budget {
 	uint64_t allowed_bytes, spent_bytes, entries;

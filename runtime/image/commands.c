@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "contract/report.h"
 #include "image/build.h"
 #include "image/bundle.h"

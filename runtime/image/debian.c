@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "config/metadata.h"
+#include "catalog/metadata.h"
 #include "image/sweep.h"
 #include "image/tool.h"
 

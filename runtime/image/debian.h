@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "config/paths.h"
+#include "settings/paths.h"
 
 struct debian_order {
 	const char *suite, *arch;

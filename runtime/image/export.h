@@ -1,7 +1,7 @@
 /* export.h - writing an image to a file that appears whole or not at all. */
 #pragma once
 
-#include "config/catalog.h"
+#include "catalog/catalog.h"
 
 bool export_is_stdout(const char *path);
 

@@ -24,7 +24,7 @@ static int spool(struct job *job, int from, struct error *err)
 	if (fd < 0)
 		return error_errno(err, "create %s", path);
 
-	uint64_t most = job->max_bytes ? job->max_bytes : BUDGET_MOST_BYTES;
+	uint64_t most = job->max_bytes ? job->max_bytes : BUDGET_MAX_BYTES;
 	int64_t size = transfer_up_to(from, fd, most + 1, NULL, err);
 	if (size < 0)
 		return -1;

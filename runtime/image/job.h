@@ -1,8 +1,8 @@
 /* job.h - one build, pull or import, and the last steps that they share. */
 #pragma once
 
-#include "config/architecture.h"
-#include "config/catalog.h"
+#include "catalog/architecture.h"
+#include "catalog/catalog.h"
 
 struct job {
 	struct arena *arena;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "image/graft.h"
+#include "image/layer_extract.h"
 
 #define AUTO_READER __attribute__((cleanup(free_reader)))
 
@@ -23,7 +23,7 @@ struct walk {
 struct unpacking {
 	struct archive *reader;
 	struct layer_target *target;
-	struct graft *graft;
+	struct layer_extract *graft;
 	const struct walk *walk; /* or NULL */
 };
 
@@ -97,7 +97,8 @@ static bool is_harmless_device(struct archive_entry *entry, const char *path)
 static int add_file(const struct unpacking *unpacking, struct archive_entry *entry,
                     const struct place *place, struct error *err)
 {
-	AUTO_CLOSE int fd = graft_file(unpacking->graft, place, archive_entry_perm(entry), err);
+	AUTO_CLOSE int fd =
+		layer_extract_file(unpacking->graft, place, archive_entry_perm(entry), err);
 
 	return fd < 0 ? -1 : copy_content(unpacking->reader, fd, archive_entry_size(entry), err);
 }
@@ -111,11 +112,12 @@ static int add_by_type(const struct unpacking *unpacking, struct archive_entry *
 	case AE_IFREG:
 		return add_file(unpacking, entry, place, err);
 	case AE_IFDIR:
-		return graft_directory(unpacking->graft, place, archive_entry_perm(entry), err);
+		return layer_extract_directory(unpacking->graft, place, archive_entry_perm(entry),
+		                               err);
 	case AE_IFLNK:
-		return graft_symlink(unpacking->graft, place, target ? target : "", err);
+		return layer_extract_symlink(unpacking->graft, place, target ? target : "", err);
 	case AE_IFIFO:
-		return graft_fifo(unpacking->graft, place, err);
+		return layer_extract_fifo(unpacking->graft, place, err);
 	default:
 		return error_set(err, ERROR_REFUSED, "an image may hold no device; leave it out");
 	}
@@ -147,14 +149,14 @@ static int add_entry(const struct unpacking *unpacking, struct archive_entry *en
 		return -1;
 	if (archive_entry_filetype(entry) == AE_IFSOCK || is_harmless_device(entry, path))
 		return 0;
-	if (graft_locate(unpacking->graft, &arena, path, &place, err) < 0)
+	if (layer_extract_locate(unpacking->graft, &arena, path, &place, err) < 0)
 		return -1;
 
-	int was_whiteout = graft_whiteout(unpacking->graft, &place, err);
+	int was_whiteout = layer_extract_whiteout(unpacking->graft, &place, err);
 	if (was_whiteout != 0)
 		return was_whiteout;
 	if (hard_link)
-		return graft_hard_link(unpacking->graft, &place, hard_link, err);
+		return layer_extract_hard_link(unpacking->graft, &place, hard_link, err);
 	if (add_by_type(unpacking, entry, &place, err) < 0)
 		return -1;
 	return keep_time(unpacking->target, entry, &place, err);
@@ -178,7 +180,8 @@ static void adapt_walked(const struct unpacking *unpacking, struct archive_entry
 static int add_entries(struct archive *reader, struct layer_target *target, const struct walk *walk,
                        struct error *err)
 {
-	AUTO_GRAFT struct graft graft = graft_start(target->root_fd, target->budget);
+	AUTO_GRAFT struct layer_extract graft =
+		layer_extract_start(target->root_fd, target->budget);
 	const struct unpacking unpacking = { reader, target, &graft, walk };
 	struct archive_entry *entry;
 	int status;

@@ -1,6 +1,6 @@
 /* listing.h - images as a table for people, or as JSON. */
 #pragma once
 
-#include "config/catalog.h"
+#include "catalog/catalog.h"
 
 int listing_print(const struct images *images, bool json, struct error *err);

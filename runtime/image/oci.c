@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "image/container.h"
 
 enum { MAX_NESTING = 4, MAX_MANIFESTS = 1024 };

@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "base/options.h"
-#include "config/inifile.h"
-#include "config/language.h"
+#include "catalog/language.h"
 #include "image/debian.h"
+#include "settings/inifile.h"
 
 #define BASE "base"
 

@@ -1,8 +1,8 @@
 /* recipe.h - how to build an image: a recipe.ini, with all that it inherits. */
 #pragma once
 
-#include "config/metadata.h"
-#include "config/paths.h"
+#include "catalog/metadata.h"
+#include "settings/paths.h"
 
 struct recipe {
 	struct image image;     /* recipe, suite, language, and how it runs by default */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/sha256.h"
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "image/container.h"
 
 /* A configuration is at HEX.json, sha256:HEX or blobs/sha256/HEX, where a layer may be too. */

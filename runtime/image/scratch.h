@@ -1,7 +1,7 @@
 /* scratch.h - a directory for work in progress, which no interruption leaves behind. */
 #pragma once
 
-#include "config/paths.h"
+#include "settings/paths.h"
 
 /* Returns an exit code. */
 typedef int scratch_work(void *context, const char *dir);

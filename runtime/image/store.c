@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "image/sweep.h"
 
 #define LINK_START "../blobs/"

@@ -1,9 +1,9 @@
 /* store.h - changing the catalog. Each change is atomic, and none alters a file that a run reads.
  *
- * Names are given in their normal form; config/catalog.h has the layout. */
+ * Names are given in their normal form; catalog/catalog.h has the layout. */
 #pragma once
 
-#include "config/catalog.h"
+#include "catalog/catalog.h"
 
 /* Creates the store if there is none, and returns a descriptor of it that holds the flock. */
 int store_lock(const struct paths *paths, int operation, struct error *err);

@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "config/architecture.h"
+#include "catalog/architecture.h"
 #include "image/squashfs.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"

@@ -1,7 +1,7 @@
 /* survey.h - what a squashfs file says of itself, and what its content shows. */
 #pragma once
 
-#include "config/metadata.h"
+#include "catalog/metadata.h"
 
 /* Where an image carries its description, below its root. */
 #define SURVEY_DESCRIPTION ".tuckbox-image"

@@ -4,7 +4,7 @@
  * between. So an image whose name went to another stays for a time of grace. */
 #pragma once
 
-#include "config/paths.h"
+#include "settings/paths.h"
 
 enum { SWEEP_GRACE_S = 15 * 60 };
 

@@ -3,13 +3,13 @@
 
 #include "base/channel.h"
 #include "base/file.h"
-#include "jail/census.h"
-#include "jail/cpu.h"
 #include "jail/launch.h"
-#include "jail/pause.h"
-#include "jail/skeleton.h"
+#include "jail/limits/cpu.h"
+#include "jail/limits/pause.h"
+#include "jail/setup/skeleton.h"
 #include "jail/task.h"
-#include "jail/watch.h"
+#include "jail/watchdog/proc_scan.h"
+#include "jail/watchdog/watch.h"
 
 struct request {
 	struct jail *jail;
@@ -113,7 +113,7 @@ static int serve_usage(struct request *request, struct error *err)
 	struct jail *jail = request->jail;
 
 	watch_read(jail);
-	census_refresh(jail);
+	proc_scan_refresh(jail);
 	struct usage usage = { .memory_bytes = jail->watch.memory_bytes, .cpu_us = cpu_read(jail) };
 	for (size_t i = 0; i < jail->census.count; i++)
 		usage.pids += jail->census.members[i].threads;

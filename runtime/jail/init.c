@@ -15,7 +15,7 @@
 
 #include "base/channel.h"
 #include "base/file.h"
-#include "jail/identity.h"
+#include "jail/setup/identity.h"
 
 enum { ORDERS_FD, DEATHS_FD, FIRST_FREE_FD };
 

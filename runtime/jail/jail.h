@@ -77,7 +77,7 @@ struct member {
 	uint64_t private_bytes, table_bytes, descriptor_slots;
 };
 
-struct census {
+struct proc_scan {
 	DIR *proc;
 	struct member *members; /* by pid */
 	size_t count;
@@ -146,7 +146,7 @@ struct jail {
 	unsigned tasks_made;
 	bool doomed, paused;
 	bool noticed; /* a call under FILTER_NOTICE has been made */
-	struct census census;
+	struct proc_scan census;
 	struct watch watch;
 	struct ration ration;
 };

@@ -9,13 +9,13 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "jail/cgroup.h"
-#include "jail/limits.h"
-#include "jail/skeleton.h"
-#include "jail/standby.h"
+#include "jail/child.h"
+#include "jail/limits/cgroup.h"
+#include "jail/limits/limits.h"
+#include "jail/setup/skeleton.h"
 #include "jail/streams.h"
 #include "jail/task.h"
-#include "jail/watch.h"
+#include "jail/watchdog/watch.h"
 
 static int start_standby(struct jail *jail, struct task *task, struct error *err)
 {
@@ -26,8 +26,7 @@ static int start_standby(struct jail *jail, struct task *task, struct error *err
 		task->link_fd = link[0];
 		inner[3] = link[1];
 		if (streams_open(jail, task, inner, err) < 0 ||
-		    cgroup_add_task(jail, task, err) < 0 ||
-		    standby_start(jail, task, inner, err) < 0)
+		    cgroup_add_task(jail, task, err) < 0 || child_start(jail, task, inner, err) < 0)
 			status = -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(inner); i++)

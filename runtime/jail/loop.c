@@ -8,11 +8,11 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "jail/caller.h"
-#include "jail/cpu.h"
-#include "jail/pause.h"
+#include "jail/limits/cpu.h"
+#include "jail/limits/pause.h"
 #include "jail/seccomp.h"
 #include "jail/task.h"
-#include "jail/watch.h"
+#include "jail/watchdog/watch.h"
 
 /* A descriptor that is waited on. Handlers free nothing, so `object` stays valid for the turn. */
 struct source {

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
-#include "jail/memory.h"
 #include "jail/refusal.h"
+#include "jail/watchdog/memory.h"
 
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
 #define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)

@@ -8,13 +8,13 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
-#include "jail/census.h"
-#include "jail/cgroup.h"
-#include "jail/cpu.h"
-#include "jail/memory.h"
-#include "jail/pause.h"
-#include "jail/upper.h"
-#include "jail/usher.h"
+#include "jail/limits/cgroup.h"
+#include "jail/limits/cpu.h"
+#include "jail/limits/pause.h"
+#include "jail/limits/upper.h"
+#include "jail/pidns_call.h"
+#include "jail/watchdog/memory.h"
+#include "jail/watchdog/proc_scan.h"
 
 /* Killing goes in rounds, each twice as long as the last: 2 ms, 4 ms and so on. */
 enum { ROUND_OF_PAUSING = 2, ROUND_OF_STRANGERS = 8, ROUND_OF_GIVING_UP = 12 };
@@ -66,13 +66,13 @@ static void kill_by_census(struct jail *jail, const struct task *task)
 
 	if (pause)
 		pause_begin(jail);
-	census_take(jail);
+	proc_scan_take(jail);
 	cpu_read(jail);
 	for (size_t i = 0; i < jail->census.count; i++) {
 		const struct member *member = &jail->census.members[i];
 		if (member->task == task ||
 		    (!member->task && task->kill_rounds >= ROUND_OF_STRANGERS))
-			census_signal(jail, member, SIGKILL);
+			proc_scan_signal(jail, member, SIGKILL);
 	}
 	if (alone)
 		init_signal_all(jail, SIGKILL);
@@ -126,7 +126,7 @@ void task_signal(const struct task *task, int signal, bool to_group)
 {
 	if (task->exited)
 		return;
-	if (!to_group || usher_run(signal_group, (int[]){ task->pid, signal }) < 0)
+	if (!to_group || pidns_call_run(signal_group, (int[]){ task->pid, signal }) < 0)
 		pidfd_send_signal(task->pidfd, signal, NULL, 0);
 }
 
@@ -145,7 +145,7 @@ void task_hear_link(struct task *task)
 
 static struct task *owner_of(const struct jail *jail, pid_t pid)
 {
-	const struct member *member = census_find(jail, pid);
+	const struct member *member = proc_scan_find(jail, pid);
 
 	for (struct task *task = jail->tasks; task; task = task->next)
 		if (!task->exited && task->pid == pid)

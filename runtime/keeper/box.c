@@ -10,7 +10,7 @@
 #include "keeper/layer.h"
 
 /* Heirs share an address layout, which must not last for ever. */
-enum { MOST_GENERATIONS = 64 };
+enum { MAX_GENERATIONS = 64 };
 
 static int find_slot(struct keeper *keeper, uint32_t *out, struct error *err)
 {
@@ -61,7 +61,7 @@ static int open_pair(int *ours, int *theirs, struct error *err)
 static int send_order(const struct kind *kind, struct box *box, int channel, struct error *err)
 {
 	box->order.leave_heir =
-		kind->uses > 1 && !kind->spec.writable && box->jail.generation < MOST_GENERATIONS;
+		kind->uses > 1 && !kind->spec.writable && box->jail.generation < MAX_GENERATIONS;
 	return channel_send_fds(box->jail.link_fd, SETUP_ORDER, &box->order, sizeof(box->order),
 	                        &channel, 1, err);
 }
@@ -121,7 +121,7 @@ static void keep_heir(const struct box *box)
 	struct kind *kind = box->heir_kind;
 	struct error ignored;
 
-	if (!kind || kind->heir_count == MOST_HEIRS ||
+	if (!kind || kind->heir_count == MAX_HEIRS ||
 	    channel_expect(box->jail.link_fd, SETUP_HEIR, 1, &message, &ignored) < 0 ||
 	    message_read(&message, &heir.pid, sizeof(heir.pid), &ignored) < 0)
 		return;

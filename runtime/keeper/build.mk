@@ -1,4 +1,4 @@
-$(call program,tuckbox-keeper,runtime/keeper/main.c,keeper config contract base,libseccomp)
+$(call program,tuckbox-keeper,runtime/keeper/main.c,keeper seccomp $(SETTINGS_FOLDERS),libseccomp)
 
 # build_stamp() looks at the jail alone.
 $(BUILD)/tuckbox-jail: $(BUILD)/tuckbox-keeper

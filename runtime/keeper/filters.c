@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "config/compile.h"
+#include "seccomp/compile.h"
 
-enum { MOST_KEPT = 16 };
+enum { MAX_KEPT = 16 };
 
 struct filter_entry {
 	struct filter_entry *next; /* an older one */
@@ -33,7 +33,7 @@ static void forget_oldest(struct keeper *keeper)
 {
 	struct filter_entry **link = &keeper->filters;
 
-	for (int i = 0; i < MOST_KEPT && *link; i++)
+	for (int i = 0; i < MAX_KEPT && *link; i++)
 		link = &(*link)->next;
 	if (!*link)
 		return;

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-enum { MOST_WAIT_US = 100000 };
+enum { MAX_WAIT_US = 100000 };
 
 int guard_open(struct keeper *keeper, struct error *err)
 {
@@ -45,7 +45,7 @@ static uint64_t guard_box(struct keeper *keeper, struct box *box, int64_t rise_b
 uint64_t guard_tick(struct keeper *keeper, uint64_t now_us)
 {
 	struct guard *guard = &keeper->guard;
-	uint64_t wait_us = MOST_WAIT_US;
+	uint64_t wait_us = MAX_WAIT_US;
 
 	if (!keeper->was_busy)
 		return NEVER;

@@ -42,7 +42,7 @@ struct heir {
 	unsigned generation;
 };
 
-enum { MOST_HEIRS = 8 };
+enum { MAX_HEIRS = 8 };
 
 /* Sandboxes that are interchangeable, and what it takes to build one. */
 struct kind {
@@ -57,7 +57,7 @@ struct kind {
 	unsigned wanted, allowed; /* spares: by demand, and within the budget */
 	uint64_t spare_bytes;
 	uint64_t uses, used_us;
-	struct heir heirs[MOST_HEIRS]; /* whose roots no sandbox has */
+	struct heir heirs[MAX_HEIRS]; /* whose roots no sandbox has */
 	size_t heir_count;
 };
 

@@ -10,7 +10,7 @@
 #include "keeper/sources.h"
 
 /* A kind with no spares is kept for its heirs, and they only help runs that follow closely. */
-enum { MOST_RECENT = 16, RECENT_US = 3000000 };
+enum { MAX_RECENT = 16, RECENT_US = 3000000 };
 
 static void dismiss_heirs(struct kind *kind)
 {
@@ -94,7 +94,7 @@ void kind_sweep(struct keeper *keeper, bool all)
 	uint64_t now_us = clock_now_us(), seen = 0, waiting = 0;
 
 	for (struct kind **link = &keeper->kinds, *kind; (kind = *link);) {
-		bool recent = seen++ < MOST_RECENT && now_us - kind->used_us < RECENT_US;
+		bool recent = seen++ < MAX_RECENT && now_us - kind->used_us < RECENT_US;
 		bool has_spares = kind_can_wait(kind) && waiting++ < keeper->pool.spare_count;
 
 		if (!recent)

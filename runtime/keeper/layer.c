@@ -11,7 +11,7 @@
 #include "keeper/squash.h"
 
 /* Each has a server, which takes memory. */
-enum { MOST_UNUSED = 12 };
+enum { MAX_UNUSED = 12 };
 
 /* Returns the connection. It must be opened in the user namespace that mounts it. */
 static int mount_fuse(const char *dir, struct error *err)
@@ -153,7 +153,7 @@ void layer_check_all(struct keeper *keeper)
 		if (!oldest || layer->used_us < oldest->used_us)
 			oldest = layer;
 	}
-	if (unused > MOST_UNUSED)
+	if (unused > MAX_UNUSED)
 		oldest->stale = true;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "config/paths.h"
+#include "settings/paths.h"
 
 static uint64_t stamp_file(int dir_fd, const char *path)
 {

@@ -10,7 +10,7 @@
 #include "keeper/sources.h"
 
 enum {
-	MOST_OF_A_KIND = 4,
+	MAX_OF_A_KIND = 4,
 	/* Building a spare would slow the run that took the last one, so it waits for a jail to
 	 * end, or for this long. */
 	REFILL_DELAY_US = 100000,
@@ -38,7 +38,7 @@ static void note_demand(struct keeper *keeper, struct kind *kind, const struct b
 	uint64_t now_us = clock_now_us(), age_us = spare ? now_us - spare->since_us : 0;
 
 	if (age_us < (kind->spec.prestart_file ? YOUNG_INTERPRETER_US : YOUNG_US))
-		kind->wanted = MIN(kind->wanted + 1, MOST_OF_A_KIND);
+		kind->wanted = MIN(kind->wanted + 1, MAX_OF_A_KIND);
 	else if (age_us > OLD_US || !kind->wanted)
 		kind->wanted = MAX(kind->wanted, 2) - 1;
 	if (!spare && kind->wanted > 1)
@@ -84,10 +84,10 @@ static void share_budget(struct keeper *keeper)
 		if (box->kind)
 			box->kind->spare_bytes = MAX(box->kind->spare_bytes,
 			                             keeper->ledger->memory_bytes[box->order.slot]);
-	for (unsigned round = 0; round < MOST_OF_A_KIND; round++)
+	for (unsigned round = 0; round < MAX_OF_A_KIND; round++)
 		for (struct kind *kind = keeper->kinds; kind; kind = kind->next) {
 			unsigned share = MIN(kind->wanted,
-			                     kind == keeper->kinds ? MOST_OF_A_KIND : round + 1);
+			                     kind == keeper->kinds ? MAX_OF_A_KIND : round + 1);
 			for (; kind->allowed < share && count && kind->spare_bytes <= bytes;
 			     count--) {
 				kind->allowed++;

@@ -49,8 +49,8 @@ static const char *copy_path(struct arena *arena, const struct keeper *keeper,
 	return arena_format(arena, "%s/unpacked/%s", keeper->cache_dir, basename(layer->path));
 }
 
-static const char *draft_path(struct arena *arena, const struct keeper *keeper,
-                              const struct layer *layer)
+static const char *tree_builder_path(struct arena *arena, const struct keeper *keeper,
+                                     const struct layer *layer)
 {
 	return arena_format(arena, "%s/%016" PRIx64 "-%s", keeper->scratch_dir, keeper->id,
 	                    layer->dir);
@@ -77,7 +77,7 @@ int squash_attach_copy(const struct keeper *keeper, struct layer *layer, struct 
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *copy = copy_path(&arena, keeper, layer),
-		   *draft = draft_path(&arena, keeper, layer);
+		   *draft = tree_builder_path(&arena, keeper, layer);
 	struct stat found;
 
 	if (stat(copy, &found) == 0) {
@@ -101,7 +101,7 @@ static int finish_copy(const struct keeper *keeper, struct layer *layer, int sta
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *copy = copy_path(&arena, keeper, layer),
-		   *draft = draft_path(&arena, keeper, layer);
+		   *draft = tree_builder_path(&arena, keeper, layer);
 	struct error ignored;
 
 	if (status != 0) {

@@ -5,11 +5,11 @@
 
 #include "api/content.h"
 #include "base/json.h"
-#include "engine/network.h"
 #include "engine/route.h"
 #include "engine/session.h"
 #include "mcp/blocks.h"
 #include "mcp/tools.h"
+#include "sandbox/network.h"
 
 enum { PAGE_BYTES = 64 << 10, MAX_LISTED = 1000, USUAL_DEPTH = 3 };
 

@@ -29,7 +29,7 @@ static void add_to_line(struct reader *reader, const char *data, size_t size)
 		buffer_add(&reader->line, data, size);
 }
 
-static void end_line(struct reader *reader, struct agenda *agenda)
+static void end_line(struct reader *reader, struct call_queue *agenda)
 {
 	struct buffer *line = &reader->line;
 
@@ -40,7 +40,7 @@ static void end_line(struct reader *reader, struct agenda *agenda)
 }
 
 /* Returns false at the end of stdin. */
-static bool read_lines(struct reader *reader, struct agenda *agenda)
+static bool read_lines(struct reader *reader, struct call_queue *agenda)
 {
 	char data[READ_BYTES];
 	ssize_t got = read(STDIN_FILENO, data, sizeof(data));
@@ -66,10 +66,10 @@ int loop_run(struct workshop *workshop, struct error *err)
 	enum { INPUT, DONE, OUTPUT, SIGNALS };
 	AUTO_CLOSE int signal_fd = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err);
 	struct reader reader = { 0 };
-	struct agenda agenda;
+	struct call_queue agenda;
 
 	signal(SIGPIPE, SIG_IGN);
-	if (signal_fd < 0 || agenda_start(&agenda, workshop, err) < 0)
+	if (signal_fd < 0 || call_queue_start(&agenda, workshop, err) < 0)
 		return -1;
 	struct pollfd awaited[] = { [INPUT] = { STDIN_FILENO, POLLIN, 0 },
 		                    [DONE] = { agenda.done_fd, POLLIN, 0 },
@@ -78,17 +78,17 @@ int loop_run(struct workshop *workshop, struct error *err)
 
 	while (awaited[INPUT].fd >= 0 || agenda.current) {
 		if (poll(awaited, ARRAY_SIZE(awaited), agenda.current ? PROGRESS_MS : -1) == 0)
-			agenda_report_progress(&agenda);
+			call_queue_report_progress(&agenda);
 		if (awaited[OUTPUT].revents || awaited[SIGNALS].revents)
 			break;
 		if (awaited[DONE].revents)
-			agenda_advance(&agenda);
+			call_queue_advance(&agenda);
 		if (awaited[INPUT].revents && !read_lines(&reader, &agenda))
 			awaited[INPUT].fd = -1;
 	}
-	agenda_cancel(&agenda, NULL);
+	call_queue_cancel(&agenda, NULL);
 	if (agenda.current)
-		agenda_advance(&agenda);
+		call_queue_advance(&agenda);
 	buffer_free(&reader.line);
 	return 0;
 }

@@ -104,13 +104,13 @@ static enum rpc_code answer_at_once(const struct workshop *workshop,
 	return RPC_NO_METHOD;
 }
 
-static enum rpc_code take(struct agenda *agenda, const struct rpc_message *message, size_t size,
+static enum rpc_code take(struct call_queue *agenda, const struct rpc_message *message, size_t size,
                           struct error *err)
 {
 	if (!message->id) {
 		if (strcmp(message->method, "notifications/cancelled") == 0)
-			agenda_cancel(agenda,
-			              json_object_get(message->params, "requestId") ?: json_null());
+			call_queue_cancel(agenda, json_object_get(message->params, "requestId")
+			                                  ?: json_null());
 		return 0;
 	}
 	if (strcmp(message->method, "tools/call") != 0)
@@ -119,10 +119,10 @@ static enum rpc_code take(struct agenda *agenda, const struct rpc_message *messa
 	tool_function *tool = tools_find(member_text_of(message->params, "name"), err);
 	if (!tool)
 		return RPC_INVALID_PARAMS;
-	return agenda_add(agenda, message, size, tool, err) < 0 ? RPC_BUSY : 0;
+	return call_queue_add(agenda, message, size, tool, err) < 0 ? RPC_BUSY : 0;
 }
 
-void methods_dispatch(struct agenda *agenda, const char *line, size_t size)
+void methods_dispatch(struct call_queue *agenda, const char *line, size_t size)
 {
 	struct rpc_message message;
 	struct error err;

@@ -1,7 +1,7 @@
 /* closed.h - the addresses that a sandbox does not reach unless its owner says so. */
 #pragma once
 
-#include "config/destination.h"
+#include "settings/destination.h"
 
 /* Loopback, private, link-local and other ranges that are not the public internet. */
 void closed_add_fixed(struct arena *arena, struct destinations *list);

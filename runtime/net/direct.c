@@ -16,7 +16,7 @@
 #define STAND_INS "127.254.0.0/16"
 #define FIRST_STAND_IN 0x7ffe0001U
 
-enum { MOST_NAMES = 16384, LOOPBACK_INDEX = 1 };
+enum { MAX_NAMES = 16384, LOOPBACK_INDEX = 1 };
 
 static const struct range *range_named(struct arena *arena, const char *text)
 {
@@ -98,11 +98,11 @@ static bool find_stand_in(struct direct *direct, const char *name, struct in_add
 	pthread_mutex_lock(&direct->lock);
 	while (index < direct->names.count && strcmp(direct->names.items[index], name) != 0)
 		index++;
-	if (index == direct->names.count && index < MOST_NAMES)
+	if (index == direct->names.count && index < MAX_NAMES)
 		strings_add(&direct->arena, &direct->names, arena_text(&direct->arena, name));
 	pthread_mutex_unlock(&direct->lock);
 	out->s_addr = htonl(FIRST_STAND_IN + index);
-	return index < MOST_NAMES;
+	return index < MAX_NAMES;
 }
 
 /* No question leaves the host, so a name cannot carry data out. */

@@ -5,8 +5,8 @@
  * one socket. The address that the client asked for then tells where it wants to go. */
 #pragma once
 
+#include "net/allowlist.h"
 #include "net/dns.h"
-#include "net/gate.h"
 
 enum { DIRECT_PORT = 63129 };
 

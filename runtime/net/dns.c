@@ -6,7 +6,7 @@
 
 #include "net/inside.h"
 
-enum { MOST_QUERIES = 64, STREAM_TIMEOUT_S = 10, LENGTH_BYTES = 2, TTL_S = 60 };
+enum { MAX_QUERIES = 64, STREAM_TIMEOUT_S = 10, LENGTH_BYTES = 2, TTL_S = 60 };
 
 /* Offsets and bits in the header. */
 enum { FLAGS = 2, CODE = 3, QUESTIONS = 4, ANSWERS = 6 };
@@ -126,7 +126,7 @@ int dns_listen(const void *unused, int fds[2], struct error *err)
 
 int dns_start(const int fds[2], struct dns_server *server, struct error *err)
 {
-	if (service_start(fds[0], MOST_QUERIES, serve, server, err) < 0)
+	if (service_start(fds[0], MAX_QUERIES, serve, server, err) < 0)
 		return -1;
-	return service_start(fds[1], MOST_QUERIES, serve, server, err);
+	return service_start(fds[1], MAX_QUERIES, serve, server, err);
 }

@@ -1,8 +1,8 @@
 /* dns.h - the name server that a sandbox sees, over UDP and TCP. */
 #pragma once
 
-#include "config/destination.h"
 #include "net/service.h"
+#include "settings/destination.h"
 
 enum { DNS_PORT = 53, DNS_MAX_BYTES = 65535 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "config/destination.h"
+#include "settings/destination.h"
 
 enum { HEAD_MAX_BYTES = 64 << 10 };
 

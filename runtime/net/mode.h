@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "net/gate.h"
+#include "net/allowlist.h"
 #include "net/inside.h"
 
 struct helper {

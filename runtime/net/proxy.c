@@ -12,7 +12,7 @@
 #define ESTABLISHED "HTTP/1.1 200 Connection established\r\n\r\n"
 
 /* Two services of this many, at two descriptors each, fit the usual limit of 1024 open files. */
-enum { MOST_CONNECTIONS = 200 };
+enum { MAX_CONNECTIONS = 200 };
 enum { PROXY_FD, DIRECT_FD, DNS_FDS, LISTENER_COUNT = DNS_FDS + 2 };
 
 /* Reads the request, connects, and sends what has come so far. Returns the server's connection. */
@@ -74,8 +74,8 @@ int proxy_start(struct helper *helper, struct error *err)
 	close_slot(&helper->inside.namespace_fd);
 
 	if (privilege_drop(helper->root_uid, helper->root_uid, 0, err) < 0 ||
-	    service_start(fds[PROXY_FD], MOST_CONNECTIONS, serve, gate, err) < 0 ||
-	    service_start(fds[DIRECT_FD], MOST_CONNECTIONS, direct_serve, &direct, err) < 0)
+	    service_start(fds[PROXY_FD], MAX_CONNECTIONS, serve, gate, err) < 0 ||
+	    service_start(fds[DIRECT_FD], MAX_CONNECTIONS, direct_serve, &direct, err) < 0)
 		return -1;
 	return dns_start(fds + DNS_FDS, &names, err);
 }

@@ -3,7 +3,7 @@
  * They go in the table "inet tuckbox". */
 #pragma once
 
-#include "config/destination.h"
+#include "settings/destination.h"
 
 /* What is 0 or NULL matches everything. */
 struct packet_rule {

@@ -3,7 +3,7 @@
  * Part of the work runs on the host, where the limits of the installer's sandbox do not reach. */
 #pragma once
 
-#include "config/settings.h"
+#include "settings/settings.h"
 
 /* Watches PACKAGE_CHANNEL_FD and the clock from a thread, which ends the process. */
 int budget_start(const struct settings *settings, struct error *err);

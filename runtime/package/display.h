@@ -1,7 +1,7 @@
 /* display.h - printing layers of packages. */
 #pragma once
 
-#include "config/catalog.h"
+#include "catalog/catalog.h"
 #include "package/store.h"
 
 enum { SHORT_KEY_SIZE = 12 };

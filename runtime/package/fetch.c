@@ -7,7 +7,7 @@
 
 #include "net/closed.h"
 
-enum { MOST_REDIRECTS = 10, CONNECT_TIMEOUT_S = 15, STALL_TIMEOUT_S = 120 };
+enum { MAX_REDIRECTS = 10, CONNECT_TIMEOUT_S = 15, STALL_TIMEOUT_S = 120 };
 
 /* One request of a chain of redirects. */
 struct hop {
@@ -184,7 +184,7 @@ static int run_hop(struct hop *hop, struct error *err)
 
 int fetch_run(struct arena *arena, struct fetch *fetch, struct error *err)
 {
-	for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
+	for (int hops = 0; hops <= MAX_REDIRECTS; hops++) {
 		struct hop hop = { .arena = arena, .fetch = fetch };
 		char *next = NULL;
 
@@ -199,5 +199,5 @@ int fetch_run(struct arena *arena, struct fetch *fetch, struct error *err)
 		fetch->url = arena_text(arena, next);
 	}
 	return error_set(err, ERROR_SYSTEM, "the index redirects more than %d times",
-	                 MOST_REDIRECTS);
+	                 MAX_REDIRECTS);
 }

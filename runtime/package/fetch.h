@@ -3,8 +3,8 @@
 
 #include <curl/curl.h>
 
-#include "config/destination.h"
 #include "package/indexes.h"
+#include "settings/destination.h"
 
 struct upstream {
 	const struct indexes *indexes;

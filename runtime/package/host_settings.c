@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "config/inifile.h"
+#include "settings/inifile.h"
 
 #define BLANKS " \t"
 

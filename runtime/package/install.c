@@ -12,9 +12,9 @@
 #include "contract/report.h"
 #include "image/debian.h"
 #include "package/budget.h"
+#include "package/install_sandbox.h"
 #include "package/relay.h"
 #include "package/store.h"
-#include "package/workshop.h"
 
 enum { UNPACKER_MAX_BYTES = 1 << 20 };
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "config/inifile.h"
 #include "engine/package_layer.h"
+#include "settings/inifile.h"
 
 enum { SPEC_MAX_BYTES = 512, REASON_LINES = 3, REASON_LINE_BYTES = 200 };
 

@@ -13,7 +13,7 @@
 #include "net/tunnel.h"
 #include "package/folder.h"
 
-enum { MOST_CONNECTIONS = 64, HELD_MAX_BYTES = 512 << 20 };
+enum { MAX_CONNECTIONS = 64, HELD_MAX_BYTES = 512 << 20 };
 
 struct exchange {
 	struct relay *relay;
@@ -194,5 +194,5 @@ int relay_start(struct arena *arena, struct relay *relay, const struct sandbox *
 		return error_set(err, ERROR_SYSTEM, "libcurl failed to start");
 	relay->links.base =
 		arena_format(arena, "http://%s:%d", NET_SERVICE_ADDRESS, NET_PROXY_PORT);
-	return service_start(listener, MOST_CONNECTIONS, serve, relay, err);
+	return service_start(listener, MAX_CONNECTIONS, serve, relay, err);
 }

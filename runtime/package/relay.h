@@ -4,9 +4,9 @@
  * have no secret to find, and can neither publish nor reach another host. */
 #pragma once
 
-#include "engine/sandbox.h"
 #include "package/fetch.h"
 #include "package/links.h"
+#include "sandbox/sandbox.h"
 
 struct relay {
 	struct upstream upstream;

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config/settings.h"
 #include "contract/report.h"
 #include "route/client.h"
 #include "route/commands.h"
+#include "settings/settings.h"
 
 enum { CHECK_TIMEOUT_MS = 5000 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "config/route_settings.h"
+#include "settings/route_settings.h"
 
 struct client_exchange {
 	const struct provider *provider;

@@ -7,16 +7,16 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/tree.h"
-#include "engine/holder.h"
-#include "session/capture.h"
-#include "session/manifest.h"
+#include "engine/monitor_client.h"
+#include "snapshot/capture.h"
+#include "snapshot/manifest.h"
 
 #define AUTO_SHELF __attribute__((cleanup(shelf_close)))
 
 struct shelf {
 	struct session_settings settings;
 	struct store store;
-	struct ledger ledger;
+	struct history ledger;
 };
 
 static const char *path_of(struct arena *arena, const struct paths *paths, const char *name)
@@ -33,12 +33,12 @@ static int shelf_open(const struct settings *settings, const char *name, struct 
 	out->settings.history = 1;
 	if (store_open_directory(path_of(&arena, &settings->paths, name), &out->store, err) < 0)
 		return -1;
-	return ledger_open(&out->store, &out->settings, name, false, &out->ledger, err);
+	return history_open(&out->store, &out->settings, name, false, &out->ledger, err);
 }
 
 static void shelf_close(struct shelf *shelf)
 {
-	ledger_close(&shelf->ledger);
+	history_close(&shelf->ledger);
 	store_close(&shelf->store);
 }
 
@@ -68,14 +68,14 @@ static int shelve(struct shelf *shelf, int workspace_fd, struct buffer *lineage,
 	AUTO_MEMOS struct memos memos = { 0 };
 	struct revision revision = { .note = "retry" };
 
-	if (ledger_prepare(&shelf->ledger, err) < 0 ||
+	if (history_prepare(&shelf->ledger, err) < 0 ||
 	    capture_workspace(workspace_fd, &shelf->ledger.vault, &memos, &revision, err) < 0)
 		return -1;
 	if (!digests_contain(digests_in(lineage), &revision.snapshot))
 		buffer_add(lineage, &revision.snapshot, sizeof(revision.snapshot));
 	if (store_put(&shelf->store, "store", "lineage", lineage, err) < 0)
 		return -1;
-	return ledger_commit(&shelf->ledger, revision, err);
+	return history_commit(&shelf->ledger, revision, err);
 }
 
 int unsaved_keep(const struct settings *settings, const char *name, int workspace_fd,
@@ -87,7 +87,7 @@ int unsaved_keep(const struct settings *settings, const char *name, int workspac
 
 	if (shelf_open(settings, name, &shelf, err) == 0 &&
 	    shelve(&shelf, workspace_fd, lineage, err) == 0) {
-		ledger_tidy(&shelf.ledger, &ignored);
+		history_tidy(&shelf.ledger, &ignored);
 		return 0;
 	}
 	/* The likely cause is a full disk, which half a snapshot should not keep full. */
@@ -96,39 +96,39 @@ int unsaved_keep(const struct settings *settings, const char *name, int workspac
 	return -1;
 }
 
-bool unsaved_follows(const struct ledger *ledger, const struct buffer *lineage)
+bool unsaved_follows(const struct history *ledger, const struct buffer *lineage)
 {
 	const struct revision *newest = head_newest(&ledger->head);
 
 	return !newest || digests_contain(digests_in(lineage), &newest->snapshot);
 }
 
-static int copy_newest(struct ledger *from, struct ledger *to, struct error *err)
+static int copy_newest(struct history *from, struct history *to, struct error *err)
 {
 	const struct revision *revision = head_newest(&from->head);
 
-	if (ledger_prepare(to, err) < 0 ||
+	if (history_prepare(to, err) < 0 ||
 	    manifest_copy(&from->vault, &revision->snapshot, &to->vault, err) < 0)
 		return -1;
-	return ledger_commit(to, *revision, err);
+	return history_commit(to, *revision, err);
 }
 
 /* The name comes from the content, so nobody else is at work on it, and a retry makes no second. */
-static int copy_aside(struct ledger *from, const struct ledger *rival, struct buffer *name,
+static int copy_aside(struct history *from, const struct history *rival, struct buffer *name,
                       struct error *err)
 {
-	AUTO_LEDGER struct ledger aside = { 0 };
+	AUTO_LEDGER struct history aside = { 0 };
 	const char *own = from->head.name;
 
 	buffer_add(name, own, utf8_whole_size(own, strnlen(own, SESSION_NAME_MAX_BYTES - 32)));
 	buffer_format(name, ".conflict-%.8s", digest_hex(&head_newest(&from->head)->snapshot).text);
-	if (ledger_open(rival->store, rival->settings, name->data, false, &aside, err) < 0 ||
+	if (history_open(rival->store, rival->settings, name->data, false, &aside, err) < 0 ||
 	    copy_newest(from, &aside, err) < 0)
 		return -1;
-	return ledger_tidy(&aside, err);
+	return history_tidy(&aside, err);
 }
 
-static int deliver(struct ledger *ledger, const struct settings *settings, struct buffer *aside,
+static int deliver(struct history *ledger, const struct settings *settings, struct buffer *aside,
                    struct error *err)
 {
 	AUTO_SHELF struct shelf shelf = { 0 };
@@ -149,7 +149,7 @@ static int deliver(struct ledger *ledger, const struct settings *settings, struc
 	return copy_aside(&shelf.ledger, ledger, aside, err);
 }
 
-int unsaved_deliver(struct ledger *ledger, const struct settings *settings, struct error *err)
+int unsaved_deliver(struct history *ledger, const struct settings *settings, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_BUFFER struct buffer aside = { 0 };

@@ -6,7 +6,7 @@
  * without them. */
 #pragma once
 
-#include "session/ledger.h"
+#include "snapshot/history.h"
 
 bool unsaved_exists(const struct paths *paths, const char *name);
 
@@ -15,11 +15,11 @@ int unsaved_keep(const struct settings *settings, const char *name, int workspac
                  struct buffer *lineage, struct error *err);
 
 /* Whether the ledger's session can take the files of this lineage without losing an update. */
-bool unsaved_follows(const struct ledger *ledger, const struct buffer *lineage);
+bool unsaved_follows(const struct history *ledger, const struct buffer *lineage);
 
 /* Moves the kept files, if any, to the ledger's store. If its session has moved on they become a
  * session of their own, and this fails with a message that names it. */
-int unsaved_deliver(struct ledger *ledger, const struct settings *settings, struct error *err);
+int unsaved_deliver(struct history *ledger, const struct settings *settings, struct error *err);
 int unsaved_discard(const struct paths *paths, const char *name, struct error *err);
 
 struct unsaved_list {

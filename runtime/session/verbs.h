@@ -1,8 +1,8 @@
 /* verbs.h - the subcommands of `tuckbox session`. */
 #pragma once
 
-#include "config/settings.h"
-#include "session/head.h"
+#include "settings/settings.h"
+#include "snapshot/head.h"
 
 struct invocation {
 	const struct settings *settings;

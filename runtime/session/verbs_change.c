@@ -5,17 +5,17 @@
 
 #include "base/json.h"
 #include "contract/report.h"
-#include "engine/holder.h"
-#include "session/claim.h"
-#include "session/reader.h"
-#include "session/tar_import.h"
+#include "engine/monitor_client.h"
+#include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
+#include "snapshot/reader.h"
+#include "snapshot/tar_import.h"
 
 /* All that the session had on this host is in its history when this returns. */
-static int seize(struct claim *claim, struct error *err)
+static int seize(struct lease *claim, struct error *err)
 {
-	if (claim_seize(claim, HOLDER_CLOSE, err) < 0)
+	if (lease_seize(claim, HOLDER_CLOSE, err) < 0)
 		return -1;
 	return unsaved_deliver(&claim->ledger, claim->settings, err);
 }
@@ -39,12 +39,12 @@ int verb_report(const struct invocation *invocation, const char *name,
 }
 
 /* The change is durable already, and what tidying leaves undone the next change makes up. */
-static int report_revision(const struct invocation *invocation, struct claim *claim,
+static int report_revision(const struct invocation *invocation, struct lease *claim,
                            struct error *err)
 {
 	struct error ignored;
 
-	ledger_tidy(&claim->ledger, &ignored);
+	history_tidy(&claim->ledger, &ignored);
 	return verb_report(invocation, claim->name, head_newest(&claim->ledger.head), err);
 }
 
@@ -52,73 +52,73 @@ static int check_revision(const struct settings *settings, const char *name, con
                           struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct ledger ledger = { 0 };
+	AUTO_LEDGER struct history ledger = { 0 };
 
-	if (claim_browse(settings, &store, err) < 0 ||
-	    ledger_open(&store, &settings->sessions, name, true, &ledger, err) < 0)
+	if (lease_browse(settings, &store, err) < 0 ||
+	    history_open(&store, &settings->sessions, name, true, &ledger, err) < 0)
 		return -1;
-	return ledger_find(&ledger, number, err) ? 0 : -1;
+	return history_find(&ledger, number, err) ? 0 : -1;
 }
 
 int verb_restore(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct claim claim = { invocation->settings, invocation->words[0],
+	AUTO_CLAIM struct lease claim = { invocation->settings, invocation->words[0],
 		                          .salvage = true };
-	struct ledger *ledger = &claim.ledger;
+	struct history *ledger = &claim.ledger;
 	const char *number = invocation->words[1];
 
 	/* First without the claim, so that a mistyped number does not cost a live sandbox. */
 	if (check_revision(claim.settings, claim.name, number, err) < 0 || seize(&claim, err) < 0)
 		return -1;
 
-	const struct revision *found = ledger_find(ledger, number, err);
+	const struct revision *found = history_find(ledger, number, err);
 	if (!found)
 		return -1;
 	if (reader_verify(&ledger->vault, &found->snapshot, err) < 0)
-		return ledger_blame(ledger, found, err);
+		return history_blame(ledger, found, err);
 
 	struct revision revision = *found;
 	snprintf(revision.note, sizeof(revision.note), "restore %" PRIu64, found->number);
-	return ledger_commit(ledger, revision, err) < 0 ? -1
-	                                                : report_revision(invocation, &claim, err);
+	return history_commit(ledger, revision, err) < 0 ? -1
+	                                                 : report_revision(invocation, &claim, err);
 }
 
 static int refuse_existing(const struct settings *settings, const char *name, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct ledger ledger = { 0 };
+	AUTO_LEDGER struct history ledger = { 0 };
 
-	if (claim_browse(settings, &store, err) < 0 ||
-	    ledger_open(&store, &settings->sessions, name, false, &ledger, err) < 0)
+	if (lease_browse(settings, &store, err) < 0 ||
+	    history_open(&store, &settings->sessions, name, false, &ledger, err) < 0)
 		return -1;
-	return ledger_refuse_existing(&ledger, err);
+	return history_refuse_existing(&ledger, err);
 }
 
 static int deliver_leftovers(const struct settings *settings, const char *name, struct error *err)
 {
-	AUTO_CLAIM struct claim claim = { .settings = settings, .name = name };
+	AUTO_CLAIM struct lease claim = { .settings = settings, .name = name };
 
 	if (!unsaved_exists(&settings->paths, name))
 		return 0;
-	return seize(&claim, err) < 0 ? -1 : ledger_tidy(&claim.ledger, err);
+	return seize(&claim, err) < 0 ? -1 : history_tidy(&claim.ledger, err);
 }
 
 int verb_fork(const struct invocation *invocation, struct error *err)
 {
 	const char *source = invocation->words[0];
-	AUTO_CLAIM struct claim claim = { .settings = invocation->settings,
+	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
 		                          .name = invocation->words[1] };
 
 	if (session_check_name(claim.name, err) < 0 ||
 	    deliver_leftovers(claim.settings, source, err) < 0)
 		return -1;
 	if (refuse_existing(claim.settings, claim.name, err) < 0 || seize(&claim, err) < 0 ||
-	    ledger_fork(&claim.ledger, source, err) < 0)
+	    history_fork(&claim.ledger, source, err) < 0)
 		return -1;
 	return report_revision(invocation, &claim, err);
 }
 
-static int read_archive(const struct settings *settings, const char *path, struct draft *out,
+static int read_archive(const struct settings *settings, const char *path, struct tree_builder *out,
                         struct error *err)
 {
 	bool piped = strcmp(path, "-") == 0;
@@ -127,7 +127,8 @@ static int read_archive(const struct settings *settings, const char *path, struc
 	if (!piped && fd < 0)
 		return error_errno(err, "open %s", path);
 	if (paths_make(settings->paths.state, err) < 0 ||
-	    draft_open(settings->paths.state, settings->ceilings.value[LIMIT_DISK], out, err) < 0)
+	    tree_builder_open(settings->paths.state, settings->ceilings.value[LIMIT_DISK], out,
+	                      err) < 0)
 		return -1;
 	if (tar_import(piped ? STDIN_FILENO : fd, out, err) < 0)
 		return error_wrap(err, "%s", piped ? "stdin" : path);
@@ -136,43 +137,43 @@ static int read_archive(const struct settings *settings, const char *path, struc
 
 int verb_import(const struct invocation *invocation, struct error *err)
 {
-	AUTO_DRAFT struct draft draft = { 0 };
-	AUTO_CLAIM struct claim claim = { .settings = invocation->settings,
+	AUTO_DRAFT struct tree_builder draft = { 0 };
+	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
 		                          .name = invocation->words[0] };
 	struct revision revision = { .note = "import" };
 
 	/* The archive comes first: it may be bad, slow, or the output of a call in this session. */
 	if (read_archive(claim.settings, invocation->words[1], &draft, err) < 0 ||
-	    seize(&claim, err) < 0 || ledger_prepare(&claim.ledger, err) < 0 ||
-	    draft_write(&draft, &claim.ledger.vault, &revision, err) < 0 ||
-	    ledger_commit(&claim.ledger, revision, err) < 0)
+	    seize(&claim, err) < 0 || history_prepare(&claim.ledger, err) < 0 ||
+	    tree_builder_write(&draft, &claim.ledger.vault, &revision, err) < 0 ||
+	    history_commit(&claim.ledger, revision, err) < 0)
 		return -1;
 	return report_revision(invocation, &claim, err);
 }
 
 int verb_close(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct claim claim = { .settings = invocation->settings,
+	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
 		                          .name = invocation->words[0] };
 
-	if (seize(&claim, err) < 0 || ledger_expect(&claim.ledger, err) < 0 ||
-	    ledger_tidy(&claim.ledger, err) < 0)
+	if (seize(&claim, err) < 0 || history_expect(&claim.ledger, err) < 0 ||
+	    history_tidy(&claim.ledger, err) < 0)
 		return -1;
 	return verb_report(invocation, claim.name, NULL, err);
 }
 
 int verb_rm(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct claim claim = { invocation->settings, invocation->words[0],
+	AUTO_CLAIM struct lease claim = { invocation->settings, invocation->words[0],
 		                          .salvage = true };
 	const struct paths *paths = &claim.settings->paths;
 
-	if (claim_seize(&claim, HOLDER_DISCARD, err) < 0)
+	if (lease_seize(&claim, HOLDER_DISCARD, err) < 0)
 		return -1;
 	if (!claim.ledger.damaged && !unsaved_exists(paths, claim.name) &&
-	    ledger_expect(&claim.ledger, err) < 0)
+	    history_expect(&claim.ledger, err) < 0)
 		return -1;
-	if (unsaved_discard(paths, claim.name, err) < 0 || ledger_remove(&claim.ledger, err) < 0)
+	if (unsaved_discard(paths, claim.name, err) < 0 || history_remove(&claim.ledger, err) < 0)
 		return -1;
 	return verb_report(invocation, claim.name, NULL, err);
 }

@@ -6,8 +6,8 @@
 
 #include "base/json.h"
 #include "contract/report.h"
-#include "engine/seat.h"
-#include "session/claim.h"
+#include "engine/session_lock.h"
+#include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
 
@@ -77,7 +77,7 @@ static struct row *find_row(const struct listing *listing, const char *name)
 static void add_local(struct arena *arena, const struct paths *paths, struct listing *listing)
 {
 	struct unsaved_list unsaved = { 0 };
-	struct seat_notes notes = { 0 };
+	struct session_lock_notes notes = { 0 };
 
 	unsaved_list(arena, paths, &unsaved);
 	for (size_t i = 0; i < unsaved.count; i++) {
@@ -90,7 +90,7 @@ static void add_local(struct arena *arena, const struct paths *paths, struct lis
 		}
 		row->unsaved = true;
 	}
-	seat_list(arena, paths, &notes);
+	session_lock_list(arena, paths, &notes);
 	for (size_t i = 0; i < notes.count; i++) {
 		struct row *row = find_row(listing, notes.items[i].name);
 		if (row) {
@@ -111,7 +111,7 @@ static int load_listing(struct arena *arena, const struct settings *settings, st
 	AUTO_STORE struct store store = { 0 };
 	struct strings ids = { 0 };
 
-	if (claim_browse(settings, &store, err) < 0 ||
+	if (lease_browse(settings, &store, err) < 0 ||
 	    store_list(&store, HEADS_FOLDER, arena, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.count; i++)
@@ -177,13 +177,13 @@ int verb_log(const struct invocation *invocation, struct error *err)
 {
 	const struct settings *settings = invocation->settings;
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct ledger ledger = { 0 };
+	AUTO_LEDGER struct history ledger = { 0 };
 	AUTO_BUFFER struct buffer json = { 0 };
 
-	if (claim_browse(settings, &store, err) < 0 ||
-	    ledger_open(&store, &settings->sessions, invocation->words[0], true, &ledger, err) <
+	if (lease_browse(settings, &store, err) < 0 ||
+	    history_open(&store, &settings->sessions, invocation->words[0], true, &ledger, err) <
 	            0 ||
-	    ledger_expect(&ledger, err) < 0)
+	    history_expect(&ledger, err) < 0)
 		return -1;
 	if (ledger.damaged)
 		report_line("the list of revisions is damaged; this is its backup, which may lack "
@@ -218,7 +218,7 @@ int verb_doctor(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
 
-	if (claim_browse(invocation->settings, &store, err) < 0 || try_writing(&store, err) < 0) {
+	if (lease_browse(invocation->settings, &store, err) < 0 || try_writing(&store, err) < 0) {
 		printf("fail\tsession store\t%s\tmend it, or change [sessions] store\n", err->text);
 		return 0;
 	}

@@ -7,25 +7,25 @@
 
 #include "base/json.h"
 #include "contract/report.h"
-#include "session/claim.h"
-#include "session/diff.h"
-#include "session/tar_export.h"
+#include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
+#include "snapshot/diff.h"
+#include "snapshot/tar_export.h"
 
 static int open_session(const struct invocation *invocation, struct store *store,
-                        struct ledger *ledger, struct error *err)
+                        struct history *ledger, struct error *err)
 {
 	const struct settings *settings = invocation->settings;
 	const char *name = invocation->words[0];
 
-	if (claim_browse(settings, store, err) < 0 ||
-	    ledger_open(store, &settings->sessions, name, false, ledger, err) < 0)
+	if (lease_browse(settings, store, err) < 0 ||
+	    history_open(store, &settings->sessions, name, false, ledger, err) < 0)
 		return -1;
 	if (unsaved_exists(&settings->paths, name))
 		report_line("this host has newer files than the store; `tuckbox session close` "
 		            "saves them");
-	return ledger_expect(ledger, err);
+	return history_expect(ledger, err);
 }
 
 /* A program chose the path, so nothing in it may reach the terminal as a control. */
@@ -58,24 +58,24 @@ static void emit_change(void *json, enum change change, const struct buffer *pat
 }
 
 /* Revision 0 is the empty workspace that came before the first. */
-static int open_revision(struct ledger *ledger, const char *number, struct reader *out,
+static int open_revision(struct history *ledger, const char *number, struct reader *out,
                          struct error *err)
 {
 	if (strcmp(number, "0") == 0)
 		return 0;
 
-	const struct revision *revision = ledger_find(ledger, number, err);
+	const struct revision *revision = history_find(ledger, number, err);
 	if (!revision)
 		return -1;
 	if (reader_open(&ledger->vault, &revision->snapshot, out, err) < 0)
-		return ledger_blame(ledger, revision, err);
+		return history_blame(ledger, revision, err);
 	return 0;
 }
 
 int verb_diff(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct ledger ledger = { 0 };
+	AUTO_LEDGER struct history ledger = { 0 };
 	AUTO_READER struct reader from = { 0 }, to = { 0 };
 	AUTO_BUFFER struct buffer json = { 0 };
 	const char *const *numbers = invocation->words + 1;
@@ -99,7 +99,7 @@ int verb_diff(const struct invocation *invocation, struct error *err)
 	return report_json(&json, err);
 }
 
-static int export_to(struct ledger *ledger, int fd, struct error *err)
+static int export_to(struct history *ledger, int fd, struct error *err)
 {
 	const struct revision *newest = head_newest(&ledger->head);
 
@@ -108,12 +108,12 @@ static int export_to(struct ledger *ledger, int fd, struct error *err)
 		                 "an archive is not for a terminal; name a file");
 	setlocale(LC_CTYPE, "C.UTF-8");
 	if (tar_export(&ledger->vault, &newest->snapshot, fd, err) < 0)
-		return ledger_blame(ledger, newest, err);
+		return history_blame(ledger, newest, err);
 	return 0;
 }
 
 /* A regular file appears whole or not at all, so a failure does not cost an earlier export. */
-static int export_to_path(struct ledger *ledger, const char *path, struct error *err)
+static int export_to_path(struct history *ledger, const char *path, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct stat stat;
@@ -138,7 +138,7 @@ static int export_to_path(struct ledger *ledger, const char *path, struct error 
 int verb_export(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct ledger ledger = { 0 };
+	AUTO_LEDGER struct history ledger = { 0 };
 	const char *path = invocation->words[1];
 
 	if (open_session(invocation, &store, &ledger, err) < 0)

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "session/capture.h"
-#include "session/collect.h"
-#include "session/restore.h"
 #include "session/unsaved.h"
+#include "snapshot/capture.h"
+#include "snapshot/collect.h"
+#include "snapshot/restore.h"
 
 static int refuse_size(const struct revision *revision, uint64_t disk_bytes, struct error *err)
 {
@@ -21,7 +21,7 @@ static int refuse_size(const struct revision *revision, uint64_t disk_bytes, str
 	                 units_format(UNIT_BYTES, disk_bytes).text);
 }
 
-int workspace_check_size(const struct ledger *ledger, uint64_t disk_bytes, struct error *err)
+int workspace_check_size(const struct history *ledger, uint64_t disk_bytes, struct error *err)
 {
 	const struct revision *newest = head_newest(&ledger->head);
 
@@ -51,7 +51,7 @@ static int unlock_top(int fd, struct error *err)
 	return 0;
 }
 
-static void restart_lineage(struct workspace *workspace, const struct ledger *ledger)
+static void restart_lineage(struct workspace *workspace, const struct history *ledger)
 {
 	const struct revision *newest = head_newest(&ledger->head);
 
@@ -61,7 +61,7 @@ static void restart_lineage(struct workspace *workspace, const struct ledger *le
 }
 
 int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
-                   struct ledger *ledger, uint64_t disk_bytes, struct error *err)
+                   struct history *ledger, uint64_t disk_bytes, struct error *err)
 {
 	const struct revision *newest = head_newest(&ledger->head);
 
@@ -75,38 +75,38 @@ int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
 	if (newest && restore_workspace(workspace->fd, &ledger->vault, &newest->snapshot,
 	                                &workspace->memos, err) < 0)
 		return err->errnum == ENOSPC ? refuse_size(newest, disk_bytes, err)
-		                             : ledger_blame(ledger, newest, err);
+		                             : history_blame(ledger, newest, err);
 	return unlock_top(workspace->fd, err);
 }
 
-int workspace_reclaim(struct workspace *workspace, struct claim *claim, struct error *err)
+int workspace_reclaim(struct workspace *workspace, struct lease *claim, struct error *err)
 {
 	if (claim->held && !workspace->superseded)
 		return 0;
 
-	int taken = claim_retake(claim, err);
+	int taken = lease_retake(claim, err);
 	if (taken < 0)
 		return -1;
 	if (taken && unsaved_follows(&claim->ledger, &workspace->lineage))
 		return 0;
 	if (!taken)
-		claim_drop(claim);
+		lease_drop(claim);
 	workspace->superseded = true;
 	return error_set(err, ERROR_BUSY, "another host has taken it over");
 }
 
-static int commit(struct workspace *workspace, struct ledger *ledger, const char *note,
+static int commit(struct workspace *workspace, struct history *ledger, const char *note,
                   struct error *err)
 {
 	struct revision revision = { 0 };
 
 	snprintf(revision.note, sizeof(revision.note), "%s", note);
-	if (ledger_prepare(ledger, err) < 0 ||
+	if (history_prepare(ledger, err) < 0 ||
 	    capture_workspace(workspace->fd, &ledger->vault, &workspace->memos, &revision, err) < 0)
 		return -1;
 	/* A commit can take effect although its answer is lost. */
 	buffer_add(&workspace->lineage, &revision.snapshot, DIGEST_SIZE);
-	if (ledger_commit(ledger, revision, err) < 0)
+	if (history_commit(ledger, revision, err) < 0)
 		return -1;
 	restart_lineage(workspace, ledger);
 	return 0;
@@ -114,7 +114,7 @@ static int commit(struct workspace *workspace, struct ledger *ledger, const char
 
 /* Tries twice, since a connection may have gone stale while the program ran. What a failed try has
  * put is collected, because a store that is full would stay so. */
-static int save_to_store(struct workspace *workspace, struct claim *claim, const char *note,
+static int save_to_store(struct workspace *workspace, struct lease *claim, const char *note,
                          struct error *err)
 {
 	struct error ignored;
@@ -124,17 +124,17 @@ static int save_to_store(struct workspace *workspace, struct claim *claim, const
 			return -1;
 		if (commit(workspace, &claim->ledger, note, err) == 0)
 			return 0;
-		claim_drop(claim);
+		lease_drop(claim);
 		if (workspace_reclaim(workspace, claim, &ignored) < 0)
 			return -1;
 		if (collect_family(&claim->ledger.vault, &ignored) < 0 ||
-		    vault_unlock(&claim->ledger.vault, &ignored) < 0)
-			claim_drop(claim);
+		    object_store_unlock(&claim->ledger.vault, &ignored) < 0)
+			lease_drop(claim);
 	}
 	return -1;
 }
 
-static enum save_outcome keep_here(struct workspace *workspace, struct claim *claim,
+static enum save_outcome keep_here(struct workspace *workspace, struct lease *claim,
                                    struct error *err)
 {
 	struct error failure;
@@ -154,7 +154,7 @@ static enum save_outcome keep_here(struct workspace *workspace, struct claim *cl
 	return SAVE_KEPT;
 }
 
-enum save_outcome workspace_save(struct workspace *workspace, struct claim *claim, const char *note,
+enum save_outcome workspace_save(struct workspace *workspace, struct lease *claim, const char *note,
                                  struct error *err)
 {
 	const struct paths *paths = &claim->settings->paths;

@@ -1,9 +1,9 @@
 /* workspace.h - a session's files in a sandbox, and getting them safely back into the store. */
 #pragma once
 
-#include "engine/sandbox.h"
-#include "session/claim.h"
-#include "session/memo.h"
+#include "sandbox/sandbox.h"
+#include "session/lease.h"
+#include "snapshot/stat_cache.h"
 
 /* Start from { .fd = -1 }. */
 struct workspace {
@@ -20,17 +20,17 @@ enum save_outcome {
 };
 
 /* Refuses a session that does not fit into `disk_bytes`. */
-int workspace_check_size(const struct ledger *ledger, uint64_t disk_bytes, struct error *err);
+int workspace_check_size(const struct history *ledger, uint64_t disk_bytes, struct error *err);
 
 /* Fills a new sandbox's workspace with the newest revision. An ordinary user's process joins the
  * sandbox's user namespace for good, since only there can it read files of any mode. */
 int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
-                   struct ledger *ledger, uint64_t disk_bytes, struct error *err);
+                   struct history *ledger, uint64_t disk_bytes, struct error *err);
 
 /* Takes a lost claim again. Fails unless the store is as this workspace left it. */
-int workspace_reclaim(struct workspace *workspace, struct claim *claim, struct error *err);
+int workspace_reclaim(struct workspace *workspace, struct lease *claim, struct error *err);
 
 /* Nothing may write to the workspace meanwhile. If it has not changed, nothing is written. */
-enum save_outcome workspace_save(struct workspace *workspace, struct claim *claim, const char *note,
+enum save_outcome workspace_save(struct workspace *workspace, struct lease *claim, const char *note,
                                  struct error *err);
 void workspace_close(struct workspace *workspace);

@@ -1,12 +1,12 @@
 /* docker_arguments_fuzz.c - a docker command line, a word on each line, as far as a record. */
 #include <stdio.h>
 
-#include "docker/cli.h"
-#include "docker/fields.h"
-#include "docker/logs.h"
-#include "docker/mounts.h"
+#include "docker/cli/cli.h"
+#include "docker/container/fields.h"
+#include "docker/container/logs.h"
+#include "docker/container/mounts.h"
+#include "docker/container/resources.h"
 #include "docker/notation.h"
-#include "docker/resources.h"
 #include "fuzz.h"
 
 static int parse_quietly(struct arena *arena, const struct strings *words, struct cli *cli)

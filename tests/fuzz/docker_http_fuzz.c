@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "docker/fields.h"
-#include "docker/http.h"
+#include "docker/api/http.h"
+#include "docker/container/fields.h"
 #include "fuzz.h"
 
 enum { MAX_BODY_BYTES = 2000 };

@@ -1,5 +1,5 @@
 /* docker_template_fuzz.c - any --format either prints or fails, and leaves its data unchanged. */
-#include "docker/format.h"
+#include "docker/cli/format.h"
 #include "fuzz.h"
 
 static const char rows_text[] =

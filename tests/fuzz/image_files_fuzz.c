@@ -11,13 +11,13 @@
 #include "base/tree.h"
 #include "fuzz.h"
 #include "image/bundle.h"
-#include "image/graft.h"
+#include "image/layer_extract.h"
 
 enum { MAX_BYTES = 512, MAX_CLIMB = 4 };
 
 #define ROOT "1/2/3/4/root"
 
-static void add_entry(struct graft *graft, struct arena *arena, const char *top, char *line)
+static void add_entry(struct layer_extract *graft, struct arena *arena, const char *top, char *line)
 {
 	const char kind = *strsep(&line, " "), *path = strsep(&line, " "),
 		   *target = line ? line : "";
@@ -26,17 +26,17 @@ static void add_entry(struct graft *graft, struct arena *arena, const char *top,
 
 	path = path && *path == '/' ? arena_format(arena, "%s%s", top, path) : path;
 	target = *target == '/' ? arena_format(arena, "%s%s", top, target) : target;
-	if (!path || graft_locate(graft, arena, path, &place, &err) < 0 ||
-	    graft_whiteout(graft, &place, &err) != 0)
+	if (!path || layer_extract_locate(graft, arena, path, &place, &err) < 0 ||
+	    layer_extract_whiteout(graft, &place, &err) != 0)
 		return;
 	if (kind == 'd')
-		graft_directory(graft, &place, 0, &err);
+		layer_extract_directory(graft, &place, 0, &err);
 	else if (kind == 'l')
-		graft_symlink(graft, &place, target, &err);
+		layer_extract_symlink(graft, &place, target, &err);
 	else if (kind == 'h')
-		graft_hard_link(graft, &place, target, &err);
+		layer_extract_hard_link(graft, &place, target, &err);
 	else
-		close_slot(&(int){ graft_file(graft, &place, 0, &err) });
+		close_slot(&(int){ layer_extract_file(graft, &place, 0, &err) });
 }
 
 static void add_layers(struct arena *arena, const char *top, int root_fd, char *text)
@@ -44,7 +44,7 @@ static void add_layers(struct arena *arena, const char *top, int root_fd, char *
 	struct budget budget = budget_start(0);
 
 	while (text) {
-		AUTO_GRAFT struct graft graft = graft_start(root_fd, &budget);
+		AUTO_GRAFT struct layer_extract graft = layer_extract_start(root_fd, &budget);
 		for (char *line; (line = strsep(&text, "\n")) && *line;)
 			add_entry(&graft, arena, top, line);
 	}

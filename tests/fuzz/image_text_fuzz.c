@@ -2,7 +2,7 @@
  * what was read once is written, and read again, as the same. */
 #include <string.h>
 
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "fuzz.h"
 #include "image/container.h"
 

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "session/vault.h"
+#include "snapshot/object_store.h"
 
 struct memory_vault {
 	struct digest_map values;
 	struct store store;
-	struct vault vault;
+	struct object_store vault;
 };
 
 static inline int memory_get(struct store *store, const char *folder, const char *name,
@@ -39,12 +39,12 @@ static inline void memory_vault_open(struct memory_vault *memory)
 	static const struct store_driver driver = { .get = memory_get, .put = memory_put };
 
 	*memory = (struct memory_vault){ .store = { .driver = &driver, .state = &memory->values } };
-	vault_open(&memory->store, &(struct sha256_hex){ "" }, 0, &memory->vault);
+	object_store_open(&memory->store, &(struct sha256_hex){ "" }, 0, &memory->vault);
 	memory->vault.locked = true;
 }
 
 static inline void memory_vault_close(struct memory_vault *memory)
 {
-	vault_close(&memory->vault);
+	object_store_close(&memory->vault);
 	digest_map_free(&memory->values);
 }

@@ -1,9 +1,9 @@
 /* profile_fuzz.c - any profile compiles to a program that stays within itself, or is refused. */
 #include <linux/seccomp.h>
 
-#include "config/compile.h"
-#include "config/profile_file.h"
 #include "ini.h"
+#include "seccomp/compile.h"
+#include "settings/profile_file.h"
 
 static void check_step(const struct filter *filter, uint32_t at)
 {

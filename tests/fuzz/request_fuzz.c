@@ -2,9 +2,9 @@
  * plain inner path. */
 #include <string.h>
 
-#include "engine/inner_path.h"
-#include "engine/request.h"
+#include "files/inner_path.h"
 #include "fuzz.h"
+#include "sandbox/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* settings_fuzz.c - any file gives usable settings, or an error. */
-#include "config/settings.h"
 #include "ini.h"
+#include "settings/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,9 +3,9 @@
  * The first byte says what the rest is. The checksums are made right, since a store can do that. */
 #include "fuzz.h"
 #include "memory_store.h"
-#include "session/diff.h"
-#include "session/head.h"
-#include "session/tar_export.h"
+#include "snapshot/diff.h"
+#include "snapshot/head.h"
+#include "snapshot/tar_export.h"
 
 #include <fcntl.h>
 
@@ -26,7 +26,7 @@ static void refuse_change(void *context, enum change change, const struct buffer
 }
 
 /* No path may lead out of the tree. Returns the sum of the files' sizes, up to a point. */
-static uint64_t check_entries(struct vault *vault, const struct digest *snapshot)
+static uint64_t check_entries(struct object_store *vault, const struct digest *snapshot)
 {
 	AUTO_READER struct reader reader = { 0 };
 	AUTO_BUFFER struct buffer path = { 0 }, framed = { 0 };
@@ -45,7 +45,7 @@ static uint64_t check_entries(struct vault *vault, const struct digest *snapshot
 	return sizes;
 }
 
-static void read_snapshot(struct vault *vault, const struct digest *snapshot)
+static void read_snapshot(struct object_store *vault, const struct digest *snapshot)
 {
 	AUTO_READER struct reader from = { 0 }, to = { 0 };
 	uint64_t mebibytes = check_entries(vault, snapshot);
@@ -64,7 +64,8 @@ static void read_snapshot(struct vault *vault, const struct digest *snapshot)
 }
 
 /* Objects, each after two bytes: its length, and in the top bit whether it is a chunk. */
-static void put_objects(struct vault *vault, const struct buffer *bytes, struct digest *snapshot)
+static void put_objects(struct object_store *vault, const struct buffer *bytes,
+                        struct digest *snapshot)
 {
 	AUTO_MANIFEST struct manifest manifest = { 0 };
 	struct cursor cursor = { .at = bytes->data, .left = bytes->size };
@@ -76,7 +77,7 @@ static void put_objects(struct vault *vault, const struct buffer *bytes, struct 
 		struct digest name;
 
 		object.data = (char *)cursor_bytes(&cursor, object.size);
-		vault_put(vault, &object, &name, &err);
+		object_store_put(vault, &object, &name, &err);
 		buffer_add(header >> 15 ? &manifest.chunks : &manifest.pages, &name, sizeof(name));
 	}
 	manifest_save(vault, &manifest, snapshot, &err);
@@ -98,7 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	memory_vault_open(&memory);
 	if (data[0] == 'M')
-		vault_put(&memory.vault, &bytes, &snapshot, &err);
+		object_store_put(&memory.vault, &bytes, &snapshot, &err);
 	else if (data[0] == 'Z')
 		memory_put(&memory.store, "", digest_hex(&snapshot).text, &bytes, &err);
 	else

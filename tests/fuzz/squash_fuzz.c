@@ -9,7 +9,7 @@
 #include "squash/unpack.h"
 
 /* Holes cost an image nothing, so a few bytes can hold gigabytes to read. */
-enum { MOST_VISITS = 200, LARGE_BYTES = 1 << 20 };
+enum { MAX_VISITS = 200, LARGE_BYTES = 1 << 20 };
 
 struct visits {
 	struct volume *volume;
@@ -42,14 +42,14 @@ static void visit(struct visits *visits, const struct node *node)
 	struct node child;
 	struct error err;
 
-	if (++visits->count > MOST_VISITS || node->size > LARGE_BYTES)
+	if (++visits->count > MAX_VISITS || node->size > LARGE_BYTES)
 		visits->complete = false;
 	else if (S_ISREG(node->mode))
 		read_end(volume, node);
 	else if (S_ISLNK(node->mode))
 		node_read_link(volume, node, target, &err);
 	else if (listing_open(volume, node, 0, &listing, &err) == 0)
-		while (visits->count <= MOST_VISITS && listing_next(&listing, &entry, &err) > 0) {
+		while (visits->count <= MAX_VISITS && listing_next(&listing, &entry, &err) > 0) {
 			if (strchr(entry.name, '/') || strcmp(entry.name, "..") == 0)
 				abort();
 			listing_find(volume, node, entry.name, &found, &err);

@@ -27,7 +27,8 @@ print-cppflags:
 
 # A test links the folders that it includes, those that they include, and so on.
 folders_in = $(filter $(FOLDERS),$(shell sed -n 's|^.include "\([a-z]*\)/.*|\1|p' $(1)))
-folders_with = $(sort $(1) $(call folders_in,/dev/null $(wildcard $(1:%=runtime/%/*.[ch]))))
+folders_with = $(sort $(1) $(call folders_in,/dev/null \
+	$(wildcard $(1:%=runtime/%/*.[ch]) $(1:%=runtime/%/*/*.[ch]))))
 closure = $(if $(filter-out $(1),$(2)),$(call closure,$(2),$(call folders_with,$(2))),$(1))
 archives_for = $(call archives_of,$(call closure,,$(sort base $(call folders_in,$(1)))))
 

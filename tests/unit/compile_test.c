@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 
 #include "base/buffer.h"
-#include "config/compile.h"
-#include "config/profile.h"
+#include "seccomp/compile.h"
+#include "settings/profile.h"
 #include "unit.h"
 
 #define ALLOW SECCOMP_RET_ALLOW

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "engine/copy.h"
+#include "files/copy.h"
 #include "unit.h"
 
 static struct error err;

@@ -1,8 +1,8 @@
 /* docker_test.c - Docker's flags, notations and templates. */
 #include <signal.h>
 
-#include "docker/cli.h"
-#include "docker/fields.h"
+#include "docker/cli/cli.h"
+#include "docker/container/fields.h"
 #include "docker/notation.h"
 #include "unit.h"
 

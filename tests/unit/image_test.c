@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
-#include "config/reference.h"
+#include "catalog/reference.h"
 #include "image/budget.h"
 #include "image/debian.h"
 #include "image/recipe.h"

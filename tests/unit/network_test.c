@@ -1,10 +1,10 @@
 /* network_test.c - allow lists, closed addresses and proxy requests. Nothing is sent. */
-#include "engine/network.h"
+#include "net/allowlist.h"
 #include "net/closed.h"
 #include "net/dns.h"
 #include "net/firewall.h"
-#include "net/gate.h"
 #include "net/head.h"
+#include "sandbox/network.h"
 #include "unit.h"
 
 static struct arena arena;

@@ -1,8 +1,8 @@
 /* plan_test.c - what a command line comes to, with the shipped languages and profiles. */
 #include "base/file.h"
 #include "contract/wire.h"
-#include "engine/inner_path.h"
-#include "engine/plan.h"
+#include "files/inner_path.h"
+#include "sandbox/plan.h"
 #include "unit.h"
 
 #define DIGEST "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

@@ -1,6 +1,6 @@
 /* route_settings_test.c - mistakes in providers, routes and the server's settings. */
 #include "base/file.h"
-#include "config/settings.h"
+#include "settings/settings.h"
 #include "unit.h"
 
 static int load(const char *text, struct error *err)

@@ -1,6 +1,6 @@
 /* session_head_test.c - reading a head while another process saves the session. */
-#include "engine/seat.h"
-#include "session/head.h"
+#include "engine/session_lock.h"
+#include "snapshot/head.h"
 #include "unit.h"
 
 static struct error err;

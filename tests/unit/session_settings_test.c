@@ -1,5 +1,5 @@
 /* session_settings_test.c - the address of a store. */
-#include "config/session_settings.h"
+#include "settings/session_settings.h"
 #include "unit.h"
 
 static struct arena arena;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "config/settings.h"
+#include "settings/settings.h"
 #include "unit.h"
 
 #define MIB(count) ((uint64_t)(count) << 20)

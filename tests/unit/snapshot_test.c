@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "../fuzz/memory_store.h"
-#include "session/reader.h"
-#include "session/writer.h"
+#include "snapshot/reader.h"
+#include "snapshot/writer.h"
 #include "unit.h"
 
 #define TOP                                                                                        \
@@ -107,16 +107,16 @@ static void an_object_must_be_what_its_name_says(void **state)
 	AUTO_BUFFER struct buffer bytes = { 0 }, packed = { 0 };
 	struct digest one, two;
 
-	assert_ok(
-		vault_put(&memory.vault, &(struct buffer){ .data = "one", .size = 3 }, &one, &err));
-	assert_ok(
-		vault_put(&memory.vault, &(struct buffer){ .data = "two", .size = 3 }, &two, &err));
-	assert_ok(vault_get(&memory.vault, &one, &bytes, &err));
+	assert_ok(object_store_put(&memory.vault, &(struct buffer){ .data = "one", .size = 3 },
+	                           &one, &err));
+	assert_ok(object_store_put(&memory.vault, &(struct buffer){ .data = "two", .size = 3 },
+	                           &two, &err));
+	assert_ok(object_store_get(&memory.vault, &one, &bytes, &err));
 	assert_string_equal(bytes.data, "one");
 
 	assert_ok(store_get(&memory.store, "", digest_hex(&two).text, &packed, &err));
 	assert_ok(store_put(&memory.store, "", digest_hex(&one).text, &packed, &err));
-	assert_fails(vault_get(&memory.vault, &one, &bytes, &err), "fails its checksum");
+	assert_fails(object_store_get(&memory.vault, &one, &bytes, &err), "fails its checksum");
 }
 
 static void an_object_cannot_unpack_past_the_limit(void **state)
@@ -125,14 +125,14 @@ static void an_object_cannot_unpack_past_the_limit(void **state)
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct digest name;
 
-	assert_ok(vault_put(&memory.vault,
-	                    &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES }, &name,
-	                    &err));
-	assert_ok(vault_get(&memory.vault, &name, &bytes, &err));
-	assert_ok(vault_put(&memory.vault,
-	                    &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES + 1 }, &name,
-	                    &err));
-	assert_fails(vault_get(&memory.vault, &name, &bytes, &err), "does not decompress");
+	assert_ok(object_store_put(&memory.vault,
+	                           &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES },
+	                           &name, &err));
+	assert_ok(object_store_get(&memory.vault, &name, &bytes, &err));
+	assert_ok(object_store_put(&memory.vault,
+	                           &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES + 1 },
+	                           &name, &err));
+	assert_fails(object_store_get(&memory.vault, &name, &bytes, &err), "does not decompress");
 }
 
 static void write_files(int skipped, struct buffer *pages)
@@ -195,9 +195,9 @@ static void a_newer_format_is_refused_by_name(void **state)
 	assert_fails(head_parse(&(struct buffer){ .data = head, .size = strlen(head) },
 	                        &(struct head){ 0 }, &err),
 	             "tuckbox-session 2 is a newer format");
-	assert_ok(vault_put(&memory.vault,
-	                    &(struct buffer){ .data = manifest, .size = strlen(manifest) }, &name,
-	                    &err));
+	assert_ok(object_store_put(&memory.vault,
+	                           &(struct buffer){ .data = manifest, .size = strlen(manifest) },
+	                           &name, &err));
 	assert_fails(reader_verify(&memory.vault, &name, &err),
 	             "tuckbox-snapshot 12 is a newer format");
 	assert_int_equal(err.kind, ERROR_UNSUPPORTED);

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 256 };
+enum { MAX_WORDS = 256 };
 
 static int64_t now_ns(void)
 {
@@ -44,9 +44,9 @@ static long run(char **argv, long runs, long width, const posix_spawn_file_actio
 }
 
 /* Returns the number of words, or 0 at the end of the input. */
-static size_t read_request(char *words[MOST_WORDS])
+static size_t read_request(char *words[MAX_WORDS])
 {
-	for (size_t count = 0, size; count < MOST_WORDS; count++) {
+	for (size_t count = 0, size; count < MAX_WORDS; count++) {
 		words[count] = NULL;
 		ssize_t got = getdelim(&words[count], &size, '\0', stdin);
 		if (got > 1)
@@ -62,7 +62,7 @@ int main(void)
 {
 	posix_spawn_file_actions_t quiet;
 	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-	char *words[MOST_WORDS], *rest;
+	char *words[MAX_WORDS], *rest;
 
 	posix_spawn_file_actions_init(&quiet);
 	posix_spawn_file_actions_adddup2(&quiet, null_fd, STDIN_FILENO);

@@ -1,0 +1,74 @@
+/* architecture.c - the kinds of processor that an image can be for. */
+#include "catalog/architecture.h"
+
+#include <elf.h>
+#include <stdbool.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#define NATIVE "amd64"
+#elif defined(__aarch64__)
+#define NATIVE "arm64"
+#elif defined(__arm__)
+#define NATIVE "armhf"
+#elif defined(__i386__)
+#define NATIVE "i386"
+#elif defined(__riscv)
+#define NATIVE "riscv64"
+#elif defined(__powerpc64__)
+#define NATIVE "ppc64el"
+#elif defined(__s390x__)
+#define NATIVE "s390x"
+#else
+#error "add this architecture to the table below"
+#endif
+
+static const struct architecture architectures[] = {
+	{ "amd64", "amd64", "x86_64", EM_X86_64, ELFCLASS64 },
+	{ "arm64", "arm64", "aarch64", EM_AARCH64, ELFCLASS64 },
+	{ "armhf", "arm", "armv7l", EM_ARM, ELFCLASS32 },
+	{ "i386", "386", "i686", EM_386, ELFCLASS32 },
+	{ "riscv64", "riscv64", "riscv64", EM_RISCV, ELFCLASS64 },
+	{ "ppc64el", "ppc64le", "ppc64le", EM_PPC64, ELFCLASS64 },
+	{ "s390x", "s390x", "s390x", EM_S390, ELFCLASS64 },
+};
+
+/* A variant, as in arm/v7, makes no difference here. */
+static bool is_called(const char *name, const char *typed)
+{
+	size_t size = strcspn(typed, "/");
+
+	return strlen(name) == size && strncasecmp(name, typed, size) == 0;
+}
+
+const struct architecture *architecture_find(const char *name, struct error *err)
+{
+	const char *typed = strncmp(name, "linux/", 6) == 0 ? name + 6 : name;
+
+	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
+		const struct architecture *row = &architectures[i];
+		if (is_called(row->name, typed) || is_called(row->oci, typed) ||
+		    is_called(row->kernel, typed))
+			return row;
+	}
+	error_set(err, ERROR_UNSUPPORTED,
+	          "unknown architecture '%s'; tuckbox knows amd64, arm64, armhf, i386, riscv64, "
+	          "ppc64el and s390x",
+	          name);
+	return NULL;
+}
+
+const struct architecture *architecture_native(void)
+{
+	struct error never;
+
+	return architecture_find(NATIVE, &never);
+}
+
+const struct architecture *architecture_of_elf(uint16_t machine, uint8_t class)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++)
+		if (architectures[i].elf_machine == machine && architectures[i].elf_class == class)
+			return &architectures[i];
+	return NULL;
+}

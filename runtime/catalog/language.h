@@ -1,0 +1,38 @@
+/* language.h - how to run code in one language: rootfs/NAME/language.ini. */
+#pragma once
+
+#include "contract/spec.h"
+#include "settings/paths.h"
+
+/* Words of `command` and values of `env` may hold {file}, {memory_mb} and {threads}, and a number
+ * may be divided: {memory_mb/16}. */
+struct language {
+	const char *name;        /* of its folder, and of its image */
+	const char *dir;         /* that folder */
+	struct strings aliases;  /* [language] aliases */
+	struct strings suffixes; /* [language] suffixes, with the dot; the first is the usual one */
+	struct strings command;  /* [language] command */
+	/* [language] command_elsewhere: for an image that the language's recipe did not build */
+	struct strings command_elsewhere;
+	struct strings thaw;      /* [language] thaw: directories of its image that stay writable */
+	bool prestart;            /* [language] prestart: its start-up files wait at the gate */
+	struct strings cold_if;   /* [language] cold_if: code that holds one of these starts cold */
+	struct strings env;       /* [environment], as NAME=VALUE */
+	struct inner_files files; /* [files] PATH INSIDE = a file in `dir`, with its text read */
+};
+
+struct languages {
+	struct language *items;
+	size_t count;
+};
+
+/* By name or alias, in any letter case; the user's rootfs directory comes before the shipped one.
+ * Finding one by its own name reads no other language. A miss is ERROR_NOT_FOUND. */
+int language_find(struct arena *arena, const struct paths *paths, const char *name,
+                  struct language *out, struct error *err);
+
+/* By the suffix of a file's name. */
+int language_for_file(struct arena *arena, const struct paths *paths, const char *file,
+                      struct language *out, struct error *err);
+int language_list(struct arena *arena, const struct paths *paths, struct languages *out,
+                  struct error *err);

@@ -1,0 +1,242 @@
+/* api.c - from a request to its route, and from an error to its answer. */
+#include "docker/api/api.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "docker/container/fields.h"
+#include "docker/container/system.h"
+#include "docker/container/transfer.h"
+
+enum { FINDS_CONTAINER = 1 << 0, READS_BODY = 1 << 1 };
+enum { UPLOAD_MAX_GIB = 8 };
+
+static const struct api_route {
+	const char *methods, *pattern;
+	api_handler *handle;
+	unsigned traits;
+} routes[] = {
+	{ "GET HEAD", "/_ping", api_ping, 0 },
+	{ "GET", "/version", api_version, 0 },
+	{ "GET", "/info", api_info, 0 },
+	{ "GET", "/containers/json", api_list, 0 },
+	{ "POST", "/containers/create", api_create, 0 },
+	{ "POST", "/containers/prune", api_prune, 0 },
+	{ "GET", "/containers/*/json", api_inspect, FINDS_CONTAINER },
+	{ "POST", "/containers/*/start", api_start, FINDS_CONTAINER },
+	{ "POST", "/containers/*/stop", api_stop, FINDS_CONTAINER },
+	{ "POST", "/containers/*/restart", api_restart, FINDS_CONTAINER },
+	{ "POST", "/containers/*/kill", api_kill, FINDS_CONTAINER },
+	{ "POST", "/containers/*/wait", api_wait, 0 },
+	{ "POST", "/containers/*/attach", api_attach, FINDS_CONTAINER },
+	{ "POST", "/containers/*/resize", api_resize, FINDS_CONTAINER },
+	{ "GET", "/containers/*/logs", api_logs, 0 },
+	{ "GET", "/containers/*/stats", api_stats, FINDS_CONTAINER },
+	{ "HEAD", "/containers/*/archive", api_stat_path, FINDS_CONTAINER },
+	{ "GET", "/containers/*/archive", api_get_archive, FINDS_CONTAINER },
+	{ "PUT", "/containers/*/archive", api_put_archive, READS_BODY },
+	{ "POST", "/containers/*/exec", api_exec_create, FINDS_CONTAINER },
+	{ "DELETE", "/containers/*", api_remove, FINDS_CONTAINER },
+	{ "POST", "/exec/*/start", api_exec_start, 0 },
+	{ "POST", "/exec/*/resize", api_exec_resize, 0 },
+	{ "GET", "/exec/*/json", api_exec_inspect, 0 },
+	{ "GET", "/images/json", api_images, 0 },
+	{ "POST", "/images/create", api_image_pull, 0 },
+	{ "POST", "/images/load", api_image_load, READS_BODY },
+	{ "GET", "/images/*/json", api_image_inspect, 0 },
+	{ "POST", "/images/*/tag", api_image_tag, 0 },
+	{ "DELETE", "/images/*", api_image_remove, 0 },
+};
+
+int api_send_json(struct api_call *call, int status, json_t *document)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (!document)
+		return -1;
+	document_dump(&text, document, 0);
+	buffer_add_text(&text, "\n");
+	http_send(&call->request, status, JSON_TYPE, &text);
+	json_decref(document);
+	return 0;
+}
+
+int api_send_empty(struct api_call *call, int outcome, int status)
+{
+	if (outcome < 0)
+		return -1;
+	http_send_head(&call->request, status, "", 0);
+	return 0;
+}
+
+int api_send_line(const struct api_call *call, json_t *document)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	document_dump(&text, document, 0);
+	json_decref(document);
+	buffer_add_text(&text, "\n");
+	return http_send_chunk(&call->request, text.data, text.size);
+}
+
+static json_t *parse_object(const char *text, size_t size, const char *what, struct error *err)
+{
+	json_error_t mistake = { .text = "it must be an object" };
+	json_auto_t *parsed =
+		size ? json_loadb(text, size, JSON_DECODE_ANY, &mistake) : json_null();
+
+	if (json_is_object(parsed))
+		return json_incref(parsed);
+	if (parsed && document_is_zero(parsed))
+		return json_object();
+	error_set(err, ERROR_INVALID, "invalid JSON in %s: %s", what,
+	          parsed ? "it must be an object" : mistake.text);
+	return NULL;
+}
+
+json_t *api_filters(const struct api_call *call, struct error *err)
+{
+	const char *text = http_parameter(&call->request, "filters");
+
+	return parse_object(text, strlen(text), "filters", err);
+}
+
+int api_spool_body(struct api_call *call, struct error *err)
+{
+	AUTO_CLOSE int fd = transfer_spool(call->store, err);
+
+	if (fd < 0 ||
+	    http_read_body(&call->request, (int64_t)UPLOAD_MAX_GIB << 30, fd, NULL, err) < 0)
+		return -1;
+	lseek(fd, 0, SEEK_SET);
+	return take_fd(&fd);
+}
+
+int api_ping(struct api_call *call, struct error *err)
+{
+	(void)err;
+	http_send(&call->request, 200, "Content-Type: text/plain; charset=utf-8\r\n",
+	          &(struct buffer){ .data = "OK", .size = 2 });
+	return 0;
+}
+
+int api_version(struct api_call *call, struct error *err)
+{
+	(void)err;
+	return api_send_json(call, 200, system_version());
+}
+
+int api_info(struct api_call *call, struct error *err)
+{
+	return api_send_json(call, 200, system_info(call->store, err));
+}
+
+/* Returns what the pattern's * stands for, "" if it has none, or NULL. Image names hold slashes. */
+static const char *match(struct arena *arena, const char *pattern, const char *path)
+{
+	size_t head = strcspn(pattern, "*");
+
+	if (!pattern[head])
+		return strcmp(pattern, path) == 0 ? "" : NULL;
+
+	size_t tail = strlen(pattern + head + 1), size = strlen(path);
+	if (size <= head + tail || strncmp(pattern, path, head) != 0 ||
+	    strcmp(pattern + head + 1, path + size - tail) != 0)
+		return NULL;
+	return arena_copy(arena, path + head, size - head - tail);
+}
+
+static const struct api_route *find_route(struct api_call *call, struct error *err)
+{
+	const char *path = call->request.path;
+
+	if (strncmp(path, "/v1.", 4) == 0)
+		path += 4 + strspn(path + 4, "0123456789");
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
+		if (words_have(routes[i].methods, call->request.method) &&
+		    (call->subject = match(&call->store->arena, routes[i].pattern, path)))
+			return &routes[i];
+	fields_refuse(err, "%.10s %.200s", call->request.method, path);
+	/* `docker inspect` tries every kind of object, and goes on only after this answer. */
+	if (strcmp(call->request.method, "GET") == 0)
+		err->kind = ERROR_NOT_FOUND;
+	return NULL;
+}
+
+static int dispatch(struct api_call *call, struct error *err)
+{
+	AUTO_BUFFER struct buffer body = { 0 };
+	const struct api_route *route = find_route(call, err);
+
+	if (!route || store_open(call->store, err) < 0)
+		return -1;
+	if (!(route->traits & READS_BODY) &&
+	    (http_read_body(&call->request, HTTP_MAX_JSON_BYTES, -1, &body, err) < 0 ||
+	     !(call->body = parse_object(body.data, body.size, "the body", err))))
+		return -1;
+	if ((route->traits & FINDS_CONTAINER) &&
+	    container_find(call->store, call->subject, &call->container, err) < 0)
+		return -1;
+	return route->handle(call, err);
+}
+
+static void send_error(struct api_call *call, int status, const char *message)
+{
+	api_send_json(call, status, json_pack("{so}", "message", document_string(message)));
+}
+
+static int status_of(const struct error *err)
+{
+	static const int statuses[] = {
+		[ERROR_SYSTEM] = 500,      [ERROR_INVALID] = 400,        [ERROR_NOT_FOUND] = 404,
+		[ERROR_UNSUPPORTED] = 501, [ERROR_REFUSED] = 403,        [ERROR_BUSY] = 409,
+		[ERROR_NO_COMMAND] = 400,  [ERROR_NOT_EXECUTABLE] = 400,
+	};
+
+	return statuses[err->kind];
+}
+
+/* Returns whether the connection can carry another. */
+static bool serve_call(struct http_connection *connection)
+{
+	AUTO_STORE struct store store = { 0 };
+	struct api_call call = { .store = &store, .container = CONTAINER_NONE };
+	struct error err;
+
+	if (http_read_head(&store.arena, connection, &call.request, &err) < 0) {
+		call.request.is_last = true;
+		if (err.errnum != EPIPE)
+			send_error(&call, 400, err.text);
+	} else if (dispatch(&call, &err) < 0) {
+		/* An answer that has begun can only be broken off. */
+		if (call.request.is_answered)
+			call.request.is_last = true;
+		else
+			send_error(&call, status_of(&err), err.text);
+	}
+	container_close(&call.container);
+	json_decref(call.body);
+	return !call.request.is_last;
+}
+
+void api_serve(int fd)
+{
+	struct http_connection connection = { .fd = fd };
+
+	while (serve_call(&connection))
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			continue; /* holders that earlier calls started */
+	http_await_reader(fd);
+	buffer_free(&connection.input);
+}
+
+void api_turn_away(int fd, int status, const char *why)
+{
+	struct http_connection connection = { .fd = fd };
+	struct api_call call = {
+		.request = { .connection = &connection, .method = "", .is_last = true }
+	};
+
+	send_error(&call, status, why);
+}

@@ -1,0 +1,199 @@
+/* cli.c - finding the command that was typed, scanning its flags, and help and complaints. */
+#include "docker/cli/cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "docker/container/fields.h"
+#include "docker/container/system.h"
+
+/* Docker has these. Anything else that is not in `commands` is a typing mistake. */
+#define ABSENT_COMMANDS                                                                            \
+	"bake build builder buildx checkpoint commit compose config context df diff events "       \
+	"export history import login logout manifest network node pause plugin port prune push "   \
+	"rename save search secret service stack swarm top trust unpause update volume"
+#define GROUPS "container image system"
+
+static const struct cli_command *const commands[] = {
+	&cli_run,
+	&cli_create,
+	&cli_start,
+	&cli_attach,
+	&cli_exec,
+	&cli_cp,
+	&cli_logs,
+	&cli_wait,
+	&cli_stop,
+	&cli_restart,
+	&cli_kill,
+	&cli_rm,
+	&cli_prune,
+	&cli_ps,
+	&cli_stats,
+	&cli_inspect,
+	&cli_inspect_container,
+	&cli_inspect_image,
+	&cli_images,
+	&cli_pull,
+	&cli_load,
+	&cli_tag,
+	&cli_rmi,
+	&cli_version,
+	&cli_info,
+};
+
+int cli_complain(const char *fmt, ...)
+{
+	va_list args;
+
+	fflush(stdout);
+	va_start(args, fmt);
+	vfprintf(stderr, fmt, args);
+	va_end(args);
+	fputc('\n', stderr);
+	return 1;
+}
+
+int cli_fail(const struct error *err)
+{
+	return cli_complain(DAEMON_ERROR "%s", err->text);
+}
+
+void cli_print_lines(FILE *out, const json_t *lines)
+{
+	for (size_t i = 0; i < json_array_size(lines); i++)
+		fprintf(out, "%s\n", json_string_value(json_array_get(lines, i)));
+}
+
+int cli_print_rows(const struct cli *cli, const char *standard, const json_t *headings,
+                   const json_t *rows)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct format format;
+	struct error err;
+
+	if (format_parse(&arena, document_text(cli->flags, "Format"), standard, &format, &err) < 0)
+		return cli_complain("failed to parse template: %s", err.text);
+	if (format_rows(&format, headings, rows, &text, &err) < 0)
+		return cli_complain("failed to execute template: %s", err.text);
+	fputs(text.size ? text.data : "", stdout);
+	return 0;
+}
+
+static int print_overview(void)
+{
+	puts("Usage:  docker COMMAND\n\n"
+	     "tuckbox, standing in for Docker. It needs no daemon and no root.\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-20.*s%s\n", (int)strcspn(commands[i]->spellings, ","),
+		       commands[i]->spellings, commands[i]->help);
+	puts("\nExamples:\n"
+	     "  tuckbox docker run --rm --network none python python3 -c 'print(6 * 7)'\n"
+	     "  tuckbox docker run -d --name work -v \"$PWD:/src\" bash sleep infinity\n"
+	     "  tuckbox docker exec -w /src work ls\n\n"
+	     "Each command takes --help. The manual is tuckbox-docker(1).");
+	return 0;
+}
+
+static const char *usage_of(struct arena *arena, const struct cli *cli)
+{
+	return arena_format(arena, "Usage:  docker %s%s%s%s", cli->spelling,
+	                    cli->command->tables[0] ? " [OPTIONS]" : "",
+	                    *cli->command->operands ? " " : "", cli->command->operands);
+}
+
+static int print_help(struct arena *arena, const struct cli *cli)
+{
+	printf("%s\n\n%s\n", usage_of(arena, cli), cli->command->help);
+	if (cli->command->tables[0])
+		puts("\nOptions:");
+	flags_print(cli->command->tables);
+	return 0;
+}
+
+static int refuse(const char *what, int exit_code)
+{
+	struct error err;
+
+	fields_refuse(&err, "%.100s", what);
+	cli_complain("docker: %s", err.text);
+	return exit_code;
+}
+
+static const struct cli_command *find_command(struct arena *arena, const char *spelling)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (strstr(arena_format(arena, ",%s,", commands[i]->spellings),
+		           arena_format(arena, ",%s,", spelling)))
+			return strchr(spelling, ',') ? NULL : commands[i];
+	return NULL;
+}
+
+static int check_operands(struct arena *arena, const struct cli *cli)
+{
+	const struct cli_command *command = cli->command;
+	const char *plural = command->least == 1 ? "" : "s", *rule;
+
+	if (cli->words.count >= command->least && cli->words.count <= command->most)
+		return -1;
+	if (!command->most)
+		rule = "accepts no arguments";
+	else if (!command->least)
+		rule = "requires at most 1 argument";
+	else
+		rule = arena_format(arena, "requires %s%zu argument%s",
+		                    command->most == SIZE_MAX ? "at least " : "", command->least,
+		                    plural);
+	return cli_complain(
+		"docker: 'docker %s' %s\n\n%s\n\n%s 'docker %s --help' for more information",
+		cli->spelling, rule, usage_of(arena, cli),
+		command->most == SIZE_MAX ? "See" : "Run", cli->spelling);
+}
+
+static int scan(struct arena *arena, char *const *argv, struct cli *cli)
+{
+	struct error err;
+
+	if (flags_scan(arena, cli->command->tables, argv, !cli->command->takes_command, cli->flags,
+	               &cli->words, &err) < 0) {
+		cli_complain("%s\n\n%s\n\nRun 'docker %s --help' for more information", err.text,
+		             usage_of(arena, cli), cli->spelling);
+		return 125;
+	}
+
+	const char *name;
+	json_t *value;
+	json_object_foreach (json_object_get(cli->flags, "Absent"), name, value)
+		if (!document_is_zero(value))
+			return refuse(arena_format(arena, "--%s", name), 125);
+	json_object_del(cli->flags, "Absent");
+	return document_true(cli->flags, "Help") ? print_help(arena, cli)
+	                                         : check_operands(arena, cli);
+}
+
+int cli_parse(struct arena *arena, char *const *argv, struct cli *cli)
+{
+	bool wants_help = *argv && strcmp(*argv, "help") == 0;
+
+	argv += wants_help;
+	if (*argv && words_have("--version -v", *argv))
+		return puts("Docker version " DOCKER_VERSION ", build " DOCKER_BUILD) < 0;
+
+	const char *group = *argv && words_have(GROUPS, *argv) ? *argv++ : NULL;
+	if (!*argv || words_have("--help -h", *argv))
+		return print_overview();
+	if (**argv == '-')
+		return refuse(arena_format(arena, "the global flag %s", *argv), 125);
+
+	cli->spelling = group ? arena_format(arena, "%s %s", group, *argv) : *argv;
+	cli->command = find_command(arena, cli->spelling);
+	if (cli->command)
+		return wants_help ? print_help(arena, cli) : scan(arena, argv + 1, cli);
+	if (words_have(ABSENT_COMMANDS, *argv))
+		return refuse(arena_format(arena, "'docker %s'", cli->spelling), 1);
+	return cli_complain(
+		"docker: unknown command: docker %s\n\nRun 'docker --help' for more information",
+		cli->spelling);
+}

@@ -1,0 +1,34 @@
+/* exec.h - one more command in a running container. Its streams go straight from the jail to the
+ * process that calls this, and it ends if that process does. */
+#pragma once
+
+#include "docker/container/store.h"
+#include "sandbox/pump.h"
+
+#define AUTO_EXEC __attribute__((cleanup(exec_close)))
+#define EXEC_NONE                                                                                  \
+	((struct exec){ .sandbox = SANDBOX_NONE, .process = PROCESS_NONE, .terminal_channel = -1 })
+
+struct exec {
+	const struct container *container;
+	struct sandbox sandbox;
+	struct command command;
+	struct process process;
+	int terminal_channel;
+	bool unstarted; /* through a fault of the command's own, which `failure` names */
+	struct error failure;
+};
+
+/* Checks the body of Docker's exec call against `container`, and returns it completed. */
+json_t *exec_check(const struct container *container, const json_t *body, struct error *err);
+
+/* With an `id`, others can resize its terminal. */
+int exec_start(const struct container *container, const json_t *config, const char *id,
+               struct exec *out, struct error *err);
+
+/* Carries its streams until it has ended, and returns its exit code. */
+int exec_finish(struct exec *exec, const struct streams *streams);
+
+/* Forks a process that holds nothing of the caller's but the command. Returns 0 there. */
+int exec_detach(const struct exec *exec, struct error *err);
+void exec_close(struct exec *exec);

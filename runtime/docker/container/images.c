@@ -1,0 +1,280 @@
+/* images.c - listing images from the catalog, and changing them through tuckbox-image. */
+#include "docker/container/images.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/spawn.h"
+#include "catalog/architecture.h"
+#include "catalog/catalog.h"
+#include "catalog/reference.h"
+#include "docker/container/listing.h"
+#include "docker/notation.h"
+
+const char *images_full_name(struct arena *arena, const char *name, struct error *err)
+{
+	name = reference_normalise(arena, name, err);
+	if (!name) {
+		error_wrap(err, "invalid reference format");
+		return NULL;
+	}
+	return *reference_suffix(name) ? name : arena_format(arena, "%s:latest", name);
+}
+
+static int describe(struct store *store, const char *name, struct image *out, struct error *err)
+{
+	const char *full = images_full_name(&store->arena, name, err);
+
+	*out = (struct image){ 0 };
+	if (!full)
+		return -1;
+	if (catalog_describe(&store->arena, &store->settings.paths, name, out, err) == 0)
+		return 0;
+	return err->kind == ERROR_NOT_FOUND
+	               ? error_set(err, ERROR_NOT_FOUND, "No such image: %s", full)
+	               : -1;
+}
+
+static json_t *summarise(struct arena *arena, const struct image *image)
+{
+	return json_pack("{ss ss s[] s[] sI sI si s{} si}", "Id",
+	                 arena_format(arena, "sha256:%s", image->digest), "ParentId", "",
+	                 "RepoTags", "RepoDigests", "Created", (json_int_t)image->created_s, "Size",
+	                 (json_int_t)image->size_bytes, "SharedSize", -1, "Labels", "Containers",
+	                 -1);
+}
+
+static bool is_wanted(struct arena *arena, const struct strings *patterns, const char *name)
+{
+	const char *repository = arena_copy(arena, name, (size_t)(reference_suffix(name) - name));
+
+	for (size_t i = 0; i < patterns->count; i++)
+		if (fnmatch(patterns->items[i], name, FNM_PATHNAME) == 0 ||
+		    fnmatch(patterns->items[i], repository, FNM_PATHNAME) == 0)
+			return true;
+	return !patterns->count;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	const struct image *first = a, *second = b;
+
+	if (first->created_s != second->created_s)
+		return first->created_s < second->created_s ? 1 : -1;
+	return strcmp(first->digest ?: "", second->digest ?: "")
+	               ?: strcmp(first->name, second->name);
+}
+
+json_t *images_list(struct store *store, const json_t *filters, struct error *err)
+{
+	struct arena *arena = &store->arena;
+	struct strings patterns = filter_values(arena, filters, "reference");
+	struct strings dangling = filter_values(arena, filters, "dangling");
+	struct images known;
+
+	if (filters_check(filters, "reference dangling", err) < 0 ||
+	    catalog_list(arena, &store->settings.paths, &known, err) < 0)
+		return NULL;
+	if (dangling.count && strchr("tT1", *dangling.items[0]))
+		known.count = 0; /* every image has a name */
+	if (known.count)
+		qsort(known.items, known.count, sizeof(*known.items), newest_first);
+
+	json_t *summaries = json_array(), *last = NULL;
+	for (const struct image *image = known.items; known.count--; image++) {
+		const char *name = images_full_name(arena, image->name, err);
+		if (!image->digest || !name || !is_wanted(arena, &patterns, name))
+			continue;
+		if (!strstr(document_text(last, "Id"), image->digest))
+			json_array_append_new(summaries, last = summarise(arena, image));
+		document_append(last, strchr(name, '@') ? "RepoDigests" : "RepoTags",
+		                json_string(name));
+	}
+	return summaries;
+}
+
+static json_t *summary_of(struct store *store, const struct image *image, struct error *err)
+{
+	json_auto_t *summaries = images_list(store, NULL, err);
+	json_t *summary;
+	size_t i;
+
+	json_array_foreach (summaries, i, summary)
+		if (strstr(document_text(summary, "Id"), image->digest))
+			return json_incref(summary);
+	return summaries ? summarise(&store->arena, image) : NULL;
+}
+
+json_t *images_inspect(struct store *store, const char *name, struct error *err)
+{
+	struct image image;
+	json_auto_t *summary =
+		describe(store, name, &image, err) < 0 ? NULL : summary_of(store, &image, err);
+
+	if (!summary)
+		return NULL;
+
+	const struct architecture *arch = image.arch ? architecture_find(image.arch, err) : NULL;
+	return json_pack(
+		"{sO sO sO ss ss ss s{so so so so so sn} ss ss sO s{ss s[O]}}", "Id",
+		json_object_get(summary, "Id"), "RepoTags", json_object_get(summary, "RepoTags"),
+		"RepoDigests", json_object_get(summary, "RepoDigests"), "Parent", "", "Comment", "",
+		"Created",
+		time_format((int64_t)(image.created_s & UINT32_MAX) * NS_PER_SECOND).text, "Config",
+		"User", document_string(image.user ?: ""), "Env", document_list(&image.env), "Cmd",
+		document_list(&image.cmd), "WorkingDir", document_string(image.workdir ?: ""),
+		"Entrypoint", document_list(&image.entrypoint), "Labels", "Architecture",
+		(arch ?: architecture_native())->oci, "Os", "linux", "Size",
+		json_object_get(summary, "Size"), "RootFS", "Type", "layers", "Layers",
+		json_object_get(summary, "Id"));
+}
+
+/* Runs `tuckbox image VERB --json -- FIRST [SECOND]`, and returns what it printed. */
+static json_t *run_helper(struct store *store, const char *const words[3], int input_fd,
+                          int progress_fd, struct error *err)
+{
+	AUTO_CLOSE int reply_fd = memfd_create("reply", MFD_CLOEXEC);
+	const char *argv[] = { spawn_sibling(&store->arena, "tuckbox-image"),
+		               "image",
+		               words[0],
+		               "--json",
+		               "--",
+		               words[1],
+		               words[2],
+		               NULL };
+	const int fds[] = { input_fd, reply_fd, progress_fd };
+
+	if (reply_fd < 0) {
+		error_errno(err, "create a file in memory");
+		return NULL;
+	}
+	int status = spawn_run(
+		&(struct spawn){ .argv = argv, .fds = fds, .fd_count = ARRAY_SIZE(fds) }, err);
+	lseek(reply_fd, 0, SEEK_SET);
+
+	json_auto_t *reply = json_loadfd(reply_fd, 0, NULL);
+	if (status == 0)
+		return json_incref(reply) ?: json_array();
+	for (enum error_kind kind = 0; kind <= ERROR_BUSY; kind++)
+		if (strcmp(document_text(reply, "error.kind"), error_kind_name(kind)) == 0)
+			error_set(err, kind, "%s", document_text(reply, "error.message"));
+	return NULL;
+}
+
+json_t *images_pull(struct store *store, const char *name, int progress_fd, struct error *err)
+{
+	const char *full = images_full_name(&store->arena, name, err);
+	struct image before = { 0 }, after;
+	struct error missing;
+
+	if (!full)
+		return NULL;
+	bool had = catalog_describe(&store->arena, &store->settings.paths, name, &before,
+	                            &missing) == 0;
+	json_auto_t *reply =
+		run_helper(store, (const char *[3]){ "pull", name }, -1, progress_fd, err);
+	if (!reply && !had) {
+		const char *cause = arena_text(&store->arena, err->text);
+		error_set(err, err->kind, "%.600s; %.400s", cause, missing.text);
+	}
+	if (!reply || describe(store, name, &after, err) < 0)
+		return NULL;
+	return json_pack("[s+ s+]", "Digest: sha256:", after.digest,
+	                 had && strcmp(before.digest, after.digest) == 0
+	                         ? "Status: Image is up to date for "
+	                         : "Status: Downloaded newer image for ",
+	                 full);
+}
+
+json_t *images_load(struct store *store, int archive_fd, struct error *err)
+{
+	json_auto_t *reply =
+		run_helper(store, (const char *[3]){ "import", "-" }, archive_fd, -1, err);
+	json_t *lines = reply ? json_array() : NULL, *image;
+	size_t i;
+
+	json_array_foreach (reply, i, image)
+		json_array_append_new(
+			lines, json_sprintf("Loaded image: %s",
+		                            images_full_name(&store->arena,
+		                                             document_text(image, "name"), err)
+		                                    ?: ""));
+	return lines;
+}
+
+int images_tag(struct store *store, const char *name, const char *new_name, struct error *err)
+{
+	struct image image;
+
+	if (describe(store, name, &image, err) < 0)
+		return -1;
+
+	json_auto_t *reply =
+		run_helper(store, (const char *[3]){ "tag", name, new_name }, -1, -1, err);
+	return reply ? 0 : -1;
+}
+
+static int check_unused(struct store *store, const char *name, const json_t *summary,
+                        struct error *err)
+{
+	json_auto_t *filters = json_pack("{s[O]}", "ancestor", json_object_get(summary, "Id"));
+	json_auto_t *users = listing_containers(store, true, 1, filters, err);
+
+	if (!json_array_size(users))
+		return users ? 0 : -1;
+	return error_set(err, ERROR_BUSY,
+	                 "conflict: unable to remove repository reference \"%s\" (must force) - "
+	                 "container %.12s is using its referenced image %.12s",
+	                 name, document_text(json_array_get(users, 0), "Id"),
+	                 document_text(summary, "Id") + strlen("sha256:"));
+}
+
+/* A name stands for itself, and an id for all the names of its image. */
+static int choose_names(struct store *store, const char *name, const json_t *summary, bool force,
+                        struct strings *names, struct error *err)
+{
+	struct arena *arena = &store->arena;
+	struct strings digests = document_strings(arena, summary, "RepoDigests");
+	const char *full = images_full_name(arena, name, err);
+
+	*names = document_strings(arena, summary, "RepoTags");
+	strings_extend(arena, names, &digests);
+	for (size_t i = 0; names->count > 1 && i < names->count; i++) {
+		if (strcmp(names->items[i], full) == 0) {
+			*names = (struct strings){ &names->items[i], 1 };
+			return false;
+		}
+	}
+	if (names->count > 1 && !force)
+		return error_set(
+			err, ERROR_BUSY,
+			"conflict: unable to delete %.12s (must be forced) - image is referenced "
+			"in multiple repositories",
+			document_text(summary, "Id") + strlen("sha256:"));
+	return force || check_unused(store, name, summary, err) == 0 ? true : -1;
+}
+
+json_t *images_remove(struct store *store, const char *name, bool force, struct error *err)
+{
+	struct image image;
+	json_auto_t *summary =
+		describe(store, name, &image, err) < 0 ? NULL : summary_of(store, &image, err);
+	json_auto_t *report = json_array();
+	struct strings names;
+	int takes_all = summary ? choose_names(store, name, summary, force, &names, err) : -1;
+
+	if (takes_all < 0)
+		return NULL;
+	for (size_t i = 0; i < names.count; i++) {
+		json_auto_t *reply =
+			run_helper(store, (const char *[3]){ "rm", names.items[i] }, -1, -1, err);
+		if (!reply)
+			return NULL;
+		json_array_append_new(report, json_pack("{ss}", "Untagged", names.items[i]));
+	}
+	if (takes_all && access(image.path, F_OK) < 0)
+		json_array_append_new(report,
+		                      json_pack("{sO}", "Deleted", json_object_get(summary, "Id")));
+	return json_incref(report);
+}

@@ -1,0 +1,32 @@
+/* logs.h - the stored output of a container's main command.
+ *
+ * It lies in two files of bounded size, so the oldest half is dropped at a time. Each holds
+ * records of a time, a stream and a length, and then that many bytes just as they were written. */
+#pragma once
+
+#include "docker/container/store.h"
+#include "sandbox/pump.h"
+
+struct log_writer {
+	int dir_fd;
+	int fd; /* -1 until there is something to write */
+	uint64_t size_bytes, most_bytes;
+};
+
+/* A log that cannot be written loses output, and never stops the container. */
+void log_write(struct log_writer *log, int stream, const char *data, size_t size);
+
+struct log_query {
+	bool wanted[2]; /* stdout, stderr */
+	bool follow, timestamps;
+	int64_t tail; /* negative: all */
+	int64_t since_ns, until_ns;
+};
+
+/* Each text may be "". */
+int log_query_set(struct log_query *query, const char *tail, const char *since, const char *until,
+                  struct error *err);
+
+/* Writes to the outputs of `streams`, and stops early when its cancel_fd hangs up. */
+int log_read(const struct container *container, const struct log_query *query,
+             const struct streams *streams, struct error *err);

@@ -1,0 +1,20 @@
+/* program.h - the last steps before a command starts in a container, which need its files. */
+#pragma once
+
+#include "docker/document.h"
+#include "sandbox/sandbox.h"
+
+/* Gives `command` the ids of USER[:GROUP] and, unless it has one, that user's HOME. */
+int program_set_user(struct arena *arena, const struct sandbox *sandbox, const char *user,
+                     struct command *command, struct error *err);
+
+/* Fails as runc does if the working directory or the program is not there. Docker's clients take
+ * the exit codes 126 and 127 from these words. */
+int program_check(const struct sandbox *sandbox, const struct command *command, struct error *err);
+
+/* Adds NAME=VALUE unless `env` has that name. */
+void variable_offer(struct arena *arena, struct strings *env, const char *assignment);
+
+/* Sets each NAME=VALUE of the array in `env`. A bare NAME unsets. */
+void variables_apply(struct arena *arena, struct strings *env, const json_t *array);
+int variables_check(const json_t *array, struct error *err);

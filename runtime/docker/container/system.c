@@ -1,0 +1,123 @@
+/* system.c - the documents behind version, info and stats. */
+#include "docker/container/system.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "catalog/architecture.h"
+#include "docker/container/control.h"
+#include "docker/container/images.h"
+#include "docker/container/listing.h"
+#include "docker/container/resources.h"
+#include "docker/notation.h"
+
+static json_int_t host_memory_bytes(void)
+{
+	return (json_int_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+}
+
+json_t *system_version(void)
+{
+	struct utsname host;
+
+	uname(&host);
+	return json_pack("{s{ss} s[{ss ss s{ss ss ss ss ss ss}}] ss ss ss ss ss ss ss ss}",
+	                 "Platform", "Name", "tuckbox " TUCKBOX_VERSION, "Components", "Name",
+	                 "Engine", "Version", DOCKER_VERSION, "Details", "ApiVersion", API_VERSION,
+	                 "MinAPIVersion", API_MIN_VERSION, "GitCommit", DOCKER_BUILD, "Os", "linux",
+	                 "Arch", architecture_native()->oci, "Experimental", "false", "Version",
+	                 DOCKER_VERSION, "ApiVersion", API_VERSION, "MinAPIVersion",
+	                 API_MIN_VERSION, "GitCommit", DOCKER_BUILD, "GoVersion", "", "Os", "linux",
+	                 "Arch", architecture_native()->oci, "KernelVersion", host.release);
+}
+
+static void add_counts(json_t *info, const json_t *containers, const json_t *images)
+{
+	json_int_t all = (json_int_t)json_array_size(containers), running = 0;
+
+	for (size_t i = 0; i < json_array_size(containers); i++)
+		running += strcmp(document_text(json_array_get(containers, i), "State"),
+		                  "running") == 0;
+	json_object_update_new(info, json_pack("{sI sI si sI sI}", "Containers", all,
+	                                       "ContainersRunning", running, "ContainersPaused", 0,
+	                                       "ContainersStopped", all - running, "Images",
+	                                       (json_int_t)json_array_size(images)));
+}
+
+json_t *system_info(struct store *store, struct error *err)
+{
+	json_auto_t *containers = listing_containers(store, true, 0, NULL, err);
+	json_auto_t *images = containers ? images_list(store, NULL, err) : NULL;
+	struct utsname host;
+
+	if (!images)
+		return NULL;
+	uname(&host);
+
+	json_t *info = json_pack(
+		"{ss ss ss ss ss ss ss si sI so so ss ss s{s{}} s[ss] s{ss}}", "ID", "tuckbox",
+		"ServerVersion", DOCKER_VERSION, "Driver", "overlayfs", "OperatingSystem",
+		"tuckbox " TUCKBOX_VERSION, "OSType", "linux", "Architecture", host.machine,
+		"KernelVersion", host.release, "NCPU", (int)sysconf(_SC_NPROCESSORS_ONLN),
+		"MemTotal", host_memory_bytes(), "Name", document_string(host.nodename),
+		"DockerRootDir", document_string(store->path), "LoggingDriver", "json-file",
+		"DefaultRuntime", "tuckbox", "Runtimes", "tuckbox", "SecurityOptions",
+		"name=seccomp,profile=builtin", "name=rootless", "Swarm", "LocalNodeState",
+		"inactive");
+	static const char *const abilities[] = { "MemoryLimit", "SwapLimit", "CpuCfsPeriod",
+		                                 "CpuCfsQuota", "CPUShares", "PidsLimit" };
+	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++)
+		json_object_set_new(info, abilities[i], json_true());
+	add_counts(info, containers, images);
+	return info;
+}
+
+static int measure(const struct container *container, struct usage *usage, json_int_t *limit_bytes,
+                   struct error *err)
+{
+	struct store *store = container->store;
+	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
+	struct rlimit_settings rlimits = { 0 };
+	struct command main;
+	struct limits limits;
+	AUTO_CLOSE int holder = control_borrow(container, false, &sandbox, &main, err);
+
+	if (holder < 0 || sandbox_usage(&sandbox, usage, err) < 0)
+		return err->kind == ERROR_BUSY || err->errnum == EPIPE ? 0
+		                                                       : -1; /* it is not running */
+	if (resources_resolve(&store->arena, &store->settings, container->record, &limits, &rlimits,
+	                      err) < 0)
+		return -1;
+	*limit_bytes = limit_in_force(limits.value[LIMIT_MEMORY])
+	                       ? (json_int_t)limits.value[LIMIT_MEMORY]
+	                       : host_memory_bytes();
+	return 0;
+}
+
+json_t *system_stats(const struct container *container, const json_t *earlier, struct error *err)
+{
+	json_int_t cpus = sysconf(_SC_NPROCESSORS_ONLN), limit_bytes = 0;
+	struct store own = { .settings = container->store->settings };
+	struct container sampled = *container;
+	struct usage usage = { 0 };
+
+	/* Samples may be taken for ever, so each has an arena of its own. */
+	sampled.store = &own;
+	int status = measure(&sampled, &usage, &limit_bytes, err);
+	arena_free(&own.arena);
+	if (status < 0)
+		return NULL;
+
+	json_auto_t *no_cpu = json_pack("{s{si}}", "cpu_usage", "total_usage", 0);
+	return json_pack("{ss ss ss ss s{sI} s{} s{s{sI} sI sI} sO s{sI sI s{}}}", "name",
+	                 document_text(container->record, "Name"), "id", container->id, "read",
+	                 time_format(time_now_ns()).text, "preread",
+	                 earlier ? document_text(earlier, "read") : TIME_NEVER, "pids_stats",
+	                 "current", (json_int_t)usage.pids, "blkio_stats", "cpu_stats", "cpu_usage",
+	                 "total_usage", (json_int_t)usage.cpu_us * 1000, "system_cpu_usage",
+	                 (json_int_t)clock_now_us() * 1000 * cpus, "online_cpus", cpus,
+	                 "precpu_stats", json_object_get(earlier, "cpu_stats") ?: no_cpu,
+	                 "memory_stats", "usage", (json_int_t)usage.memory_bytes, "limit",
+	                 limit_bytes, "stats");
+}

@@ -1,0 +1,18 @@
+/* system.h - Docker's reports on the engine, the host and a container's use of it. */
+#pragma once
+
+#include "docker/container/store.h"
+
+/* The release of Docker whose behaviour is followed. Clients compare these. */
+#define DOCKER_VERSION "28.2.0"
+#define DOCKER_BUILD "tuckbox-" TUCKBOX_VERSION
+#define API_VERSION "1.50"
+#define API_MIN_VERSION "1.24"
+
+enum { STATS_FIRST_PAUSE_MS = 200, STATS_PAUSE_MS = 1000 };
+
+json_t *system_version(void);
+json_t *system_info(struct store *store, struct error *err);
+
+/* One sample, which is all zeros for a stopped container. `earlier` may be NULL. */
+json_t *system_stats(const struct container *container, const json_t *earlier, struct error *err);

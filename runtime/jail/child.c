@@ -1,0 +1,264 @@
+/* child.c - the process that becomes a command's program. */
+#include "jail/child.h"
+
+#include <assert.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/channel.h"
+#include "base/file.h"
+#include "jail/limits/cpu.h"
+#include "jail/pidns_call.h"
+#include "jail/seccomp.h"
+#include "jail/setup/identity.h"
+
+/* After the three streams. */
+enum { LINK_FD = 3, PROC_FD, USERS_FD, KEPT_FDS };
+
+struct child {
+	const struct jail *jail;
+	struct task *task;
+	int fds[KEPT_FDS];
+	int errnum;
+};
+
+/* The jail's own descriptors below SETUP_SERVER_FD are never among those kept. */
+static int keep_only_own_descriptors(const struct child *standby, struct error *err)
+{
+	static_assert((int)KEPT_FDS <= (int)SETUP_SERVER_FD,
+	              "a move would overwrite a later source");
+
+	for (int fd = 0; fd < KEPT_FDS; fd++)
+		if (dup3(standby->fds[fd], fd, fd < LINK_FD ? 0 : O_CLOEXEC) < 0)
+			return error_errno(err, "arrange descriptors");
+	return close_range(KEPT_FDS, ~0U, 0) < 0 ? error_errno(err, "close descriptors") : 0;
+}
+
+/* Without a terminal it stays in the keeper's session, which has none. A session of its own would
+ * be a scheduling group of its own, in which its nice value weighs against nobody. */
+static int lead_own_group(const struct child *standby, struct error *err)
+{
+	prctl(PR_SET_NAME, "standby");
+	if (standby->task->pty ? setsid() < 0 || ioctl(0, TIOCSCTTY, 0) < 0 : setpgid(0, 0) < 0)
+		return error_errno(err, "start a process group");
+	return 0;
+}
+
+static int yield_to_host(const struct child *standby, struct error *err)
+{
+	if (setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + cpu_nice(standby->jail)) <
+	    0)
+		return error_errno(err, "set the CPU weight");
+	return file_poke(PROC_FD, "self/oom_score_adj", err, "1000");
+}
+
+static int join_namespaces(const struct child *standby, struct error *err)
+{
+	if (unshare(CLONE_NEWCGROUP) < 0)
+		return error_errno(err, "create a cgroup namespace");
+	if (identity_leave_root(standby->jail->setup.host_id, err) < 0)
+		return -1;
+	return setns(USERS_FD, CLONE_NEWUSER) < 0 ? error_errno(err, "join the user namespace") : 0;
+}
+
+static struct rlimit lowered(int resource, uint64_t soft, uint64_t hard)
+{
+	struct rlimit now = { 0 };
+
+	getrlimit(resource, &now);
+	now.rlim_max = MIN(now.rlim_max, hard);
+	now.rlim_cur = MIN(now.rlim_max, soft);
+	return now;
+}
+
+static int lower_rlimit(int resource, uint64_t soft, uint64_t hard)
+{
+	struct rlimit limit = lowered(resource, soft, hard);
+
+	return setrlimit(resource, &limit);
+}
+
+/* The kernel counts processes by user namespace, and init is one of this one's. */
+static int limit_processes(const struct child *standby, struct error *err)
+{
+	uint64_t most = plus(jail_limit(standby->jail, LIMIT_PIDS), 1);
+
+	if (!jail_has(standby->jail, CONTROLLER_PIDS) && lower_rlimit(RLIMIT_NPROC, most, most) < 0)
+		return error_errno(err, "limit processes");
+	return 0;
+}
+
+/* A namespace inside the sandbox's inherits its limit on processes. */
+static int take_own_ids(const struct child *standby, struct error *err)
+{
+	const struct task *task = standby->task;
+	const struct spec *spec = standby->jail->spec;
+
+	if ((task->uid != spec->uid || task->gid != spec->gid) &&
+	    identity_unshare(PROC_FD, task->uid, task->gid, err) < 0)
+		return -1;
+	return identity_drop(task->uid, task->gid, err);
+}
+
+/* The keeper has the limits of whoever started it; a program's must not depend on that. */
+static int set_rlimits(const struct child *standby, struct error *err)
+{
+	const struct rlimit_settings *asked = &standby->jail->spec->rlimits;
+	int failed = lower_rlimit(RLIMIT_STACK, MIB(8), RLIM_INFINITY) |
+	             lower_rlimit(RLIMIT_CORE, 0, 0) | lower_rlimit(RLIMIT_NICE, 0, 0) |
+	             lower_rlimit(RLIMIT_RTPRIO, 0, 0) |
+	             lower_rlimit(RLIMIT_SIGPENDING, 8192, 8192);
+
+	for (size_t i = 0; i < asked->count; i++)
+		if (asked->items[i].resource != RLIMIT_NOFILE)
+			failed |= lower_rlimit((int)asked->items[i].resource, asked->items[i].soft,
+			                       asked->items[i].hard);
+	return failed ? error_errno(err, "set resource limits") : 0;
+}
+
+static struct rlimit files_rlimit(const struct jail *jail)
+{
+	const struct rlimit_settings *asked = &jail->spec->rlimits;
+	uint64_t hard = jail_limit(jail, LIMIT_OPEN_FILES), soft = hard;
+
+	for (size_t i = 0; i < asked->count; i++)
+		if (asked->items[i].resource == RLIMIT_NOFILE)
+			soft = asked->items[i].soft;
+	return lowered(RLIMIT_NOFILE, soft, hard);
+}
+
+/* From here on it may make only FILTER_NEEDED_CALLS. The limit on open files comes last, since no
+ * descriptor can be sent while the user, in any sandbox, has more than that many in flight. */
+static int load_filter(const struct child *standby, struct error *err)
+{
+	const struct rlimit files = files_rlimit(standby->jail);
+	struct stat marker;
+	sigset_t none;
+
+	if (fstatat(PROC_FD, "self/ns/cgroup", &marker, 0) < 0)
+		return error_errno(err, "read the cgroup namespace");
+	close_range(PROC_FD, ~0U, 0);
+	umask(022);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+
+	AUTO_CLOSE int notify_fd = seccomp_load(standby->jail, err);
+	if (notify_fd < 0 || channel_send_fds(LINK_FD, ANSWER, &marker.st_ino,
+	                                      sizeof(marker.st_ino), &notify_fd, 1, err) < 0)
+		return -1;
+	if (syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &files, NULL, FILTER_OWN_CALL) < 0)
+		return error_errno(err, "limit open files");
+	return 0;
+}
+
+static int explain_exec(const char *program, struct error *err)
+{
+	int errnum = errno;
+
+	if (errnum == ENOENT || errnum == ENOTDIR)
+		return error_set(
+			err, ERROR_NO_COMMAND,
+			"%.200s: command not found; the image lacks it, or the interpreter or "
+			"loader that it names",
+			program);
+	error_errno(err, "execute %.200s", program);
+	if (errnum == EAGAIN)
+		return error_remedy(err, "the sandbox has as many processes as --pids allows");
+	if (errnum == E2BIG)
+		return error_remedy(err,
+		                    "the kernel takes 128 KiB in one argument and 2 MiB in all");
+	err->kind = ERROR_NOT_EXECUTABLE;
+	return -1;
+}
+
+static int become_program(const struct child *standby, struct error *err)
+{
+	static char *no_variables[] = { NULL };
+	struct message message = { 0 };
+	struct arena arena = { 0 };
+	struct command command = { 0 };
+
+	(void)standby;
+	if (channel_receive(LINK_FD, &message, err) < 0)
+		return -1;
+	struct wire wire = wire_reader(&arena, &message.body);
+	wire_command(&wire, &command);
+	if (wire_finish(&wire, err) < 0)
+		return -1;
+	if (command.terminal == TERMINAL_MERGED && dup3(STDOUT_FILENO, STDERR_FILENO, 0) < 0)
+		return error_errno(err, "join stderr to stdout");
+	if (chdir(command.workdir) < 0) {
+		error_errno(err, "enter the working directory %.200s", command.workdir);
+		err->kind = ERROR_INVALID;
+		return error_remedy(err, "name one that exists in the sandbox");
+	}
+	environ = command.env.items ? (char **)command.env.items : no_variables;
+	execvp(command.argv.items[0], (char *const *)command.argv.items);
+	return explain_exec(command.argv.items[0], err);
+}
+
+static int (*const steps[])(const struct child *standby, struct error *err) = {
+	keep_only_own_descriptors,
+	lead_own_group,
+	yield_to_host,
+	join_namespaces,
+	limit_processes,
+	take_own_ids,
+	set_rlimits,
+	load_filter,
+	become_program,
+};
+
+ON_USHERS_STACK static _Noreturn void stand_by(const struct child *standby)
+{
+	struct error err;
+	size_t done = 0;
+
+	while (steps[done](standby, &err) == 0)
+		done++;
+	channel_send_error(done ? LINK_FD : standby->fds[LINK_FD], &err);
+	_exit(125);
+}
+
+/* Runs in the usher, whose exit leaves the child to init. */
+ON_USHERS_STACK static int fork_standby(void *context)
+{
+	struct child *standby = context;
+	struct task *task = standby->task;
+	bool has_cgroup = task->cgroup_fd >= 0;
+	struct clone_args args = { .flags = CLONE_PIDFD | (has_cgroup ? CLONE_INTO_CGROUP : 0),
+		                   .pidfd = (uintptr_t)&task->pidfd,
+		                   .exit_signal = SIGCHLD,
+		                   .cgroup = has_cgroup ? (uint64_t)task->cgroup_fd : 0 };
+
+	task->pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	if (task->pid == 0)
+		stand_by(standby);
+	standby->errnum = errno;
+	return task->pid < 0;
+}
+
+int child_start(const struct jail *jail, struct task *task, const int fds[4], struct error *err)
+{
+	struct child standby = {
+		.jail = jail,
+		.task = task,
+		.fds = { fds[0], fds[1], fds[2], fds[3], jail->proc_fd, jail->users_fd },
+		.errnum = EINTR,
+	};
+
+	if (pidns_call_run(fork_standby, &standby) == 0)
+		return 0;
+	errno = standby.errnum;
+	error_errno(err, "start a process");
+	if (err->errnum == EAGAIN)
+		error_remedy(err, "the sandbox has as many processes as --pids allows");
+	return -1;
+}

@@ -1,0 +1,11 @@
+/* child.h - the process that becomes a command's program.
+ *
+ * It confines itself, sends the jail its seccomp listener with its marker, and waits for a command.
+ * Its link then closes on exec, or carries an error. */
+#pragma once
+
+#include "jail/jail.h"
+
+/* Starts it as a child of init, and sets the task's pid and pidfd. `fds` are its three streams and
+ * its end of the link. */
+int child_start(const struct jail *jail, struct task *task, const int fds[4], struct error *err);

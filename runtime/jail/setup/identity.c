@@ -1,0 +1,54 @@
+/* identity.c - from the keeper's privileges to none. */
+#include "jail/setup/identity.h"
+
+#include <grp.h>
+#include <linux/securebits.h>
+#include <sched.h>
+#include <sys/capability.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+
+#include "base/file.h"
+
+void identity_create_as(uint32_t id)
+{
+	setfsuid(id);
+	setfsgid(id);
+}
+
+int identity_leave_root(uint32_t host_id, struct error *err)
+{
+	if (!host_id)
+		return 0;
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) < 0 || setgroups(0, NULL) < 0 ||
+	    setresgid(host_id, host_id, host_id) < 0 || setresuid(host_id, host_id, 0) < 0)
+		return error_errno(err, "become uid %u", host_id);
+	setfsuid(0);
+	return 0;
+}
+
+int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err)
+{
+	uid_t outer_uid = geteuid();
+	gid_t outer_gid = getegid();
+
+	if (unshare(CLONE_NEWUSER) < 0)
+		error_errno(err, "create a user namespace");
+	else if (file_poke(proc_fd, "self/setgroups", err, "deny") == 0 &&
+	         file_poke(proc_fd, "self/uid_map", err, "%u %u 1", uid, outer_uid) == 0 &&
+	         file_poke(proc_fd, "self/gid_map", err, "%u %u 1", gid, outer_gid) == 0)
+		return 0;
+	return error_remedy(err,
+	                    "this kernel refuses user namespaces; `tuckbox doctor` has the fix");
+}
+
+int identity_drop(uint32_t uid, uint32_t gid, struct error *err)
+{
+	/* A change of ids resets the dumpable flag to what fs.suid_dumpable says. */
+	if (setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
+	    prctl(PR_SET_DUMPABLE, 0) < 0)
+		return error_errno(err, "become uid %u", uid);
+	if (cap_set_mode(CAP_MODE_NOPRIV) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "drop capabilities");
+	return 0;
+}

@@ -1,0 +1,143 @@
+/* call_queue.c - the tool calls that are not answered yet. */
+#include "mcp/call_queue.h"
+
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+
+enum { MAX_ITEMS = 1024, MAX_BYTES = 256 << 20 };
+
+struct item {
+	TAILQ_ENTRY(item) link;
+	struct call_queue *agenda;
+	struct rpc_message message;
+	size_t size;
+	tool_function *tool;
+	pthread_t thread;
+	uint64_t began_us;
+	bool cancelled;
+	struct buffer answer;
+};
+
+int call_queue_start(struct call_queue *agenda, struct workshop *workshop, struct error *err)
+{
+	*agenda = (struct call_queue){ workshop, .done_fd = eventfd(0, EFD_CLOEXEC),
+		                       .cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	TAILQ_INIT(&agenda->waiting);
+	return agenda->done_fd < 0 || agenda->cancel_fd < 0 ? error_errno(err, "create an eventfd")
+	                                                    : 0;
+}
+
+static void *work(void *context)
+{
+	struct item *item = context;
+	json_auto_t *none = json_object();
+	json_t *arguments = json_object_get(item->message.params, "arguments");
+	const struct tool_use use = { .workshop = item->agenda->workshop,
+		                      .arguments = arguments && !json_is_null(arguments) ? arguments
+		                                                                         : none,
+		                      .cancel_fd = item->agenda->cancel_fd };
+
+	rpc_begin(&item->answer, item->message.id);
+	tools_call(item->tool, use, &item->answer);
+	eventfd_write(item->agenda->done_fd, 1);
+	return NULL;
+}
+
+static void discard(struct call_queue *agenda, struct item *item)
+{
+	agenda->count--;
+	agenda->bytes -= item->size;
+	json_decref(item->message.document);
+	buffer_free(&item->answer);
+	free(item);
+}
+
+static void start_next(struct call_queue *agenda)
+{
+	struct error err;
+
+	for (struct item *item; !agenda->current && (item = TAILQ_FIRST(&agenda->waiting));) {
+		TAILQ_REMOVE(&agenda->waiting, item, link);
+		item->began_us = clock_now_us();
+		errno = pthread_create(&item->thread, NULL, work, item);
+		if (errno == 0) {
+			agenda->current = item;
+			return;
+		}
+		error_errno(&err, "start a thread");
+		rpc_send_error(item->message.id, RPC_BUSY, &err);
+		discard(agenda, item);
+	}
+}
+
+int call_queue_add(struct call_queue *agenda, const struct rpc_message *message, size_t size,
+                   tool_function *tool, struct error *err)
+{
+	if (agenda->count == MAX_ITEMS || agenda->bytes + size > MAX_BYTES)
+		return error_set(err, ERROR_BUSY,
+		                 "at most %d calls, of %dM together, may wait; try again later",
+		                 MAX_ITEMS, MAX_BYTES >> 20);
+
+	struct item *item = malloc(sizeof(*item));
+	if (!item)
+		abort();
+	*item = (struct item){ .agenda = agenda, .message = *message, .size = size, .tool = tool };
+	json_incref(message->document);
+	TAILQ_INSERT_TAIL(&agenda->waiting, item, link);
+	agenda->count++;
+	agenda->bytes += size;
+	start_next(agenda);
+	return 0;
+}
+
+void call_queue_advance(struct call_queue *agenda)
+{
+	struct item *item = agenda->current;
+	eventfd_t ignored;
+
+	pthread_join(item->thread, NULL);
+	eventfd_read(agenda->done_fd, &ignored);
+	eventfd_read(agenda->cancel_fd, &ignored);
+	if (!item->cancelled)
+		rpc_send(&item->answer);
+	discard(agenda, item);
+	agenda->current = NULL;
+	start_next(agenda);
+}
+
+void call_queue_cancel(struct call_queue *agenda, const json_t *id)
+{
+	struct item *current = agenda->current;
+
+	for (struct item *item = TAILQ_FIRST(&agenda->waiting), *next; item; item = next) {
+		next = TAILQ_NEXT(item, link);
+		if (!id || json_equal(id, item->message.id)) {
+			TAILQ_REMOVE(&agenda->waiting, item, link);
+			discard(agenda, item);
+		}
+	}
+	if (current && (!id || json_equal(id, current->message.id))) {
+		current->cancelled = true;
+		eventfd_write(agenda->cancel_fd, 1);
+	}
+}
+
+void call_queue_report_progress(const struct call_queue *agenda)
+{
+	AUTO_BUFFER struct buffer message = { 0 };
+	const struct item *item = agenda->current;
+	const json_t *meta = item ? json_object_get(item->message.params, "_meta") : NULL;
+	const json_t *token = json_object_get(meta, "progressToken");
+
+	if (!item || !token || item->cancelled)
+		return;
+	rpc_begin(&message, NULL);
+	emit_text(&message, "method", "notifications/progress");
+	emit_open(&message, "params", '{');
+	rpc_emit_value(&message, "progressToken", token);
+	emit_thousandths(&message, "progress", (clock_now_us() - item->began_us) / 1000);
+	emit_close(&message, '}');
+	rpc_send(&message);
+}

@@ -1,0 +1,256 @@
+/* network.c - the caller's side of a sandbox's network. */
+#include "sandbox/network.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/channel.h"
+#include "base/file.h"
+#include "base/spawn.h"
+#include "contract/net.h"
+#include "settings/destination.h"
+
+#define ALLOW "allow:"
+
+enum { HOST_FILE_MAX_BYTES = 64 << 10, REPORT_TIMEOUT_MS = 5000 };
+
+static const char *const mode_names[] = {
+	[NET_NONE] = "none",
+	[NET_ALLOW] = "allow",
+	[NET_OUTBOUND] = "outbound",
+	[NET_HOST] = "host",
+};
+
+static int parse(struct arena *arena, const char *net, enum network_mode *mode,
+                 struct destinations *list, struct error *err)
+{
+	*mode = NET_ALLOW;
+	if (strncmp(net, ALLOW, strlen(ALLOW)) == 0) {
+		if (destinations_parse(arena, net + strlen(ALLOW), list, err) < 0)
+			return error_wrap(err, "network allow list");
+		return 0;
+	}
+	for (*mode = NET_NONE; *mode <= NET_HOST; ++*mode)
+		if (*mode != NET_ALLOW && strcmp(net, mode_names[*mode]) == 0)
+			return 0;
+	return error_set(
+		err, ERROR_INVALID,
+		"unknown network '%.300s'; use none, allow:HOST[,HOST...], outbound or host", net);
+}
+
+int network_parse(const char *net, enum network_mode *out, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct destinations list = { 0 };
+
+	return parse(&arena, net, out, &list, err);
+}
+
+int network_check_foreign(const char *net, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct destinations list = { 0 };
+	enum network_mode mode;
+
+	if (parse(&arena, net, &mode, &list, err) < 0)
+		return -1;
+	if (mode == NET_HOST)
+		return error_set(err, ERROR_REFUSED,
+		                 "a request cannot use the host's network; use allow:HOST");
+	for (size_t i = 0; i < list.count; i++)
+		if (!list.items[i].name[0])
+			return error_set(err, ERROR_REFUSED,
+			                 "only the owner can list an address; list a host name");
+	return 0;
+}
+
+/* Empty if the host has no such file, or one that is too large, such as a list of blocked names. */
+static const char *read_host_file(struct arena *arena, const char *path)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct error ignored;
+
+	if (file_read(AT_FDCWD, path, HOST_FILE_MAX_BYTES, &text, &ignored) < 0)
+		return "";
+	return arena_text(arena, text.data);
+}
+
+static void append_to_file(struct arena *arena, struct spec *spec, const char *path,
+                           const char *text)
+{
+	for (size_t i = 0; i < spec->files.count; i++) {
+		struct inner_file *file = &spec->files.items[i];
+		if (file->text && strcmp(file->path, path) == 0) {
+			file->text = arena_format(arena, "%s%s", file->text, text);
+			return;
+		}
+	}
+	*LIST_ADD(arena, &spec->files) = (struct inner_file){ .path = path, .text = text };
+}
+
+/* The host's search domains, so that a short name means the same inside. */
+static void add_search_domains(struct arena *arena, struct spec *spec)
+{
+	struct strings lines = { 0 };
+
+	strings_split(arena, &lines, read_host_file(arena, "/etc/resolv.conf"), "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		if (strncmp(lines.items[i], "search", 6) == 0 ||
+		    strncmp(lines.items[i], "domain", 6) == 0)
+			append_to_file(arena, spec, "/etc/resolv.conf",
+			               arena_format(arena, "%s\n", lines.items[i]));
+}
+
+static bool sets_variable(const struct strings *env, const char *name)
+{
+	for (size_t i = 0; i < env->count; i++)
+		if (strncasecmp(env->items[i], name, strlen(name)) == 0 &&
+		    env->items[i][strlen(name)] == '=')
+			return true;
+	return false;
+}
+
+static void add_proxy_variables(struct arena *arena, const char *hostname, struct strings *env)
+{
+	const char *proxy =
+		arena_format(arena, "http://%s:%d", NET_SERVICE_ADDRESS, NET_PROXY_PORT);
+	const char *local = arena_format(arena, "localhost,.localhost,127.0.0.1,::1,0.0.0.0,%s",
+	                                 hostname ? hostname : "");
+	const char *const rows[][3] = { { "http_proxy", "HTTP_PROXY", proxy },
+		                        { "https_proxy", "HTTPS_PROXY", proxy },
+		                        { "no_proxy", "NO_PROXY", local } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		if (sets_variable(env, rows[i][0]))
+			continue;
+		plan_set_variable(arena, env, arena_format(arena, "%s=%s", rows[i][0], rows[i][2]));
+		plan_set_variable(arena, env, arena_format(arena, "%s=%s", rows[i][1], rows[i][2]));
+	}
+}
+
+int network_plan(struct arena *arena, const struct settings *settings, struct plan *plan,
+                 struct error *err)
+{
+	struct spec *spec = &plan->spec;
+	enum network_mode mode;
+
+	(void)settings;
+	if (network_parse(plan->net, &mode, err) < 0)
+		return -1;
+	spec->host_network = mode == NET_HOST;
+	if (mode == NET_HOST) {
+		append_to_file(arena, spec, "/etc/resolv.conf",
+		               read_host_file(arena, "/etc/resolv.conf"));
+		append_to_file(arena, spec, "/etc/hosts", read_host_file(arena, "/etc/hosts"));
+	} else if (mode != NET_NONE) {
+		append_to_file(arena, spec, "/etc/resolv.conf",
+		               "nameserver " NET_SERVICE_ADDRESS "\n");
+	}
+	if (mode == NET_OUTBOUND)
+		add_search_domains(arena, spec);
+	if (mode == NET_ALLOW)
+		add_proxy_variables(arena, spec->hostname, &plan->command.env);
+	return 0;
+}
+
+/* The helper reads what the program sends, so it gets none of the caller's variables but PATH. */
+static pid_t start_helper(const struct settings *settings, enum network_mode mode, const char *net,
+                          const int fds[NET_NAMESPACE_FD + 1], struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_BUFFER struct buffer open = { 0 };
+	const char *path = getenv("PATH");
+
+	buffer_add_text(&open, "");
+	for (size_t i = 0; i < settings->network.open.count; i++)
+		buffer_format(&open, "%s,", settings->network.open.items[i]);
+
+	const char *argv[] = { spawn_sibling(&arena, NET_PROGRAM),
+		               mode_names[mode],
+		               arena_format(&arena, "%u", (unsigned)settings->pool.root_uid),
+		               open.data,
+		               mode == NET_ALLOW ? net + strlen(ALLOW) : NULL,
+		               NULL };
+	const char *env[] = { path ? arena_format(&arena, "PATH=%s", path) : NULL, NULL };
+	return spawn_start(&(struct spawn){ .argv = argv,
+	                                    .env = env,
+	                                    .fds = fds,
+	                                    .fd_count = NET_NAMESPACE_FD + 1,
+	                                    .dir = "/",
+	                                    .new_session = true },
+	                   err);
+}
+
+static int connect_helper(const struct settings *settings, enum network_mode mode, const char *net,
+                          const struct sandbox *sandbox, struct network *out, struct error *err)
+{
+	AUTO_CLOSE int owner = sandbox_owner(sandbox, err);
+	AUTO_CLOSE int namespace = owner < 0 ? -1 : sandbox_network(sandbox, err);
+	int ends[2];
+
+	if (namespace < 0 || channel_pair(ends, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int helper_end = ends[1];
+	out->channel = ends[0];
+	out->helper = start_helper(settings, mode, net,
+	                           (const int[]){ -1, -1, -1, helper_end, owner, namespace }, err);
+	return out->helper < 0 ? -1 : 0;
+}
+
+int network_start(const struct settings *settings, const char *net, const struct sandbox *sandbox,
+                  struct network *out, struct error *err)
+{
+	AUTO_MESSAGE struct message ready = { 0 };
+	enum network_mode mode;
+
+	*out = NETWORK_NONE;
+	if (network_parse(net, &mode, err) < 0)
+		return -1;
+	if (mode == NET_NONE || mode == NET_HOST)
+		return 0;
+	if (connect_helper(settings, mode, net, sandbox, out, err) == 0 &&
+	    channel_expect(out->channel, NET_READY, 0, &ready, err) == 0)
+		return 0;
+	network_close(out);
+	return error_wrap(err, "start the network");
+}
+
+void network_report(const struct network *network, struct result *result)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+	struct result refused;
+	struct error ignored;
+	int ends[2];
+
+	if (network->channel < 0 || channel_pair(ends, &ignored) < 0)
+		return;
+
+	AUTO_CLOSE int reply = ends[0];
+	channel_send_fds(network->channel, NET_ASK_DENIALS, NULL, 0, &ends[1], 1, &ignored);
+	close(ends[1]);
+	if (poll(&(struct pollfd){ .fd = reply, .events = POLLIN }, 1, REPORT_TIMEOUT_MS) < 1 ||
+	    channel_expect(reply, NET_DENIALS, 0, &answer, &ignored) < 0 ||
+	    message_read(&answer, &refused, sizeof(refused), &ignored) < 0)
+		return;
+	for (uint32_t i = 0; i < refused.denial_count && i < RESULT_MAX_DENIALS; i++) {
+		struct denial *denial = &refused.denials[i];
+		denial->kind = DENIED_HOST;
+		denial->name[sizeof(denial->name) - 1] = '\0';
+		denial->allow[sizeof(denial->allow) - 1] = '\0';
+		result_deny(result, denial);
+	}
+}
+
+void network_close(struct network *network)
+{
+	struct error ignored;
+
+	if (network->helper > 0) {
+		shutdown(network->channel, SHUT_RDWR);
+		spawn_wait(network->helper, NET_PROGRAM, &ignored);
+	}
+	close_slot(&network->channel);
+	network->helper = 0;
+}

@@ -1,0 +1,176 @@
+/* plan.c - the steps from a request to a plan, and the choice of language, image and limits. */
+#include "sandbox/plan.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "sandbox/planner.h"
+
+/* A runtime that starts one worker for each core must still fit within the limits. */
+enum { MEMORY_PER_THREAD = 32 << 20, PIDS_PER_THREAD = 8 };
+
+static int check_request(const struct request *request, struct error *err)
+{
+	if (request->foreign && (request->binds.count || request->copies.count || request->out_dir))
+		return error_set(err, ERROR_REFUSED, "a remote request cannot name a host path");
+	if (request->lifecycle && !request->session)
+		return error_set(err, ERROR_INVALID, "--lifecycle needs --session NAME");
+	if (request->code ? !request->language && !request->file_name : !request->image)
+		return error_set(err, ERROR_INVALID,
+		                 "name a language for code, or an image for a command");
+	return 0;
+}
+
+static int find_for_code(const struct planner *planner, struct error *err)
+{
+	const struct request *request = planner->request;
+	const struct paths *paths = &planner->settings->paths;
+	struct plan *plan = planner->plan;
+	int status = request->language
+	                     ? language_find(planner->arena, paths, request->language,
+	                                     &plan->language, err)
+	                     : language_for_file(planner->arena, paths, request->file_name,
+	                                         &plan->language, err);
+
+	if (status < 0)
+		return -1;
+	return catalog_find(planner->arena, paths,
+	                    request->image ? request->image : plan->language.name, &plan->image,
+	                    err);
+}
+
+static int find_for_command(const struct planner *planner, struct error *err)
+{
+	const struct paths *paths = &planner->settings->paths;
+	struct plan *plan = planner->plan;
+
+	if (catalog_find(planner->arena, paths, planner->request->image, &plan->image, err) < 0)
+		return -1;
+	if (!plan->image.language ||
+	    language_find(planner->arena, paths, plan->image.language, &plan->language, err) == 0)
+		return 0;
+	/* An imported image may be of a language that this host has no file for. */
+	plan->language = (struct language){ 0 };
+	return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+}
+
+int plan_limits(const struct settings *settings, const struct limits *profile,
+                const struct limits *asked, struct limits *out, struct error *err)
+{
+	*out = settings->defaults;
+	limits_override(out, profile);
+	for (int i = 0; i < LIMIT_COUNT; i++) {
+		out->value[i] = asked->value[i] ? asked->value[i]
+		                                : MIN(out->value[i], settings->ceilings.value[i]);
+		if (out->value[i] <= settings->ceilings.value[i])
+			continue;
+		error_set(err, ERROR_REFUSED, "--%s %s is above the ceiling of %s",
+		          limit_rows[i].option, limit_format(i, out->value[i]).text,
+		          limit_format(i, settings->ceilings.value[i]).text);
+		return error_remedy(err, "ask for less, or raise %s in %s/config.ini",
+		                    settings->ceiling_keys[i], settings->paths.config);
+	}
+	return 0;
+}
+
+static uint64_t within_pool(uint64_t limit, uint64_t cap)
+{
+	return cap ? MIN(limit, cap) : limit;
+}
+
+static void size_runtimes(struct planner *planner)
+{
+	const uint64_t *limits = planner->plan->limits.value;
+	const struct pool *pool = &planner->settings->pool;
+	uint64_t millicores = within_pool(limits[LIMIT_CPUS], pool->millicores);
+	cpu_set_t cpus;
+	uint64_t threads =
+		sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+
+	planner->memory_bytes = within_pool(limits[LIMIT_MEMORY], pool->memory_bytes);
+	if (!limit_in_force(planner->memory_bytes))
+		planner->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+	threads = MIN(threads, (millicores - 1) / 1000 + 1);
+	threads = MIN(threads, planner->memory_bytes / MEMORY_PER_THREAD);
+	threads = MIN(threads, limits[LIMIT_PIDS] / PIDS_PER_THREAD);
+	planner->threads = MAX(threads, 1);
+}
+
+static void begin_spec(const struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+
+	plan->spec = (struct spec){ .writable = planner->request->writable,
+		                    .hostname = PLAN_HOSTNAME,
+		                    .uid = PLAN_UID,
+		                    .gid = PLAN_GID,
+		                    .rules = planner->profile.rules };
+	strings_add(planner->arena, &plan->spec.layers, plan->image.path);
+	for (int i = LIMIT_FIRST_OF_SANDBOX; i < LIMIT_COUNT; i++)
+		plan->spec.limits.value[i] = plan->limits.value[i];
+	plan->net = planner->request->net ? planner->request->net : planner->profile.net;
+	if (!plan->net)
+		plan->net = "none";
+}
+
+/* An interpreter reads its variables, its terminal and whatever they lead to while it starts. And
+ * only in the image of its own recipe is a language's hook known to lie where it is found. */
+static bool may_prestart(const struct planner *planner)
+{
+	const struct request *request = planner->request;
+	const struct language *language = &planner->plan->language;
+
+	if (!request->code || !language->prestart || !planner->own_image)
+		return false;
+	if (request->args.count || request->env.count || request->binds.count || request->workdir ||
+	    request->tty || planner->profile.env.count || planner->profile.binds.count)
+		return false;
+	/* A copy may then replace what the interpreter has read already. */
+	if (request->writable && request->copies.count)
+		return false;
+	for (size_t i = 0; i < language->cold_if.count; i++) {
+		const char *mark = language->cold_if.items[i];
+		if (memmem(request->code, request->code_size, mark, strlen(mark)))
+			return false;
+	}
+	return true;
+}
+
+int plan_make(struct arena *arena, const struct settings *settings, const struct request *request,
+              struct plan *out, struct error *err)
+{
+	struct planner planner = {
+		.arena = arena, .settings = settings, .request = request, .plan = out
+	};
+	const char *profile = request->profile ? request->profile : settings->profile;
+
+	*out = (struct plan){ 0 };
+	if (check_request(request, err) < 0 ||
+	    profile_load(arena, &settings->paths, profile, &planner.profile, err) < 0 ||
+	    plan_limits(settings, &planner.profile.limits, &request->limits, &out->limits, err) <
+	            0 ||
+	    (request->code ? find_for_code : find_for_command)(&planner, err) < 0)
+		return -1;
+	planner.own_image = out->language.name && out->image.recipe &&
+	                    strcmp(out->image.recipe, out->language.name) == 0;
+	size_runtimes(&planner);
+	begin_spec(&planner);
+	planner_files(&planner);
+	if (planner_mounts(&planner, err) < 0 || planner_command(&planner, err) < 0)
+		return -1;
+	out->may_prestart = may_prestart(&planner);
+	return 0;
+}
+
+void plan_prestart(struct plan *plan)
+{
+	struct command *prestart = &plan->spec.prestart;
+
+	if (!plan->may_prestart)
+		return;
+	plan->spec.prestart_file = plan->code_name;
+	*prestart = plan->command;
+	/* Runs that differ only in these share their spares. */
+	prestart->timeout_ms = prestart->cpu_time_ms = prestart->output_bytes = LIMIT_NONE;
+}

@@ -1,0 +1,120 @@
+/* plan_mounts.c - the writable directories of a sandbox, and its binds. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "files/host_path.h"
+#include "files/inner_path.h"
+#include "sandbox/planner.h"
+
+static const struct mount_point disks[] = {
+	{ .kind = MOUNT_DISK, .target = SPEC_WORKSPACE, .mode = 0755 },
+	{ .kind = MOUNT_DISK, .target = "/tmp", .mode = 01777 },
+	{ .kind = MOUNT_DISK, .target = "/dev/shm", .mode = 01777 },
+	{ .kind = MOUNT_DISK, .target = PLAN_HOME, .mode = 0755 },
+};
+
+/* A mount comes before those below it, which it would otherwise hide. */
+static void insert_mount(struct arena *arena, struct mount_points *mounts,
+                         const struct mount_point *mount)
+{
+	size_t at = 0;
+
+	while (at < mounts->count && (strcmp(mounts->items[at].target, mount->target) == 0 ||
+	                              !inner_path_within(mounts->items[at].target, mount->target)))
+		at++;
+	struct mount_point *last = LIST_ADD(arena, mounts);
+	memmove(&mounts->items[at + 1], &mounts->items[at],
+	        (size_t)(last - &mounts->items[at]) * sizeof(*last));
+	mounts->items[at] = *mount;
+}
+
+int plan_bind(struct arena *arena, struct spec *spec, const char *source, const char *target,
+              bool read_only, struct error *err)
+{
+	AUTO_FREE char *real = realpath(source, NULL);
+	struct stat seen;
+
+	if (!real || stat(real, &seen) < 0) {
+		error_errno(err, "%s", source);
+		err->kind = err->errnum == ENOENT ? ERROR_NOT_FOUND : ERROR_INVALID;
+		return error_remedy(err, "name a file or directory of the host that exists");
+	}
+	target = inner_path_resolve(arena, target);
+	if (strcmp(target, "/") == 0 || inner_path_within(target, "/proc") ||
+	    (!spec->hide_code && inner_path_within(target, SPEC_CODE_DIR)))
+		return error_set(err, ERROR_INVALID,
+		                 "%s belongs to the sandbox; choose another path, such as /data",
+		                 target);
+	insert_mount(arena, &spec->mounts,
+	             &(struct mount_point){ .kind = MOUNT_BIND,
+	                                    .target = target,
+	                                    .source = arena_text(arena, real),
+	                                    .device = seen.st_dev,
+	                                    .inode = seen.st_ino,
+	                                    .is_file = !S_ISDIR(seen.st_mode),
+	                                    .read_only = read_only });
+	return 0;
+}
+
+/* Read from the right, since only the host's path may hold a colon. */
+static int add_bind(const struct planner *planner, const char *text, bool *any_writable,
+                    struct error *err)
+{
+	char *source = arena_text(planner->arena, text);
+	char *colon = strrchr(source, ':');
+	bool writable = colon && strcmp(colon, ":rw") == 0;
+
+	if (writable || (colon && strcmp(colon, ":ro") == 0)) {
+		*colon = '\0';
+		colon = strrchr(source, ':');
+	}
+	if (!colon || colon == source || colon[1] != '/')
+		return error_set(
+			err, ERROR_INVALID,
+			"--bind %s: write HOST:PATH or HOST:PATH:rw with an absolute PATH, "
+			"such as ./data:/data",
+			text);
+	*colon = '\0';
+	*any_writable |= writable;
+	if (host_path_check(source, err) < 0 ||
+	    plan_bind(planner->arena, &planner->plan->spec, source, colon + 1, !writable, err) < 0)
+		return error_wrap(err, "--bind");
+	return 0;
+}
+
+static int check_out_dir(const struct planner *planner, struct error *err)
+{
+	const struct mount_points *mounts = &planner->plan->spec.mounts;
+
+	for (size_t i = 0; planner->request->out_dir && i < mounts->count; i++)
+		if (mounts->items[i].kind == MOUNT_BIND &&
+		    strcmp(mounts->items[i].target, SPEC_WORKSPACE) == 0)
+			return error_set(err, ERROR_INVALID,
+			                 "--out: " SPEC_WORKSPACE " is bound to %s; use --copy in "
+			                 "place of the bind, or leave out --out",
+			                 mounts->items[i].source);
+	return 0;
+}
+
+int planner_mounts(const struct planner *planner, struct error *err)
+{
+	const struct strings *thaw = &planner->plan->language.thaw;
+	const struct strings *binds[] = { &planner->profile.binds, &planner->request->binds };
+	struct spec *spec = &planner->plan->spec;
+	bool any_writable = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(disks); i++)
+		*LIST_ADD(planner->arena, &spec->mounts) = disks[i];
+	for (size_t i = 0; i < thaw->count && !spec->writable; i++)
+		*LIST_ADD(planner->arena, &spec->mounts) =
+			(struct mount_point){ .kind = MOUNT_THAW, .target = thaw->items[i] };
+	for (size_t i = 0; i < ARRAY_SIZE(binds); i++)
+		for (size_t j = 0; j < binds[i]->count; j++)
+			if (add_bind(planner, binds[i]->items[j], &any_writable, err) < 0)
+				return -1;
+	if (any_writable)
+		profile_guard_host_files(planner->arena, &spec->rules);
+	if (planner->request->session)
+		profile_notice_timeless_files(planner->arena, &spec->rules);
+	return check_out_dir(planner, err);
+}

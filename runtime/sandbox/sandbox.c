@@ -1,0 +1,196 @@
+/* sandbox.c - the caller's side of a channel to a jail. */
+#include "sandbox/sandbox.h"
+
+#include <string.h>
+
+#include "base/channel.h"
+#include "contract/wire.h"
+#include "sandbox/keeper.h"
+
+static int expect(const struct sandbox *sandbox, uint32_t type, size_t fd_count,
+                  struct message *out, struct error *err)
+{
+	if (channel_expect(sandbox->channel, type, fd_count, out, err) == 0)
+		return 0;
+	if (err->errnum != EPIPE)
+		return -1;
+	error_set(err, ERROR_SYSTEM,
+	          "the sandbox's supervisor was killed, so there is no verdict; run it again");
+	err->errnum = EPIPE;
+	return -1;
+}
+
+/* A jail that has gone is no failure here: the next answer that is awaited tells why it went. */
+static int tell(const struct sandbox *sandbox, uint32_t type, const void *body, size_t size,
+                struct error *err)
+{
+	if (channel_send(sandbox->channel, type, body, size, err) == 0)
+		return 0;
+	return err->errnum == EPIPE || err->errnum == ECONNRESET ? 0 : -1;
+}
+
+static int ask(const struct sandbox *sandbox, uint32_t type, const void *body, size_t size,
+               size_t fd_count, struct message *answer, struct error *err)
+{
+	if (tell(sandbox, type, body, size, err) < 0)
+		return -1;
+	return expect(sandbox, ANSWER, fd_count, answer, err);
+}
+
+int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
+{
+	AUTO_MESSAGE struct message ready = { 0 };
+
+	*out = SANDBOX_NONE;
+	out->channel = channel;
+	if (ask(out, JAIL_OPEN, NULL, 0, 2, &ready, err) < 0) {
+		sandbox_close(out);
+		return -1;
+	}
+	out->root_fd = take_fd(&ready.fds[0]);
+	out->code_fd = take_fd(&ready.fds[1]);
+	return 0;
+}
+
+int sandbox_open(const struct settings *settings, const struct spec *spec, const char *label,
+                 const char *image, struct sandbox *out, struct error *err)
+{
+	if (keeper_count_run(settings, err) < 0)
+		return -1;
+	/* Nothing has run yet, so another can take the place of a sandbox that was killed. */
+	for (int tries = 1;; tries++) {
+		int channel = keeper_open(settings, spec, label, image, err);
+		if (channel < 0)
+			return -1;
+		if (sandbox_adopt(channel, out, err) == 0)
+			return 0;
+		if (tries == 3 || (err->errnum != EPIPE && err->errnum != ECANCELED))
+			return -1;
+	}
+}
+
+int sandbox_share(const struct sandbox *sandbox, struct error *err)
+{
+	int ends[2];
+
+	if (channel_pair(ends, err) < 0)
+		return -1;
+	AUTO_CLOSE int ours = ends[0];
+	AUTO_CLOSE int theirs = ends[1];
+	if (channel_send_fds(sandbox->channel, JAIL_SHARE, NULL, 0, &theirs, 1, err) < 0)
+		return error_wrap(err, "the sandbox has ended");
+	return take_fd(&ours);
+}
+
+/* The channel goes last, so that the jail and not the caller pays for the unmounting. */
+void sandbox_close(struct sandbox *sandbox)
+{
+	close_slot(&sandbox->root_fd);
+	close_slot(&sandbox->code_fd);
+	close_slot(&sandbox->channel);
+}
+
+int sandbox_start(const struct sandbox *sandbox, const struct command *command, struct process *out,
+                  struct error *err)
+{
+	AUTO_BUFFER struct buffer request = { 0 };
+	AUTO_MESSAGE struct message streams = { 0 };
+	struct wire wire = wire_writer(&request);
+	size_t count = command->terminal == TERMINAL_NONE ? 3 : 2;
+
+	wire_command(&wire, (struct command *)command);
+	if (ask(sandbox, JAIL_START, request.data, request.size, count, &streams, err) < 0)
+		return -1;
+	out->input = take_fd(&streams.fds[0]);
+	out->output[0] = take_fd(&streams.fds[1]);
+	out->output[1] = count == 3 ? take_fd(&streams.fds[2]) : -1;
+	out->pty = command->terminal == TERMINAL_PTY;
+	out->output_bytes = command->output_bytes;
+	return 0;
+}
+
+int sandbox_signal(const struct sandbox *sandbox, int signal, bool to_group, struct error *err)
+{
+	const struct signal_order order = { signal, to_group };
+
+	return tell(sandbox, JAIL_SIGNAL, &order, sizeof(order), err);
+}
+
+int sandbox_end(const struct sandbox *sandbox, enum status status, struct error *err)
+{
+	return tell(sandbox, JAIL_END, &status, sizeof(status), err);
+}
+
+int sandbox_wait(const struct sandbox *sandbox, struct result *out, struct error *err)
+{
+	AUTO_MESSAGE struct message result = { 0 };
+
+	if (expect(sandbox, JAIL_RESULT, 0, &result, err) < 0)
+		return -1;
+	return message_read(&result, out, sizeof(*out), err);
+}
+
+void process_close(struct process *process)
+{
+	close_slot(&process->input);
+	close_slot(&process->output[0]);
+	close_slot(&process->output[1]);
+}
+
+int sandbox_rename(const struct sandbox *sandbox, const char *hostname, struct error *err)
+{
+	return tell(sandbox, JAIL_RENAME, hostname, strlen(hostname), err);
+}
+
+void sandbox_destroy(struct sandbox *sandbox, bool wait)
+{
+	AUTO_MESSAGE struct message unread = { 0 };
+	struct error ignored;
+
+	close_slot(&sandbox->root_fd);
+	close_slot(&sandbox->code_fd);
+	tell(sandbox, JAIL_DESTROY, NULL, 0, &ignored);
+	while (wait && channel_receive(sandbox->channel, &unread, &ignored) == 0)
+		;
+	sandbox_close(sandbox);
+}
+
+int sandbox_freeze(const struct sandbox *sandbox, bool frozen, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+	const uint8_t flag = frozen;
+	bool noticed;
+
+	if (ask(sandbox, JAIL_FREEZE, &flag, sizeof(flag), 0, &answer, err) < 0 ||
+	    message_read(&answer, &noticed, sizeof(noticed), err) < 0)
+		return -1;
+	return noticed;
+}
+
+int sandbox_usage(const struct sandbox *sandbox, struct usage *out, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (ask(sandbox, JAIL_USAGE, NULL, 0, 0, &answer, err) < 0)
+		return -1;
+	return message_read(&answer, out, sizeof(*out), err);
+}
+
+static int open_namespace(const struct sandbox *sandbox, int which, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (ask(sandbox, JAIL_SPACES, NULL, 0, 2, &answer, err) < 0)
+		return -1;
+	return take_fd(&answer.fds[which]);
+}
+
+int sandbox_network(const struct sandbox *sandbox, struct error *err)
+{
+	return open_namespace(sandbox, 0, err);
+}
+
+int sandbox_owner(const struct sandbox *sandbox, struct error *err)
+{
+	return open_namespace(sandbox, 1, err);
+}

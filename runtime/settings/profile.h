@@ -1,0 +1,34 @@
+/* profile.h - a named set of system call rules, limits, network mode, binds and variables. */
+#pragma once
+
+#include "contract/spec.h"
+#include "settings/paths.h"
+
+/* With all that it inherits folded in, the ancestors first. */
+struct profile {
+	struct rules rules;
+	struct limits limits;
+	const char *net;      /* as --net takes it, or NULL */
+	struct strings binds; /* as --bind takes them, with absolute host paths */
+	struct strings env;   /* as --env takes them */
+};
+
+/* Whether it has a slash or ends in .ini. */
+bool profile_names_file(const char *name);
+
+/* Unless `name` is a file, it is looked for in the user's policy directory, then in /etc and then
+ * among those shipped. The names of system calls are left for compile_filter to check. */
+int profile_load(struct arena *arena, const struct paths *paths, const char *name,
+                 struct profile *out, struct error *err);
+
+/* Appends the rules, which no profile can override, that keep a program from leaving a setuid or
+ * setgid file in a host directory. */
+void profile_guard_host_files(struct arena *arena, struct rules *rules);
+
+/* Has the jail notice a file that may be mapped for writing under O_NOATIME, which can then change
+ * while none of its times does. These come last, as a noticed call is no longer an allowed one. */
+void profile_notice_timeless_files(struct arena *arena, struct rules *rules);
+
+/* For a program that is uid 0 inside: calls that change an owner or an id succeed and do nothing,
+ * since only one id is mapped. Those that the profile refuses stay refused. */
+void profile_pretend_root(struct arena *arena, struct rules *rules);

@@ -1,0 +1,1 @@
+$(call program,tuckbox-status,runtime/status/main.c,status $(CORE_FOLDERS),inih)

@@ -1,0 +1,246 @@
+/* main.c - tuckbox status, cleanup and stop. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/channel.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/options.h"
+#include "base/spawn.h"
+#include "contract/report.h"
+#include "engine/monitor_client.h"
+#include "sandbox/keeper.h"
+#include "status/sandbox_list.h"
+
+struct context {
+	struct arena arena;
+	struct settings settings;
+	bool json;
+	const char *older_than, *status;
+};
+
+static int show_status(struct context *context, struct error *err)
+{
+	AUTO_BUFFER struct buffer json = { 0 };
+	struct sandbox_list roster = { 0 };
+	size_t running = 0;
+
+	if (sandbox_list_load(&context->arena, &context->settings, &roster, err) < 0)
+		return -1;
+	for (size_t i = 0; i < roster.count; i++)
+		running += member_is_up(&roster.items[i]);
+	if (!context->json) {
+		printf("%zu running, %zu total\n", running, roster.count);
+		sandbox_list_print(&roster);
+		return 0;
+	}
+	emit_open(&json, NULL, '{');
+	emit_integer(&json, "running", (int64_t)running);
+	emit_integer(&json, "total", (int64_t)roster.count);
+	emit_integer(&json, "spares", (int64_t)roster.spares);
+	sandbox_list_emit(&json, "sandboxes", &roster);
+	emit_close(&json, '}');
+	return report_json(&json, err);
+}
+
+/* The work that needs a store is left to the program that links them, if this build has it. */
+static int run_upkeep(const char *verb, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_MESSAGE struct message answer = { 0 };
+	const char *argv[] = { spawn_sibling(&arena, HOLDER_PROGRAM), verb, NULL };
+	int ends[2];
+
+	if (access(argv[0], F_OK) < 0)
+		return 0;
+	if (channel_pair(ends, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int near_fd = ends[0];
+	const int fds[] = { -1, -1, -1, ends[1] };
+	int status = spawn_run(&(struct spawn){ .argv = argv, .fds = fds, .fd_count = 4 }, err);
+	close(ends[1]);
+	return status < 0 ? -1 : channel_expect(near_fd, HOLDER_OK, 0, &answer, err);
+}
+
+static bool has_status(const struct member *member, const char *wanted)
+{
+	if (inifile_same_name(wanted, "exited"))
+		return !member_is_up(member);
+	return inifile_same_name(wanted, "all") || inifile_same_name(wanted, member->status);
+}
+
+static int remove_member(const struct settings *settings, const struct member *member,
+                         struct error *err)
+{
+	AUTO_BUFFER struct buffer ignored = { 0 };
+
+	if (member->kind == MEMBER_SESSION)
+		return holder_dismiss(settings, member->name, HOLDER_STOP, err) < 0
+		               ? session_blame(member->name, err)
+		               : 0;
+	return sandbox_list_ask_containers(&settings->paths, "remove", member->container_id,
+	                                   &ignored, err);
+}
+
+static int report_removed(const struct context *context, const struct sandbox_list *removed,
+                          struct error *err)
+{
+	AUTO_BUFFER struct buffer json = { 0 };
+
+	if (!context->json) {
+		printf("%zu removed\n", removed->count);
+		sandbox_list_print(removed);
+		return 0;
+	}
+	emit_open(&json, NULL, '{');
+	sandbox_list_emit(&json, "removed", removed);
+	emit_close(&json, '}');
+	return report_json(&json, err);
+}
+
+static int clean_up(struct context *context, struct error *err)
+{
+	static const char *const statuses[] = {
+		"exited", "created", "idle", "running", "all", NULL
+	};
+	struct sandbox_list roster = { 0 }, removed = { 0 };
+	uint64_t older_than_ms;
+
+	if (units_parse(UNIT_MS, context->older_than, &older_than_ms, err) < 0)
+		return error_wrap(err, "--older-than");
+	if (inifile_choice(&(struct inifile_entry){ .value = context->status }, statuses, err) < 0)
+		return error_wrap(err, "--status");
+	if (sandbox_list_load(&context->arena, &context->settings, &roster, err) < 0)
+		return -1;
+	for (size_t i = 0; i < roster.count; i++) {
+		const struct member *member = &roster.items[i];
+		/* A plain run belongs to its caller, and its timeout ends it. */
+		if (member->kind == MEMBER_RUN || member->status_ms < older_than_ms ||
+		    !has_status(member, context->status))
+			continue;
+		if (remove_member(&context->settings, member, err) < 0)
+			return -1;
+		*LIST_ADD(&context->arena, &removed) = *member;
+	}
+	if (run_upkeep("collect", err) < 0)
+		report_line("unused snapshot data was not collected: %s", err->text);
+	return report_removed(context, &removed, err);
+}
+
+/* All are asked before any is waited for, so that they save side by side. */
+static int stop_holders(struct arena *arena, const struct settings *settings, struct error *err)
+{
+	struct session_lock_notes notes = { 0 };
+	struct error failure;
+	int status = 0;
+
+	session_lock_list(arena, &settings->paths, &notes);
+	int *fds = arena_alloc(arena, notes.count * sizeof(int));
+	for (size_t i = 0; i < notes.count; i++)
+		fds[i] = holder_ask(settings, notes.items[i].name, HOLDER_STOP, &failure);
+	for (size_t i = 0; i < notes.count; i++)
+		if ((fds[i] >= 0 && holder_await(fds[i], &failure) < 0) ||
+		    holder_dismiss(settings, notes.items[i].name, HOLDER_STOP, &failure) < 0) {
+			*err = failure;
+			status = session_blame(notes.items[i].name, err);
+		}
+	return status;
+}
+
+static int save_leftovers(struct arena *arena, const struct paths *paths, struct error *err)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(arena_format(arena, "%s/" UNSAVED_DIR, paths->state));
+
+	return dir && file_next_entry(dir) ? run_upkeep("retry", err) : 0;
+}
+
+/* A step that fails does not hold up the rest; the first failure is reported. */
+static int stop_all(struct context *context, struct error *err)
+{
+	const struct paths *paths = &context->settings.paths;
+	AUTO_BUFFER struct buffer ignored = { 0 };
+	struct error later;
+	int status = stop_holders(&context->arena, &context->settings, err);
+
+	if (status == 0)
+		status = save_leftovers(&context->arena, paths, err);
+	status |= sandbox_list_ask_containers(paths, "stop", NULL, &ignored, status ? &later : err);
+	status |= keeper_stop(&context->settings, status ? &later : err);
+	if (status == 0 && context->json)
+		puts("{\"stopped\": true}");
+	return status;
+}
+
+static const struct option_row no_options[] = { { 0 } };
+static const struct option_row cleanup_options[] = {
+	{ "older-than", "AGE", "only those that have had their status this long (1h)", OPTION_TEXT,
+	  offsetof(struct context, older_than), 0 },
+	{ "status", "STATUS", "exited (the default), created, idle, running or all", OPTION_TEXT,
+	  offsetof(struct context, status), 0 },
+	{ 0 },
+};
+
+static const struct subcommand {
+	const char *name, *usage, *help, *example;
+	const struct option_row *options;
+	int (*run)(struct context *context, struct error *err);
+} subcommands[] = {
+	{ "status", "tuckbox status [--json]",
+	  "List your sandboxes: runs, sessions and containers, with age, memory and image.",
+	  "tuckbox status --json", no_options, show_status },
+	{ "cleanup", "tuckbox cleanup [--older-than AGE] [--status STATUS] [--json]",
+	  "Remove containers, close sessions, and collect snapshot data that nothing refers to.\n"
+	  "A saved workspace is never deleted.",
+	  "tuckbox cleanup --status idle --older-than 5m", cleanup_options, clean_up },
+	{ "stop", "tuckbox stop [--json]",
+	  "Save every session, then end all of your sandboxes and background processes.",
+	  "tuckbox stop", no_options, stop_all },
+};
+
+static int print_help(const struct subcommand *subcommand)
+{
+	printf("usage: %s\n\n%s\n\n", subcommand->usage, subcommand->help);
+	options_print(subcommand->options);
+	printf("%sExample:\n  %s\n\nSee tuckbox-session(1).\n",
+	       subcommand->options->name ? "\n" : "", subcommand->example);
+	return 0;
+}
+
+static int load_settings(const struct subcommand *subcommand, struct context *context,
+                         struct error *err)
+{
+	if (settings_load(&context->arena, &context->settings, err) == 0)
+		return 0;
+	/* A mistake in the settings must not keep anyone from stopping what runs. */
+	return subcommand->run == stop_all
+	               ? paths_find(&context->arena, &context->settings.paths, err)
+	               : -1;
+}
+
+int main(int argc, char **argv)
+{
+	static struct context context = { .older_than = "1h", .status = "exited" };
+	const struct subcommand *subcommand = NULL;
+	struct arguments arguments = { 0 };
+	struct error err;
+
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(subcommands); i++)
+		if (strcmp(argv[1], subcommands[i].name) == 0)
+			subcommand = &subcommands[i];
+	if (!subcommand) {
+		error_set(&err, ERROR_INVALID, "run this as tuckbox status, cleanup or stop");
+		return report_failure(&err, false);
+	}
+
+	const struct option_group group = { subcommand->options, &context };
+	int status = options_scan(&context.arena, argv + 2, &group, 1, &arguments, &err);
+	if (arguments.help)
+		return print_help(subcommand);
+	context.json = arguments.json;
+	if (status < 0 ||
+	    options_expect(&context.arena, &arguments, 0, 0, subcommand->usage, &err) < 0 ||
+	    load_settings(subcommand, &context, &err) < 0 || subcommand->run(&context, &err) < 0)
+		return report_failure(&err, arguments.json);
+	return 0;
+}
