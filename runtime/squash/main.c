@@ -2,11 +2,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/channel.h"
+#include "base/confine.h"
 #include "base/units.h"
 #include "contract/squash.h"
-#include "squash/confine.h"
 #include "squash/node.h"
 #include "squash/serve.h"
 #include "squash/unpack.h"
@@ -15,11 +16,14 @@ enum { NOBODY = 65534 };
 
 static struct volume volume;
 
-static int open_confined(uid_t uid, gid_t gid, int dir_fd, struct error *err)
+static int open_confined(uid_t uid, gid_t gid, unsigned allowed, struct error *err)
 {
+	const struct confinement confinement = {
+		.uid = uid, .gid = gid, .allowed = allowed, .directory_fd = SQUASH_TARGET_FD
+	};
 	struct node root;
 
-	if (volume_validate(SQUASH_IMAGE_FD, err) < 0 || confine_self(uid, gid, dir_fd, err) < 0 ||
+	if (volume_validate(SQUASH_IMAGE_FD, err) < 0 || confine_self(&confinement, err) < 0 ||
 	    volume_open(SQUASH_IMAGE_FD, &volume, err) < 0)
 		return -1;
 	return node_get_root(&volume, &root, err);
@@ -28,21 +32,25 @@ static int open_confined(uid_t uid, gid_t gid, int dir_fd, struct error *err)
 static int serve(uid_t uid, gid_t gid, struct error *err)
 {
 	if (serve_attach(SQUASH_TARGET_FD, uid, gid, err) < 0 ||
-	    open_confined(uid, gid, -1, err) < 0)
+	    open_confined(uid, gid, CONFINE_THREADS, err) < 0)
 		return -1;
 	return serve_run(&volume, SQUASH_CHANNEL_FD, err);
 }
 
 static int unpack(uid_t uid, gid_t gid, struct error *err)
 {
-	if (open_confined(uid, gid, SQUASH_TARGET_FD, err) < 0)
+	umask(077);
+	if (geteuid() == 0 && fchown(SQUASH_TARGET_FD, uid, gid) < 0)
+		return error_errno(err, "hand over the directory to unpack into");
+	if (open_confined(uid, gid, CONFINE_DIRECTORY, err) < 0)
 		return -1;
 	return unpack_into(&volume, SQUASH_TARGET_FD, err);
 }
 
 static int check(struct error *err)
 {
-	return open_confined(NOBODY, NOBODY, -1, err) < 0 ? -1 : unpack_check(&volume, err);
+	return open_confined(NOBODY, NOBODY, CONFINE_THREADS, err) < 0 ? -1
+	                                                               : unpack_check(&volume, err);
 }
 
 static int run(int argc, char **argv, struct error *err)
