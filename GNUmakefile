@@ -53,7 +53,9 @@ FOLDERS := $(sort $(foreach source,$(SOURCES),$(word 2,$(subst /, ,$(source)))))
 LIBRARY_CPPFLAGS := $(patsubst -I%,-isystem %,\
 	$(if $(strip $(LIBRARIES)),$(shell $(PKG_CONFIG) --cflags $(sort $(LIBRARIES)))))
 
+# An archive depends on its folders too, so that it loses the object of a source that is removed.
 $(foreach folder,$(FOLDERS),$(eval $(call archives_of,$(folder)): \
+	$(sort $(dir $(call sources_in,$(folder)))) \
 	$(call objects_of,$(filter-out $(MAINS),$(filter runtime/$(folder)/%,$(SOURCES))))))
 
 all: $(PROGRAMS) $(BUILD)/policy $(BUILD)/rootfs
@@ -66,7 +68,7 @@ $(BUILD)/policy $(BUILD)/rootfs:
 $(BUILD)/obj/%.a:
 	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) qcs $@ $^
+	$(AR) qcs $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
