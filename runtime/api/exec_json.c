@@ -215,5 +215,5 @@ void exec_emit_result(struct buffer *out, const struct result *result, const str
 
 	if (!emit_bytes(out, "aggregatedOutput", output->data, size) || size != output->size)
 		emit_base64(out, "aggregatedOutputBase64", output->data, output->size);
-	result_emit(out, result, NULL);
+	result_emit(out, result, NULL, TERMS_JSON);
 }

@@ -82,6 +82,10 @@ static void explain(const struct request *request, const struct result *result)
 	for (uint32_t i = 0; i < result->denial_count && result->status != STATUS_OK; i++)
 		report_line("%s was denied; to allow it: %s", result->denials[i].name,
 		            result->denials[i].allow);
+	for (uint32_t i = 0; i < result->notices.count; i++)
+		report_line("%s",
+		            notice_message(&result->notices.items[i], &result->limits, TERMS_OPTION)
+		                    .text);
 	if (limit >= 0)
 		report_line("%s: the run was ended at its limit, --%s %s",
 		            status_name(result->status), limit_rows[limit].option,
@@ -99,7 +103,7 @@ static int print_result(const struct result *result, const struct buffer output[
 	AUTO_BUFFER struct buffer json = { 0 };
 
 	emit_open(&json, NULL, '{');
-	result_emit(&json, result, output);
+	result_emit(&json, result, output, TERMS_OPTION);
 	emit_close(&json, '}');
 	return report_json(&json, err);
 }

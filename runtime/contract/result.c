@@ -102,7 +102,23 @@ static void emit_denials(struct buffer *json, const struct result *result)
 	emit_close(json, ']');
 }
 
-void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2])
+static void emit_notices(struct buffer *json, const struct result *result, enum notice_terms terms)
+{
+	emit_open(json, "notices", '[');
+	for (uint32_t i = 0; i < result->notices.count; i++) {
+		const struct notice *notice = &result->notices.items[i];
+		emit_open(json, NULL, '{');
+		emit_text(json, "kind", notice_kind_name(notice->kind));
+		emit_text(json, "message", notice_message(notice, &result->limits, terms).text);
+		if (notice->limit != NOTICE_NO_LIMIT)
+			emit_text(json, "limit", limit_rows[notice->limit].field);
+		emit_close(json, '}');
+	}
+	emit_close(json, ']');
+}
+
+void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2],
+                 enum notice_terms terms)
 {
 	emit_text(json, "status", status_name(result->status));
 	emit_integer(json, "exitCode", result->exit_code);
@@ -122,6 +138,7 @@ void result_emit(struct buffer *json, const struct result *result, const struct 
 	emit_integer(json, "peakMemoryBytes", (int64_t)result->peak_memory_bytes);
 	emit_limits(json, result);
 	emit_denials(json, result);
+	emit_notices(json, result, terms);
 	emit_text(json, "executedOn", *result->provider ? result->provider : "local");
 }
 

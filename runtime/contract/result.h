@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "contract/limits.h"
+#include "contract/notice.h"
 
 enum status {
 	STATUS_OK,
@@ -43,6 +44,7 @@ struct result {
 	char provider[64];             /* where it ran; empty for this host */
 	uint32_t denial_count;
 	struct denial denials[RESULT_MAX_DENIALS];
+	struct notices notices;
 };
 
 const char *status_name(enum status status);
@@ -59,7 +61,8 @@ void result_deny(struct result *result, const struct denial *denial);
 
 /* Adds the contract's fields to an open JSON object. `output` is stdout and stderr, or NULL to
  * leave them out. */
-void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2]);
+void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2],
+                 enum notice_terms terms);
 
 /* Adds a whole {"error": {"kind": ..., "message": ...}}. */
 void result_emit_error(struct buffer *json, const struct error *err);

@@ -62,7 +62,7 @@ static void finish_stream(struct job *job)
 	if (job->status == 0) {
 		emit_open(&event, NULL, '{');
 		emit_text(&event, "type", "result");
-		result_emit(&event, &job->result, NULL);
+		result_emit(&event, &job->result, NULL, TERMS_JSON);
 		content_emit_collected(&event, &job->call.transfer);
 		send_event(job, &event);
 	} else if (job->began) {

@@ -45,7 +45,7 @@ int endpoint_run(struct exchange *exchange, struct error *err)
 	if (job->call.stream)
 		return 0;
 	emit_open(&exchange->reply, NULL, '{');
-	result_emit(&exchange->reply, &job->result, job->output);
+	result_emit(&exchange->reply, &job->result, job->output, TERMS_JSON);
 	return close_reply(exchange);
 }
 

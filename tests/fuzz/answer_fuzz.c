@@ -29,7 +29,7 @@ static void read_answer(const char *data, size_t size, bool as_events)
 	if (as_events && answer_take_events(&answer, data, size / 2, &err) == 0)
 		answer_take_events(&answer, data + size / 2, size - size / 2, &err);
 	buffer_free(&answer.pending);
-	result_emit(&json, &answer.result, NULL);
+	result_emit(&json, &answer.result, NULL, TERMS_JSON);
 	if (answer.result.exit_code < 0 || answer.result.exit_code > 255)
 		abort();
 }

@@ -56,7 +56,7 @@ static void a_cut_leaves_no_half_character(void **state)
 	struct result result = { .truncated = true };
 
 	result_end_by(&result, STATUS_OUTPUT);
-	result_emit(&json, &result, output);
+	result_emit(&json, &result, output, TERMS_JSON);
 	assert_contains(json.data, "\"status\": \"output\", \"exitCode\": 137, \"signal\": null");
 	assert_contains(json.data,
 	                "\"stdout\": \"a\", \"stdoutBase64\": \"YeKC\", \"stderr\": \"\"");
@@ -72,7 +72,7 @@ static void only_enforced_limits_are_listed(void **state)
 	};
 
 	result_end_by(&result, STATUS_CPU_TIME);
-	result_emit(&json, &result, NULL);
+	result_emit(&json, &result, NULL, TERMS_JSON);
 	assert_contains(json.data, "\"exitCode\": 124, \"signal\": null, \"timedOut\": true");
 	assert_contains(json.data,
 	                "\"limits\": {\"cpus\": {\"value\": 1.5, \"by\": \"watchdog\"}}");
