@@ -102,21 +102,13 @@ static void note_use(const char *record)
 		utimensat(AT_FDCWD, record, NULL, 0);
 }
 
-static bool has_variable(const struct strings *env, const char *assignment)
-{
-	for (size_t i = 0; i < env->count; i++)
-		if (strncmp(env->items[i], assignment, strcspn(assignment, "=") + 1) == 0)
-			return true;
-	return false;
-}
-
 static int add_layer(struct arena *arena, const struct run *run, struct package_order *order,
-                     struct plan *plan, struct error *err)
+                     struct request *request, struct error *err)
 {
 	const char *dir = package_layer_dir(arena, &run->settings->paths, order->image_digest);
 	struct package_layer layer;
 
-	order->layers = plan->spec.layers;
+	order->layers = request->layers;
 	if (package_layer_read(arena, dir, order->key, &layer, err) < 0) {
 		if (err->kind != ERROR_NOT_FOUND)
 			return error_remedy(err, "remove it with `tuckbox pkg rm %.12s`",
@@ -126,12 +118,10 @@ static int add_layer(struct arena *arena, const struct run *run, struct package_
 			return -1;
 	}
 	note_use(arena_format(arena, "%s/%s.ini", dir, order->key));
-	plan->spec.layers = (struct strings){ 0 };
-	strings_add(arena, &plan->spec.layers, layer.path);
-	strings_extend(arena, &plan->spec.layers, &order->layers);
-	for (size_t i = 0; i < layer.env.count; i++)
-		if (!has_variable(&plan->command.env, layer.env.items[i]))
-			plan_set_variable(arena, &plan->command.env, layer.env.items[i]);
+	request->layers = (struct strings){ 0 };
+	strings_add(arena, &request->layers, layer.path);
+	strings_extend(arena, &request->layers, &order->layers);
+	strings_extend(arena, &request->layer_env, &layer.env);
 	return 0;
 }
 
@@ -152,7 +142,8 @@ static void divide(struct arena *arena, const struct strings *specs,
 	}
 }
 
-int packages_add(struct arena *arena, const struct run *run, struct plan *plan, struct error *err)
+int packages_add(struct arena *arena, const struct run *run, const struct plan *plan,
+                 struct request *request, struct error *err)
 {
 	const struct strings *specs = &run->request->packages;
 	struct package_order order = { .key = "",
@@ -160,15 +151,14 @@ int packages_add(struct arena *arena, const struct run *run, struct plan *plan, 
 		                       .image_name = plan->image.name };
 	struct strings own = { 0 };
 
-	if (specs->count == 0)
-		return 0;
 	if (specs->count > MAX_SPECS)
 		return error_set(err, ERROR_INVALID,
 		                 "a run takes at most %d packages; put them in a file", MAX_SPECS);
+	request->layers = plan->spec.layers;
 	divide(arena, specs, &plan->language, &order.specs, &own);
 	if (order.specs.count > 0) {
 		order.key = make_key(arena, plan->image.digest, DEBIAN_PREFIX, &order.specs);
-		if (add_layer(arena, run, &order, plan, err) < 0)
+		if (add_layer(arena, run, &order, request, err) < 0)
 			return -1;
 	}
 	if (own.count == 0)
@@ -177,5 +167,5 @@ int packages_add(struct arena *arena, const struct run *run, struct plan *plan, 
 	                     plan->language.name, &own);
 	order.installer_dir = plan->language.dir;
 	order.specs = own;
-	return add_layer(arena, run, &order, plan, err);
+	return add_layer(arena, run, &order, request, err);
 }

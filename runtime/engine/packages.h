@@ -9,7 +9,8 @@
  * front end whose caller may read the host's files: to packages_add, no entry is ever a path. */
 int packages_read_files(struct arena *arena, struct strings *packages, struct error *err);
 
-/* Adds the layers and variables that provide the request's packages, if it has any. What is not
- * cached is installed first, until streams.cancel_fd says otherwise, and with progress on stderr
- * unless the request is foreign. Call it once, after plan_make. Safe in threads. */
-int packages_add(struct arena *arena, const struct run *run, struct plan *plan, struct error *err);
+/* Gives `request` the layers and variables that provide the run's packages on the image of `plan`.
+ * What is not cached is installed first, until streams.cancel_fd says otherwise, and with progress
+ * on stderr unless the request is foreign. Safe in threads. */
+int packages_add(struct arena *arena, const struct run *run, const struct plan *plan,
+                 struct request *request, struct error *err);

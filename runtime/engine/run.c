@@ -10,111 +10,108 @@
 #include "engine/session.h"
 #include "engine/workspace.h"
 #include "sandbox/code.h"
-#include "sandbox/network.h"
 
-/* One command's way through a sandbox. */
-struct visit {
+/* One command, with the files that go in before it and come out after it. */
+struct execution {
 	struct arena *arena;
 	const struct run *run;
 	const struct plan *plan;
-	const struct sandbox *sandbox;
+	const struct instance *instance;
 	struct command command;
 	int out_fd; /* of --out, or -1 */
 };
 
-static int call_hook(const struct visit *visit, int (*hook)(void *, int, struct error *),
+static int call_hook(const struct execution *execution, int (*hook)(void *, int, struct error *),
                      struct error *err)
 {
 	if (!hook)
 		return 0;
-	AUTO_CLOSE int fd =
-		file_open_in_root(visit->sandbox->root_fd, SPEC_WORKSPACE, O_PATH | O_DIRECTORY, 0);
+	AUTO_CLOSE int fd = file_open_in_root(execution->instance->sandbox.root_fd, SPEC_WORKSPACE,
+	                                      O_PATH | O_DIRECTORY, 0);
 	if (fd < 0)
 		return error_errno(err, "open " SPEC_WORKSPACE);
-	return hook(visit->run->hooks.context, fd, err);
+	return hook(execution->run->hooks.context, fd, err);
 }
 
-static int put_files_in(struct visit *visit, struct error *err)
+static int put_files_in(void *context, struct error *err)
 {
-	const struct request *request = visit->run->request;
+	struct execution *execution = context;
+	const struct request *request = execution->run->request;
 
-	if (workspace_fill(request, visit->plan, visit->sandbox, err) < 0 ||
-	    call_hook(visit, visit->run->hooks.before, err) < 0)
+	if (workspace_fill(request, execution->plan, &execution->instance->sandbox, err) < 0 ||
+	    call_hook(execution, execution->run->hooks.before, err) < 0)
 		return -1;
 	if (!request->code)
 		return 0;
-	return code_place(visit->arena, request, visit->plan, visit->sandbox, &visit->command, err);
+	return code_place(execution->arena, request, execution->plan, &execution->instance->sandbox,
+	                  &execution->command, err);
 }
 
-static int take_files_out(struct visit *visit, struct error *err)
+static int take_files_out(void *context, struct error *err)
 {
-	if (visit->out_fd >= 0 &&
-	    workspace_copy_out(visit->plan, visit->sandbox, visit->out_fd, err) < 0)
+	const struct execution *execution = context;
+
+	if (execution->out_fd >= 0 &&
+	    workspace_copy_out(execution->plan, &execution->instance->sandbox, execution->out_fd,
+	                       err) < 0)
 		return -1;
-	return call_hook(visit, visit->run->hooks.after, err);
+	return call_hook(execution, execution->run->hooks.after, err);
 }
 
 /* Processes that were left running must not change a tree while it is copied. */
-static int move_files(struct visit *visit, int (*move)(struct visit *, struct error *), bool copies,
+static int move_files(struct execution *execution, int (*move)(void *, struct error *), bool copies,
                       struct error *err)
 {
-	struct error unthawed;
-
-	if (!copies || !visit->command.leave_running)
-		return move(visit, err);
-	if (sandbox_freeze(visit->sandbox, true, err) < 0)
-		return -1;
-	int status = move(visit, err);
-	return sandbox_freeze(visit->sandbox, false, status < 0 ? &unthawed : err) < 0 ? -1
-	                                                                               : status;
+	if (copies && execution->command.leave_running)
+		return instance_while_frozen(execution->instance, move, execution, err);
+	return move(execution, err);
 }
 
-int run_in_sandbox(const struct run *run, const struct plan *plan, const struct sandbox *sandbox,
-                   struct process *process, struct result *out, struct error *err)
+int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
+                    struct process *process, struct result *out, struct error *err)
 {
 	const struct request *request = run->request;
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int out_fd = request->out_dir ? workspace_open_out(request->out_dir, err) : -1;
-	struct visit visit = { &arena, run, plan, sandbox, plan->command, out_fd };
+	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd };
 
 	if ((request->out_dir && out_fd < 0) ||
-	    move_files(&visit, put_files_in, request->copies.count || run->hooks.before, err) < 0 ||
+	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
+	            0 ||
 	    (run->starting && run->starting(run->starting_context, err) < 0) ||
-	    sandbox_start(sandbox, &visit.command, process, err) < 0 ||
-	    pump_run(sandbox, process, &run->streams, out, err) < 0)
+	    instance_run(instance, &execution.command, &run->streams, process, out, err) < 0)
 		return -1;
-	return move_files(&visit, take_files_out, request->out_dir || run->hooks.after, err);
+	return move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err);
 }
 
-static int run_once(const struct run *run, const struct plan *plan, struct result *out,
-                    struct error *err)
+/* A first plan finds the image that packages go on, and any mistake before they are installed. */
+static int plan_run(struct arena *arena, const struct run *run, struct plan *out, struct error *err)
 {
-	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
-	AUTO_NETWORK struct network network = NETWORK_NONE;
-	AUTO_PROCESS struct process process = PROCESS_NONE;
+	struct request request = *run->request;
 
-	if (sandbox_open(run->settings, &plan->spec, "run", plan->image.name, &sandbox, err) < 0 ||
-	    network_start(run->settings, plan->net, &sandbox, &network, err) < 0 ||
-	    run_in_sandbox(run, plan, &sandbox, &process, out, err) < 0)
+	if (plan_make(arena, run->settings, &request, out, err) < 0 ||
+	    workspace_check(&request, err) < 0)
 		return -1;
-	network_report(&network, out);
-	return 0;
+	if (request.packages.count == 0)
+		return 0;
+	if (packages_add(arena, run, out, &request, err) < 0)
+		return -1;
+	return plan_make(arena, run->settings, &request, out, err);
 }
 
 static int run_here(const struct run *run, struct result *out, struct error *err)
 {
-	const struct request *request = run->request;
 	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
 	struct plan plan;
 
-	if (plan_make(&arena, run->settings, request, &plan, err) < 0 ||
-	    workspace_check(request, err) < 0 || packages_add(&arena, run, &plan, err) < 0 ||
-	    network_plan(&arena, run->settings, &plan, err) < 0)
+	if (plan_run(&arena, run, &plan, err) < 0)
 		return -1;
-	if (request->session)
+	if (run->request->session)
 		return session_run(run, &plan, out, err);
-	plan_prestart(&plan);
-	return run_once(run, &plan, out, err);
+	if (instance_open(run->settings, &plan, "run", &instance, err) < 0)
+		return -1;
+	return run_in_instance(run, &plan, &instance, NULL, out, err);
 }
 
 int run_request(const struct run *run, struct result *out, struct error *err)

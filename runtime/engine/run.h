@@ -1,8 +1,7 @@
 /* run.h - one request from start to end: the call that every front end makes. Safe in threads. */
 #pragma once
 
-#include "sandbox/plan.h"
-#include "sandbox/pump.h"
+#include "sandbox/instance.h"
 
 /* A front end's access to /workspace, just before the command and after it. Either may be NULL. */
 struct workspace_hooks {
@@ -26,7 +25,7 @@ struct run {
 /* Fails only if tuckbox did; whatever became of the program is a result. */
 int run_request(const struct run *run, struct result *out, struct error *err);
 
-/* The middle of run_request, for one who has a sandbox already: puts the code and the copies in,
- * runs the plan's command and copies /workspace out. `process` is the caller's to close. */
-int run_in_sandbox(const struct run *run, const struct plan *plan, const struct sandbox *sandbox,
-                   struct process *process, struct result *out, struct error *err);
+/* The middle of run_request, for a caller with an instance: puts the code and the copies in,
+ * runs the plan's command and copies /workspace out. `process` is as for instance_run. */
+int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
+                    struct process *process, struct result *out, struct error *err);

@@ -12,10 +12,9 @@
 #include "base/spawn.h"
 #include "engine/monitor_client.h"
 #include "sandbox/keeper.h"
-#include "sandbox/network.h"
 
 #define AUTO_TURN __attribute__((cleanup(turn_close)))
-#define TURN_NONE ((struct turn){ .holder = -1, .sandbox = SANDBOX_NONE, .network = NETWORK_NONE })
+#define TURN_NONE ((struct turn){ .holder = -1, .instance = INSTANCE_NONE })
 
 enum { SEAT_RETRY_MS = 2 };
 
@@ -24,14 +23,12 @@ enum waiting { WAIT_FAILED = -1, WAIT_OVER, WAIT_CANCELLED, WAIT_AGAIN };
 struct turn {
 	int holder;
 	struct holder_grant grant;
-	struct sandbox sandbox;
-	struct network network;
+	struct instance instance;
 };
 
 static void turn_close(struct turn *turn)
 {
-	close_slot(&turn->network.channel);
-	sandbox_close(&turn->sandbox);
+	instance_close(&turn->instance);
 	close_slot(&turn->holder);
 }
 
@@ -126,9 +123,9 @@ static int accept_grant(struct message *grant, struct turn *turn, struct error *
 		return error_set(err, ERROR_SYSTEM, "its holder gave an unknown answer");
 	if (message_read(grant, &turn->grant, sizeof(turn->grant), err) < 0)
 		return -1;
-	if (grant->fd_count > 1)
-		turn->network.channel = take_fd(&grant->fds[1]);
-	return sandbox_adopt(take_fd(&grant->fds[0]), &turn->sandbox, err);
+	return instance_adopt(take_fd(&grant->fds[0]),
+	                      grant->fd_count > 1 ? take_fd(&grant->fds[1]) : -1, &turn->instance,
+	                      err);
 }
 
 static enum waiting await_grant(const struct run *run, uint64_t deadline_us, struct turn *turn,
@@ -205,7 +202,7 @@ static int end_turn(const struct run *run, struct turn *turn, const struct proce
 	for (size_t i = 0; turn->grant.live && i < ARRAY_SIZE(pipes); i++)
 		if (process->output[i] >= 0)
 			pipes[count++] = process->output[i];
-	sandbox_close(&turn->sandbox);
+	instance_close(&turn->instance);
 	channel_send_fds(turn->holder, HOLDER_DONE, NULL, 0, pipes, count, &failure);
 	if (channel_expect(turn->holder, HOLDER_OK, 0, &answer, &failure) == 0)
 		return status;
@@ -221,38 +218,30 @@ static int end_turn(const struct run *run, struct turn *turn, const struct proce
 static int run_on_copy(const struct run *run, const struct plan *plan, struct holder_call *call,
                        struct result *out, struct error *err)
 {
-	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
-	AUTO_NETWORK struct network network = NETWORK_NONE;
-	AUTO_PROCESS struct process process = PROCESS_NONE;
+	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
 	AUTO_MESSAGE struct message answer = { 0 };
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct wire wire = wire_writer(&bytes);
 
 	holder_wire_call(&wire, call);
-	if (sandbox_open(run->settings, &plan->spec, "run", call->image, &sandbox, err) < 0 ||
-	    network_start(run->settings, plan->net, &sandbox, &network, err) < 0)
+	if (instance_open(run->settings, plan, "run", &instance, err) < 0)
 		return -1;
 
-	AUTO_CLOSE int shared = sandbox_share(&sandbox, err);
+	AUTO_CLOSE int shared = sandbox_share(&instance.sandbox, err);
 	AUTO_CLOSE int holder =
 		shared < 0 ? -1 : start_holder("fill", run->request->session, shared, &bytes, err);
 	if (holder < 0 || channel_expect(holder, HOLDER_OK, 0, &answer, err) < 0)
 		return session_blame(run->request->session, err);
-	if (run_in_sandbox(run, plan, &sandbox, &process, out, err) < 0)
-		return -1;
-	network_report(&network, out);
-	return 0;
+	return run_in_instance(run, plan, &instance, NULL, out, err);
 }
 
 static int run_in_turn(const struct run *run, struct plan plan, const struct turn *turn,
                        struct process *process, struct result *out, struct error *err)
 {
 	plan.command.leave_running = turn->grant.live;
-	if ((!turn->grant.fresh && keeper_count_run(run->settings, err) < 0) ||
-	    run_in_sandbox(run, &plan, &turn->sandbox, process, out, err) < 0)
+	if (!turn->grant.fresh && keeper_count_run(run->settings, err) < 0)
 		return -1;
-	network_report(&turn->network, out);
-	return 0;
+	return run_in_instance(run, &plan, &turn->instance, process, out, err);
 }
 
 int session_run(const struct run *run, const struct plan *plan, struct result *out,
@@ -307,6 +296,6 @@ int session_visit(const struct run *run, const struct plan *plan, struct error *
 		return error_set(err, ERROR_BUSY, "cancelled while waiting for the session's turn");
 	if (waiting == WAIT_FAILED)
 		return -1;
-	return end_turn(run, &turn, &PROCESS_NONE, call_hooks(&run->hooks, &turn.sandbox, err),
-	                err);
+	return end_turn(run, &turn, &PROCESS_NONE,
+	                call_hooks(&run->hooks, &turn.instance.sandbox, err), err);
 }

@@ -5,7 +5,7 @@
 
 /* Takes over a run whose request names a session, once its plan is complete: waits for the
  * session's turn, gets a sandbox with the saved files and with its network started, calls
- * run_in_sandbox, and returns when the workspace is saved. */
+ * run_in_instance, and returns when the workspace is saved. */
 int session_run(const struct run *run, const struct plan *plan, struct result *out,
                 struct error *err);
 

@@ -9,7 +9,6 @@
 #include "engine/session.h"
 #include "mcp/blocks.h"
 #include "mcp/tools.h"
-#include "sandbox/network.h"
 
 enum { PAGE_BYTES = 64 << 10, MAX_LISTED = 1000, USUAL_DEPTH = 3 };
 
@@ -46,8 +45,7 @@ static int visit(struct tool_use *use, struct call *call, struct error *err)
 		return -1;
 	if (choice.remote)
 		return run_request(&run, &result, err);
-	if (plan_make(use->arena, settings, &call->request, &plan, err) < 0 ||
-	    network_plan(use->arena, settings, &plan, err) < 0)
+	if (plan_make(use->arena, settings, &call->request, &plan, err) < 0)
 		return -1;
 	return session_visit(&run, &plan, err);
 }

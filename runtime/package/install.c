@@ -19,57 +19,57 @@
 enum { UNPACKER_MAX_BYTES = 1 << 20 };
 
 /* The host's apt fetches and verifies, which runs nothing from a package. The sandbox unpacks. */
-static int install_debian(struct workshop *workshop, const char *draft, struct buffer *installed,
-                          struct error *err)
+static int install_debian(struct install_sandbox *sandbox, const char *draft,
+                          struct buffer *installed, struct error *err)
 {
-	struct arena *arena = workshop->arena;
-	const struct image *image = &workshop->plan.image;
+	struct arena *arena = sandbox->arena;
+	const struct image *image = &sandbox->plan.image;
 	const char *downloads = arena_format(arena, "%s/downloads", draft);
 	const char *status_path = arena_format(arena, "%s/status", draft);
 	AUTO_BUFFER struct buffer status = { 0 }, unpacker = { 0 };
 
-	if (paths_make(downloads, err) < 0 || workshop_open(workshop, downloads, err) < 0)
+	if (paths_make(downloads, err) < 0 || install_sandbox_open(sandbox, downloads, err) < 0)
 		return -1;
 	if (!image->suite || !image->arch)
 		return error_set(
 			err, ERROR_UNSUPPORTED,
 			"Debian's packages need an image that was built from a recipe, and %s "
 			"was not; use one from `tuckbox image build`",
-			workshop->order->image_name);
+			sandbox->order->image_name);
 
-	const struct debian_order order = { image->suite, image->arch, workshop->order->specs,
+	const struct debian_order order = { image->suite, image->arch, sandbox->order->specs,
 		                            status_path };
-	if (workshop_run(workshop, "ask", &status, err) < 0 ||
+	if (install_sandbox_run(sandbox, "ask", &status, err) < 0 ||
 	    file_replace(status_path, status.data, status.size, err) < 0 ||
-	    debian_download(&workshop->settings->paths, &order, downloads, err) < 0 ||
+	    debian_download(&sandbox->settings->paths, &order, downloads, err) < 0 ||
 	    file_read(AT_FDCWD, spawn_sibling(arena, "rootfs/base/unpack.sh"), UNPACKER_MAX_BYTES,
 	              &unpacker, err) < 0)
 		return -1;
-	workshop_set_variable(workshop, "UNPACK", unpacker.data);
-	workshop_set_variable(workshop, "DOWNLOADS", WORKSHOP_DOWNLOADS);
-	return workshop_run(workshop, "install", installed, err);
+	install_sandbox_set_variable(sandbox, "UNPACK", unpacker.data);
+	install_sandbox_set_variable(sandbox, "DOWNLOADS", INSTALL_DOWNLOADS_DIR);
+	return install_sandbox_run(sandbox, "install", installed, err);
 }
 
-static void pass_settings(struct workshop *workshop, const struct host_settings *settings)
+static void pass_settings(struct install_sandbox *sandbox, const struct host_settings *settings)
 {
-	const struct strings *names = &workshop->installer->passed;
+	const struct strings *names = &sandbox->installer->passed;
 
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i];
 		const char *value = getenv(name) ? getenv(name) : host_settings_get(settings, name);
 		if (value)
-			workshop_set_variable(workshop, name, value);
+			install_sandbox_set_variable(sandbox, name, value);
 	}
 }
 
-static void name_indexes(struct workshop *workshop, const struct links *links)
+static void name_indexes(struct install_sandbox *sandbox, const struct links *links)
 {
 	AUTO_BUFFER struct buffer plain = { 0 }, labelled = { 0 };
 
 	buffer_add_text(&plain, "");
 	buffer_add_text(&labelled, "");
 	for (size_t i = 0; i < links->indexes->count; i++) {
-		const char *url = links_index_url(workshop->arena, links, i);
+		const char *url = links_index_url(sandbox->arena, links, i);
 		const char *label = links->indexes->items[i].label;
 
 		if (label)
@@ -77,11 +77,11 @@ static void name_indexes(struct workshop *workshop, const struct links *links)
 		else
 			buffer_format(&plain, "%s%s", plain.size ? " " : "", url);
 	}
-	workshop_set_variable(workshop, "INDEXES", plain.data);
-	workshop_set_variable(workshop, "LABELLED_INDEXES", labelled.data);
+	install_sandbox_set_variable(sandbox, "INDEXES", plain.data);
+	install_sandbox_set_variable(sandbox, "LABELLED_INDEXES", labelled.data);
 }
 
-static int install_from_indexes(struct workshop *workshop, struct buffer *installed,
+static int install_from_indexes(struct install_sandbox *sandbox, struct buffer *installed,
                                 struct error *err)
 {
 	/* The relay's threads use these for as long as the process lives. */
@@ -89,52 +89,53 @@ static int install_from_indexes(struct workshop *workshop, struct buffer *instal
 		                      .links.lock = PTHREAD_MUTEX_INITIALIZER };
 	static struct host_settings settings;
 	static struct indexes indexes;
-	const struct installer *installer = workshop->installer;
-	struct arena *arena = workshop->arena;
+	const struct installer *installer = sandbox->installer;
+	struct arena *arena = sandbox->arena;
 	AUTO_BUFFER struct buffer built_in = { 0 };
 
 	if (host_settings_read(arena, installer, &settings, err) < 0 ||
-	    workshop_open(workshop, NULL, err) < 0)
+	    install_sandbox_open(sandbox, NULL, err) < 0)
 		return -1;
-	pass_settings(workshop, &settings);
+	pass_settings(sandbox, &settings);
 	relay.links.indexes = &indexes;
 	relay.links.markers = &installer->links;
 	relay.folder_suffixes = &installer->folder_suffixes;
-	if (workshop_run(workshop, "ask", &built_in, err) < 0 ||
+	if (install_sandbox_run(sandbox, "ask", &built_in, err) < 0 ||
 	    indexes_find(arena, installer, &settings, built_in.data, &indexes, err) < 0 ||
-	    upstream_prepare(arena, &indexes, &workshop->settings->network.open, &relay.upstream,
+	    upstream_prepare(arena, &indexes, &sandbox->settings->network.open, &relay.upstream,
 	                     err) < 0 ||
-	    relay_start(arena, &relay, &workshop->sandbox, err) < 0)
+	    relay_start(arena, &relay, &sandbox->instance.sandbox, err) < 0)
 		return -1;
-	name_indexes(workshop, &relay.links);
-	if (workshop_run(workshop, "install", installed, err) == 0)
+	name_indexes(sandbox, &relay.links);
+	if (install_sandbox_run(sandbox, "install", installed, err) == 0)
 		return 0;
 
 	const struct error trouble = relay_trouble(&relay);
 	return trouble.text[0] ? error_remedy(err, "%s", trouble.text) : -1;
 }
 
-static int make_layer(struct workshop *workshop, int draft_fd, const char *draft, struct error *err)
+static int make_layer(struct install_sandbox *sandbox, int draft_fd, const char *draft,
+                      struct error *err)
 {
-	const struct package_order *order = workshop->order;
+	const struct package_order *order = sandbox->order;
 	AUTO_BUFFER struct buffer installed = { 0 };
 
 	report_line("installing packages for %s with %s; later runs will find them cached",
-	            order->image_name, workshop->installer->name);
-	if ((order->installer_dir ? install_from_indexes(workshop, &installed, err)
-	                          : install_debian(workshop, draft, &installed, err)) < 0 ||
-	    workshop_copy_out(workshop, draft_fd, "root", err) < 0)
+	            order->image_name, sandbox->installer->name);
+	if ((order->installer_dir ? install_from_indexes(sandbox, &installed, err)
+	                          : install_debian(sandbox, draft, &installed, err)) < 0 ||
+	    install_sandbox_copy_out(sandbox, draft_fd, "root", err) < 0)
 		return -1;
-	sandbox_close(&workshop->sandbox);
-	return store_add(&workshop->settings->paths, order, workshop->installer,
-	                 arena_format(workshop->arena, "%s/root", draft), installed.data, err);
+	instance_close(&sandbox->instance);
+	return store_add(&sandbox->settings->paths, order, sandbox->installer,
+	                 arena_format(sandbox->arena, "%s/root", draft), installed.data, err);
 }
 
-static int make_layer_once(struct workshop *workshop, struct error *err)
+static int make_layer_once(struct install_sandbox *sandbox, struct error *err)
 {
-	const struct paths *paths = &workshop->settings->paths;
-	const struct package_order *order = workshop->order;
-	struct arena *arena = workshop->arena;
+	const struct paths *paths = &sandbox->settings->paths;
+	const struct package_order *order = sandbox->order;
+	struct arena *arena = sandbox->arena;
 	struct package_layer made;
 	struct error ignored;
 	const char *draft;
@@ -146,11 +147,11 @@ static int make_layer_once(struct workshop *workshop, struct error *err)
 	budget_cover(draft);
 	if (package_layer_read(arena, package_layer_dir(arena, paths, order->image_digest),
 	                       order->key, &made, &ignored) < 0)
-		status = make_layer(workshop, draft_fd, draft, err);
+		status = make_layer(sandbox, draft_fd, draft, err);
 	budget_cover(NULL);
 	tree_remove(AT_FDCWD, draft, &ignored);
 	store_sweep(paths, &ignored);
-	store_trim(paths, workshop->settings->packages.cache_bytes, &ignored);
+	store_trim(paths, sandbox->settings->packages.cache_bytes, &ignored);
 	return status;
 }
 
@@ -170,11 +171,11 @@ int install_serve(struct arena *arena, const struct settings *settings, struct e
 {
 	static struct installer installer;
 	struct package_order order = { 0 };
-	struct workshop workshop = { .arena = arena,
-		                     .settings = settings,
-		                     .order = &order,
-		                     .installer = &installer,
-		                     .sandbox = SANDBOX_NONE };
+	struct install_sandbox sandbox = { .arena = arena,
+		                           .settings = settings,
+		                           .order = &order,
+		                           .installer = &installer,
+		                           .instance = INSTANCE_NONE };
 
 	umask(022); /* the layer's own directories are private, and the modes in it must be kept */
 	if (read_order(arena, &order, err) < 0 ||
@@ -187,7 +188,7 @@ int install_serve(struct arena *arena, const struct settings *settings, struct e
 		if (installer_check(&installer, order.specs.items[i], err) < 0)
 			return -1;
 	if (tie_process_group(err) < 0 || budget_start(settings, err) < 0 ||
-	    make_layer_once(&workshop, err) < 0)
+	    make_layer_once(&sandbox, err) < 0)
 		return -1;
 	return channel_send(PACKAGE_CHANNEL_FD, PACKAGE_DONE, NULL, 0, err);
 }

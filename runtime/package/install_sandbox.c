@@ -8,29 +8,24 @@
 #include "base/file.h"
 #include "base/spawn.h"
 #include "files/copy.h"
-#include "sandbox/pump.h"
 
 #define SCRIPT "install-packages"
 
 enum { SCRIPT_MAX_BYTES = 1 << 20, OUTPUT_MAX_BYTES = 64 << 20, KEPT_LOG_BYTES = 32 << 10 };
 enum { MAX_PIDS = 1024, MAX_OPEN_FILES = 1024 };
 
-static struct settings with_budget(const struct settings *settings)
+static struct limits budget_limits(const struct settings *settings)
 {
 	const struct package_settings *budget = &settings->packages;
 	uint64_t pool = settings->pool.memory_bytes ? settings->pool.memory_bytes : UINT64_MAX;
-	struct settings own = *settings;
 
-	limits_override(&own.defaults,
-	                &(struct limits){ { [LIMIT_TIMEOUT] = LIMIT_NONE, /* install.c keeps it */
-	                                    [LIMIT_CPU_TIME] = LIMIT_NONE,
-	                                    [LIMIT_OUTPUT] = OUTPUT_MAX_BYTES,
-	                                    [LIMIT_MEMORY] = MIN(budget->memory_bytes, pool),
-	                                    [LIMIT_DISK] = budget->disk_bytes,
-	                                    [LIMIT_PIDS] = MAX_PIDS,
-	                                    [LIMIT_OPEN_FILES] = MAX_OPEN_FILES } });
-	own.ceilings = own.defaults;
-	return own;
+	return (struct limits){ { [LIMIT_TIMEOUT] = LIMIT_NONE, /* install.c keeps it */
+		                  [LIMIT_CPU_TIME] = LIMIT_NONE,
+		                  [LIMIT_OUTPUT] = OUTPUT_MAX_BYTES,
+		                  [LIMIT_MEMORY] = MIN(budget->memory_bytes, pool),
+		                  [LIMIT_DISK] = budget->disk_bytes,
+		                  [LIMIT_PIDS] = MAX_PIDS,
+		                  [LIMIT_OPEN_FILES] = MAX_OPEN_FILES } };
 }
 
 /* Lists with the same name are joined. */
@@ -45,55 +40,60 @@ static int put_file(const struct sandbox *sandbox, const char *name, const char 
 	return 0;
 }
 
-static int put_files(const struct workshop *workshop, struct error *err)
+static int put_files(const struct install_sandbox *sandbox, struct error *err)
 {
-	const struct strings *specs = &workshop->order->specs;
+	const struct strings *specs = &sandbox->order->specs;
 	AUTO_BUFFER struct buffer script = { 0 };
 
-	if (file_read(AT_FDCWD, workshop->installer->script, SCRIPT_MAX_BYTES, &script, err) < 0 ||
-	    put_file(&workshop->sandbox, SCRIPT, script.data, err) < 0)
+	if (file_read(AT_FDCWD, sandbox->installer->script, SCRIPT_MAX_BYTES, &script, err) < 0 ||
+	    put_file(&sandbox->instance.sandbox, SCRIPT, script.data, err) < 0)
 		return -1;
 	for (size_t i = 0; i < specs->count; i++) {
 		const char *spec = specs->items[i], *newline = strchr(spec, '\n');
-		if (newline && put_file(&workshop->sandbox,
-		                        arena_copy(workshop->arena, spec, (size_t)(newline - spec)),
+		if (newline && put_file(&sandbox->instance.sandbox,
+		                        arena_copy(sandbox->arena, spec, (size_t)(newline - spec)),
 		                        newline + 1, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int workshop_open(struct workshop *workshop, const char *downloads, struct error *err)
+int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads, struct error *err)
 {
-	struct arena *arena = workshop->arena;
-	const struct settings settings = with_budget(workshop->settings);
-	struct spec *spec = &workshop->plan.spec;
+	struct arena *arena = sandbox->arena;
 	struct request request = {
-		.image = arena_format(arena, "sha256:%s", workshop->order->image_digest),
+		.image = arena_format(arena, "sha256:%s", sandbox->order->image_digest),
+		.layers = sandbox->order->layers,
 		.profile = spawn_sibling(arena, "policy/default.ini"),
-		.workdir = SPEC_WORKSPACE,
+		.limits = budget_limits(sandbox->settings),
+		.ignore_ceilings = true,
 	};
 
 	strings_split(arena, &request.args, "sh " SPEC_CODE_DIR "/" SCRIPT, " ");
-	if (plan_make(arena, &settings, &request, &workshop->plan, err) < 0)
+	strings_add(arena, &request.env, "LAYER=" INSTALL_LAYER_DIR);
+	*LIST_ADD(arena, &request.mounts) = (struct mount_point){ .kind = MOUNT_DISK,
+		                                                  .target = INSTALL_LAYER_DIR,
+		                                                  .mode = 0755 };
+	if (downloads)
+		*LIST_ADD(arena, &request.mounts) =
+			(struct mount_point){ .kind = MOUNT_BIND,
+			                      .source = downloads,
+			                      .target = INSTALL_DOWNLOADS_DIR,
+			                      .read_only = true };
+	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0)
 		return -1;
-	workshop->plan.command.argv = request.args;
-	spec->layers = workshop->order->layers;
-	*LIST_ADD(arena, &spec->mounts) =
-		(struct mount_point){ .kind = MOUNT_DISK, .target = WORKSHOP_LAYER, .mode = 0755 };
-	workshop_set_variable(workshop, "LAYER", WORKSHOP_LAYER);
-	if (downloads && plan_bind(arena, spec, downloads, WORKSHOP_DOWNLOADS, true, err) < 0)
+	sandbox->plan.image.name = sandbox->order->image_name;
+	if (instance_open(sandbox->settings, &sandbox->plan, "install packages", &sandbox->instance,
+	                  err) < 0)
 		return -1;
-	if (sandbox_open(workshop->settings, spec, "install packages", workshop->order->image_name,
-	                 &workshop->sandbox, err) < 0)
-		return -1;
-	return put_files(workshop, err);
+	return put_files(sandbox, err);
 }
 
-void workshop_set_variable(struct workshop *workshop, const char *name, const char *value)
+void install_sandbox_set_variable(struct install_sandbox *sandbox, const char *name,
+                                  const char *value)
 {
-	plan_set_variable(workshop->arena, &workshop->plan.command.env,
-	                  arena_format(workshop->arena, "%s=%s", name, value));
+	plan_set_variable(sandbox->arena, &sandbox->plan.command.env,
+	                  arena_format(sandbox->arena, "%s=%s", name, value));
 }
 
 struct capture {
@@ -119,10 +119,10 @@ static int take_output(void *context, int stream, const char *data, size_t size)
 	return 0;
 }
 
-static int explain(const struct workshop *workshop, const struct result *result, const char *log,
-                   struct error *err)
+static int explain(const struct install_sandbox *sandbox, const struct result *result,
+                   const char *log, struct error *err)
 {
-	const struct installer *installer = workshop->installer;
+	const struct installer *installer = sandbox->installer;
 	bool disk_full = strstr(log, strerror(ENOSPC)) || strstr(log, "no space left on device");
 	int limit = disk_full ? LIMIT_DISK : result_limit(result);
 
@@ -130,54 +130,52 @@ static int explain(const struct workshop *workshop, const struct result *result,
 		return error_set(err, ERROR_REFUSED,
 		                 "%s ran out of its %s of %s; raise [packages] %s in %s/config.ini",
 		                 installer->name,
-		                 limit_format(limit, workshop->plan.limits.value[limit]).text,
+		                 limit_format(limit, sandbox->plan.limits.value[limit]).text,
 		                 limit_rows[limit].key, limit_rows[limit].key,
-		                 workshop->settings->paths.config);
+		                 sandbox->settings->paths.config);
 	if (limit >= 0)
 		return error_set(err, ERROR_REFUSED, "%s passed its limit on %s", installer->name,
 		                 limit_rows[limit].option);
 	return error_set(err, ERROR_INVALID, "%s failed: %s", installer->name,
-	                 installer_reason(workshop->arena, installer, log));
+	                 installer_reason(sandbox->arena, installer, log));
 }
 
-int workshop_run(struct workshop *workshop, const char *step, struct buffer *answer,
-                 struct error *err)
+int install_sandbox_run(struct install_sandbox *sandbox, const char *step, struct buffer *answer,
+                        struct error *err)
 {
-	const struct strings *specs = &workshop->order->specs;
-	AUTO_PROCESS struct process process = PROCESS_NONE;
-	struct command command = workshop->plan.command;
+	const struct strings *specs = &sandbox->order->specs;
+	struct command command = sandbox->plan.command;
 	struct capture capture = { .answer = answer };
 	struct streams streams = STREAMS_NONE;
 	struct result result;
 
 	command.argv = (struct strings){ 0 };
-	strings_extend(workshop->arena, &command.argv, &workshop->plan.command.argv);
-	strings_add(workshop->arena, &command.argv, step);
+	strings_extend(sandbox->arena, &command.argv, &sandbox->plan.command.argv);
+	strings_add(sandbox->arena, &command.argv, step);
 	for (size_t i = 0; i < specs->count && strcmp(step, "install") == 0; i++)
 		if (!strchr(specs->items[i], '\n'))
-			strings_add(workshop->arena, &command.argv, specs->items[i]);
+			strings_add(sandbox->arena, &command.argv, specs->items[i]);
 	buffer_add_text(answer, "");
 	buffer_add_text(&capture.log, "");
 	streams.sink = take_output;
 	streams.context = &capture;
 
-	int status = sandbox_start(&workshop->sandbox, &command, &process, err);
-	if (status == 0)
-		status = pump_run(&workshop->sandbox, &process, &streams, &result, err);
+	int status = instance_run(&sandbox->instance, &command, &streams, NULL, &result, err);
 	if (status == 0 && result.status != STATUS_OK)
-		status = explain(workshop, &result, capture.log.data, err);
+		status = explain(sandbox, &result, capture.log.data, err);
 	buffer_free(&capture.log);
 	return status;
 }
 
-int workshop_copy_out(struct workshop *workshop, int dir_fd, const char *name, struct error *err)
+int install_sandbox_copy_out(struct install_sandbox *sandbox, int dir_fd, const char *name,
+                             struct error *err)
 {
 	const struct copy_rules rules = { .owner = (uid_t)-1,
 		                          .group = (gid_t)-1,
-		                          .most_bytes = workshop->settings->packages.disk_bytes,
+		                          .most_bytes = sandbox->settings->packages.disk_bytes,
 		                          .untrusted = true };
-	AUTO_CLOSE int layer_fd = file_open_in_root(workshop->sandbox.root_fd, WORKSHOP_LAYER,
-	                                            O_PATH | O_DIRECTORY, 0);
+	AUTO_CLOSE int layer_fd = file_open_in_root(sandbox->instance.sandbox.root_fd,
+	                                            INSTALL_LAYER_DIR, O_PATH | O_DIRECTORY, 0);
 
 	if (layer_fd < 0)
 		return error_errno(err, "open the installed files");

@@ -6,14 +6,13 @@
 #include <sys/socket.h>
 
 #include "base/channel.h"
-#include "base/file.h"
 #include "base/spawn.h"
 #include "contract/net.h"
 #include "settings/destination.h"
 
 #define ALLOW "allow:"
 
-enum { HOST_FILE_MAX_BYTES = 64 << 10, REPORT_TIMEOUT_MS = 5000 };
+enum { REPORT_TIMEOUT_MS = 5000 };
 
 static const char *const mode_names[] = {
 	[NET_NONE] = "none",
@@ -62,95 +61,6 @@ int network_check_foreign(const char *net, struct error *err)
 		if (!list.items[i].name[0])
 			return error_set(err, ERROR_REFUSED,
 			                 "only the owner can list an address; list a host name");
-	return 0;
-}
-
-/* Empty if the host has no such file, or one that is too large, such as a list of blocked names. */
-static const char *read_host_file(struct arena *arena, const char *path)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct error ignored;
-
-	if (file_read(AT_FDCWD, path, HOST_FILE_MAX_BYTES, &text, &ignored) < 0)
-		return "";
-	return arena_text(arena, text.data);
-}
-
-static void append_to_file(struct arena *arena, struct spec *spec, const char *path,
-                           const char *text)
-{
-	for (size_t i = 0; i < spec->files.count; i++) {
-		struct inner_file *file = &spec->files.items[i];
-		if (file->text && strcmp(file->path, path) == 0) {
-			file->text = arena_format(arena, "%s%s", file->text, text);
-			return;
-		}
-	}
-	*LIST_ADD(arena, &spec->files) = (struct inner_file){ .path = path, .text = text };
-}
-
-/* The host's search domains, so that a short name means the same inside. */
-static void add_search_domains(struct arena *arena, struct spec *spec)
-{
-	struct strings lines = { 0 };
-
-	strings_split(arena, &lines, read_host_file(arena, "/etc/resolv.conf"), "\n");
-	for (size_t i = 0; i < lines.count; i++)
-		if (strncmp(lines.items[i], "search", 6) == 0 ||
-		    strncmp(lines.items[i], "domain", 6) == 0)
-			append_to_file(arena, spec, "/etc/resolv.conf",
-			               arena_format(arena, "%s\n", lines.items[i]));
-}
-
-static bool sets_variable(const struct strings *env, const char *name)
-{
-	for (size_t i = 0; i < env->count; i++)
-		if (strncasecmp(env->items[i], name, strlen(name)) == 0 &&
-		    env->items[i][strlen(name)] == '=')
-			return true;
-	return false;
-}
-
-static void add_proxy_variables(struct arena *arena, const char *hostname, struct strings *env)
-{
-	const char *proxy =
-		arena_format(arena, "http://%s:%d", NET_SERVICE_ADDRESS, NET_PROXY_PORT);
-	const char *local = arena_format(arena, "localhost,.localhost,127.0.0.1,::1,0.0.0.0,%s",
-	                                 hostname ? hostname : "");
-	const char *const rows[][3] = { { "http_proxy", "HTTP_PROXY", proxy },
-		                        { "https_proxy", "HTTPS_PROXY", proxy },
-		                        { "no_proxy", "NO_PROXY", local } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		if (sets_variable(env, rows[i][0]))
-			continue;
-		plan_set_variable(arena, env, arena_format(arena, "%s=%s", rows[i][0], rows[i][2]));
-		plan_set_variable(arena, env, arena_format(arena, "%s=%s", rows[i][1], rows[i][2]));
-	}
-}
-
-int network_plan(struct arena *arena, const struct settings *settings, struct plan *plan,
-                 struct error *err)
-{
-	struct spec *spec = &plan->spec;
-	enum network_mode mode;
-
-	(void)settings;
-	if (network_parse(plan->net, &mode, err) < 0)
-		return -1;
-	spec->host_network = mode == NET_HOST;
-	if (mode == NET_HOST) {
-		append_to_file(arena, spec, "/etc/resolv.conf",
-		               read_host_file(arena, "/etc/resolv.conf"));
-		append_to_file(arena, spec, "/etc/hosts", read_host_file(arena, "/etc/hosts"));
-	} else if (mode != NET_NONE) {
-		append_to_file(arena, spec, "/etc/resolv.conf",
-		               "nameserver " NET_SERVICE_ADDRESS "\n");
-	}
-	if (mode == NET_OUTBOUND)
-		add_search_domains(arena, spec);
-	if (mode == NET_ALLOW)
-		add_proxy_variables(arena, spec->hostname, &plan->command.env);
 	return 0;
 }
 

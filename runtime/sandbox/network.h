@@ -4,10 +4,8 @@
  * two modes start nothing, and every call here is then free. Safe in threads. */
 #pragma once
 
-#include "sandbox/plan.h"
 #include "sandbox/sandbox.h"
 
-#define AUTO_NETWORK __attribute__((cleanup(network_close)))
 #define NETWORK_NONE ((struct network){ .channel = -1 })
 
 enum network_mode { NET_NONE, NET_ALLOW, NET_OUTBOUND, NET_HOST };
@@ -26,10 +24,7 @@ int network_parse(const char *net, enum network_mode *out, struct error *err);
  * it, since a listed address is open even if it is private or the host's own. */
 int network_check_foreign(const char *net, struct error *err);
 
-/* Adjusts the plan for plan->net: spec.host_network, /etc/resolv.conf in spec.files, and the proxy
- * variables that the command does not set itself. Call it once, before the sandbox is opened. */
-int network_plan(struct arena *arena, const struct settings *settings, struct plan *plan,
-                 struct error *err);
+/* The rest is for instance.c. */
 
 /* Once for each sandbox, before its first command. The network works when this returns. */
 int network_start(const struct settings *settings, const char *net, const struct sandbox *sandbox,

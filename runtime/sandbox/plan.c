@@ -12,7 +12,8 @@ enum { MEMORY_PER_THREAD = 32 << 20, PIDS_PER_THREAD = 8 };
 
 static int check_request(const struct request *request, struct error *err)
 {
-	if (request->foreign && (request->binds.count || request->copies.count || request->out_dir))
+	if (request->foreign && (request->binds.count || request->copies.count ||
+	                         request->out_dir || request->mounts.count || request->upper_dir))
 		return error_set(err, ERROR_REFUSED, "a remote request cannot name a host path");
 	if (request->lifecycle && !request->session)
 		return error_set(err, ERROR_INVALID, "--lifecycle needs --session NAME");
@@ -74,6 +75,17 @@ int plan_limits(const struct settings *settings, const struct limits *profile,
 	return 0;
 }
 
+static int resolve_limits(const struct planner *planner, struct error *err)
+{
+	const struct request *request = planner->request;
+	struct settings settings = *planner->settings;
+
+	for (int i = 0; i < LIMIT_COUNT && request->ignore_ceilings; i++)
+		settings.ceilings.value[i] = LIMIT_NONE;
+	return plan_limits(&settings, &planner->profile.limits, &request->limits,
+	                   &planner->plan->limits, err);
+}
+
 static uint64_t within_pool(uint64_t limit, uint64_t cap)
 {
 	return cap ? MIN(limit, cap) : limit;
@@ -100,18 +112,51 @@ static void size_runtimes(struct planner *planner)
 static void begin_spec(const struct planner *planner)
 {
 	struct plan *plan = planner->plan;
+	const struct request *request = planner->request;
+	bool bare = request->layout == LAYOUT_BARE;
+	struct user_ids user =
+		bare ? (struct user_ids){ 0 } : (struct user_ids){ PLAN_UID, PLAN_GID };
 
-	plan->spec = (struct spec){ .writable = planner->request->writable,
+	if (request->user)
+		user = *request->user;
+	plan->hostname = request->hostname;
+	plan->spec = (struct spec){ .writable = request->writable,
+		                    .upper_dir = request->upper_dir,
 		                    .hostname = PLAN_HOSTNAME,
-		                    .uid = PLAN_UID,
-		                    .gid = PLAN_GID,
+		                    .uid = user.uid,
+		                    .gid = user.gid,
+		                    .hide_code = bare,
+		                    .rlimits = request->rlimits,
 		                    .rules = planner->profile.rules };
-	strings_add(planner->arena, &plan->spec.layers, plan->image.path);
+	strings_extend(planner->arena, &plan->spec.layers, &request->layers);
+	if (request->layers.count == 0)
+		strings_add(planner->arena, &plan->spec.layers, plan->image.path);
 	for (int i = LIMIT_FIRST_OF_SANDBOX; i < LIMIT_COUNT; i++)
 		plan->spec.limits.value[i] = plan->limits.value[i];
-	plan->net = planner->request->net ? planner->request->net : planner->profile.net;
+	plan->net = request->net ? request->net : planner->profile.net;
 	if (!plan->net)
 		plan->net = "none";
+}
+
+static bool has_writable_bind(const struct spec *spec)
+{
+	for (size_t i = 0; i < spec->mounts.count; i++)
+		if (spec->mounts.items[i].kind == MOUNT_BIND && !spec->mounts.items[i].read_only)
+			return true;
+	return false;
+}
+
+/* The rules that follow from the rest of the plan. No profile can override them. */
+static void add_guards(const struct planner *planner)
+{
+	struct spec *spec = &planner->plan->spec;
+
+	if (planner->request->layout == LAYOUT_BARE || spec->uid == 0)
+		profile_pretend_root(planner->arena, &spec->rules);
+	if (has_writable_bind(spec))
+		profile_guard_host_files(planner->arena, &spec->rules);
+	if (planner->request->session)
+		profile_notice_timeless_files(planner->arena, &spec->rules);
 }
 
 /* An interpreter reads its variables, its terminal and whatever they lead to while it starts. And
@@ -121,7 +166,9 @@ static bool may_prestart(const struct planner *planner)
 	const struct request *request = planner->request;
 	const struct language *language = &planner->plan->language;
 
-	if (!request->code || !language->prestart || !planner->own_image)
+	if (!request->code || request->session || !language->prestart || !planner->own_image)
+		return false;
+	if (request->mounts.count || request->hostname || request->upper_dir)
 		return false;
 	if (request->args.count || request->env.count || request->binds.count || request->workdir ||
 	    request->tty || planner->profile.env.count || planner->profile.binds.count)
@@ -137,6 +184,16 @@ static bool may_prestart(const struct planner *planner)
 	return true;
 }
 
+static void add_prestart(struct plan *plan)
+{
+	struct command *prestart = &plan->spec.prestart;
+
+	plan->spec.prestart_file = plan->code_name;
+	*prestart = plan->command;
+	/* Runs that differ only in these share their spares. */
+	prestart->timeout_ms = prestart->cpu_time_ms = prestart->output_bytes = LIMIT_NONE;
+}
+
 int plan_make(struct arena *arena, const struct settings *settings, const struct request *request,
               struct plan *out, struct error *err)
 {
@@ -148,29 +205,20 @@ int plan_make(struct arena *arena, const struct settings *settings, const struct
 	*out = (struct plan){ 0 };
 	if (check_request(request, err) < 0 ||
 	    profile_load(arena, &settings->paths, profile, &planner.profile, err) < 0 ||
-	    plan_limits(settings, &planner.profile.limits, &request->limits, &out->limits, err) <
-	            0 ||
+	    resolve_limits(&planner, err) < 0 ||
 	    (request->code ? find_for_code : find_for_command)(&planner, err) < 0)
 		return -1;
 	planner.own_image = out->language.name && out->image.recipe &&
 	                    strcmp(out->image.recipe, out->language.name) == 0;
 	size_runtimes(&planner);
 	begin_spec(&planner);
-	planner_files(&planner);
 	if (planner_mounts(&planner, err) < 0 || planner_command(&planner, err) < 0)
 		return -1;
-	out->may_prestart = may_prestart(&planner);
+	planner_files(&planner);
+	if (planner_network(&planner, err) < 0)
+		return -1;
+	add_guards(&planner);
+	if (may_prestart(&planner))
+		add_prestart(out);
 	return 0;
-}
-
-void plan_prestart(struct plan *plan)
-{
-	struct command *prestart = &plan->spec.prestart;
-
-	if (!plan->may_prestart)
-		return;
-	plan->spec.prestart_file = plan->code_name;
-	*prestart = plan->command;
-	/* Runs that differ only in these share their spares. */
-	prestart->timeout_ms = prestart->cpu_time_ms = prestart->output_bytes = LIMIT_NONE;
 }

@@ -8,18 +8,12 @@
 #include "files/inner_path.h"
 #include "sandbox/planner.h"
 
-/* An image may set these otherwise. */
-static const char *const usual_variables[] = {
-	"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-	"LANG=C.UTF-8",
-};
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-/* OpenMP, OpenBLAS and MKL all fall back on OMP_NUM_THREADS. */
-static const char *const sandbox_variables[] = {
+static const char *const account_variables[] = {
 	"HOME=" PLAN_HOME,
 	"USER=" PLAN_USER,
 	"LOGNAME=" PLAN_USER,
-	"OMP_NUM_THREADS={threads}",
 };
 
 /* A file keeps its name, which shows in tracebacks, unless the runtime might not take it. */
@@ -79,24 +73,40 @@ static const char *expand(const struct planner *planner, const char *text)
 	return arena_text(planner->arena, out.data);
 }
 
-void plan_set_variable(struct arena *arena, struct strings *env, const char *assignment)
+/* `name` may be followed by =VALUE. */
+static const char **find_variable(const struct strings *env, const char *name)
 {
-	size_t prefix_size = strcspn(assignment, "=") + 1;
+	size_t size = strcspn(name, "=");
 
-	for (size_t i = 0; i < env->count; i++) {
-		if (strncmp(env->items[i], assignment, prefix_size) == 0) {
-			env->items[i] = assignment;
-			return;
-		}
-	}
-	strings_add(arena, env, assignment);
+	for (size_t i = 0; i < env->count; i++)
+		if (strncmp(env->items[i], name, size) == 0 && env->items[i][size] == '=')
+			return &env->items[i];
+	return NULL;
 }
 
-static void set_expanded(const struct planner *planner, const char *const *variables, size_t count)
+void plan_set_variable(struct arena *arena, struct strings *env, const char *assignment)
 {
-	for (size_t i = 0; i < count; i++)
-		plan_set_variable(planner->arena, &planner->plan->command.env,
-		                  expand(planner, variables[i]));
+	const char **entry = find_variable(env, assignment);
+
+	if (entry)
+		*entry = assignment;
+	else
+		strings_add(arena, env, assignment);
+}
+
+static void unset_variable(struct strings *env, const char *name)
+{
+	const char **entry = find_variable(env, name);
+
+	if (!entry)
+		return;
+	*entry = env->items[--env->count];
+	env->items[env->count] = NULL;
+}
+
+static void set(const struct planner *planner, const char *assignment)
+{
+	plan_set_variable(planner->arena, &planner->plan->command.env, assignment);
 }
 
 static int set_asked(const struct planner *planner, const struct strings *asked, bool may_pass_on,
@@ -116,25 +126,47 @@ static int set_asked(const struct planner *planner, const struct strings *asked,
 				continue;
 			text = arena_format(planner->arena, "%s=%s", text, value);
 		}
-		plan_set_variable(planner->arena, &planner->plan->command.env, text);
+		set(planner, text);
 	}
 	return 0;
 }
 
+/* What the command has unless the profile or the request says otherwise. The later one wins. */
+static void set_defaults(const struct planner *planner)
+{
+	const struct plan *plan = planner->plan;
+	bool bare = planner->request->layout == LAYOUT_BARE;
+
+	set(planner, "PATH=" DEFAULT_PATH);
+	if (!bare || plan->image.recipe)
+		set(planner, "LANG=C.UTF-8");
+	if (planner->request->tty)
+		set(planner, "TERM=xterm");
+	for (size_t i = 0; i < plan->image.env.count; i++)
+		set(planner, plan->image.env.items[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(account_variables) && !bare; i++)
+		set(planner, account_variables[i]);
+	/* OpenMP, OpenBLAS and MKL all fall back on this. */
+	set(planner, expand(planner, "OMP_NUM_THREADS={threads}"));
+	for (size_t i = 0; i < plan->language.env.count; i++)
+		set(planner, expand(planner, plan->language.env.items[i]));
+}
+
 static int plan_environment(const struct planner *planner, struct error *err)
 {
-	struct plan *plan = planner->plan;
+	const struct request *request = planner->request;
+	struct strings *env = &planner->plan->command.env;
 
-	set_expanded(planner, usual_variables, ARRAY_SIZE(usual_variables));
-	if (planner->request->tty)
-		plan_set_variable(planner->arena, &plan->command.env, "TERM=xterm");
-	for (size_t i = 0; i < plan->image.env.count; i++)
-		plan_set_variable(planner->arena, &plan->command.env, plan->image.env.items[i]);
-	set_expanded(planner, sandbox_variables, ARRAY_SIZE(sandbox_variables));
-	set_expanded(planner, plan->language.env.items, plan->language.env.count);
-	if (set_asked(planner, &planner->profile.env, true, err) < 0)
+	set_defaults(planner);
+	if (set_asked(planner, &planner->profile.env, true, err) < 0 ||
+	    set_asked(planner, &request->env, !request->foreign, err) < 0)
 		return -1;
-	return set_asked(planner, &planner->request->env, !planner->request->foreign, err);
+	for (size_t i = 0; i < request->layer_env.count; i++)
+		if (!find_variable(env, request->layer_env.items[i]))
+			set(planner, request->layer_env.items[i]);
+	for (size_t i = 0; i < request->unset_env.count; i++)
+		unset_variable(env, request->unset_env.items[i]);
+	return 0;
 }
 
 static void plan_language_command(const struct planner *planner)
@@ -172,14 +204,15 @@ int planner_command(const struct planner *planner, struct error *err)
 	struct plan *plan = planner->plan;
 	struct command *command = &plan->command;
 
-	*command = (struct command){ .workdir = SPEC_WORKSPACE,
-		                     .uid = PLAN_UID,
-		                     .gid = PLAN_GID,
-		                     .terminal = request->merge_output ? TERMINAL_MERGED
-		                                                       : TERMINAL_NONE,
-		                     .timeout_ms = plan->limits.value[LIMIT_TIMEOUT],
-		                     .cpu_time_ms = plan->limits.value[LIMIT_CPU_TIME],
-		                     .output_bytes = plan->limits.value[LIMIT_OUTPUT] };
+	*command =
+		(struct command){ .workdir = request->layout == LAYOUT_BARE ? "/" : SPEC_WORKSPACE,
+		                  .uid = plan->spec.uid,
+		                  .gid = plan->spec.gid,
+		                  .terminal =
+		                          request->merge_output ? TERMINAL_MERGED : TERMINAL_NONE,
+		                  .timeout_ms = plan->limits.value[LIMIT_TIMEOUT],
+		                  .cpu_time_ms = plan->limits.value[LIMIT_CPU_TIME],
+		                  .output_bytes = plan->limits.value[LIMIT_OUTPUT] };
 	if (request->tty) {
 		command->terminal = TERMINAL_PTY;
 		command->rows = request->rows ? request->rows : 24;

@@ -28,37 +28,41 @@ static void insert_mount(struct arena *arena, struct mount_points *mounts,
 	mounts->items[at] = *mount;
 }
 
-int plan_bind(struct arena *arena, struct spec *spec, const char *source, const char *target,
-              bool read_only, struct error *err)
+static int inspect_source(struct arena *arena, struct mount_point *bind, struct error *err)
 {
-	AUTO_FREE char *real = realpath(source, NULL);
+	AUTO_FREE char *real = realpath(bind->source, NULL);
 	struct stat seen;
 
 	if (!real || stat(real, &seen) < 0) {
-		error_errno(err, "%s", source);
+		error_errno(err, "%s", bind->source);
 		err->kind = err->errnum == ENOENT ? ERROR_NOT_FOUND : ERROR_INVALID;
 		return error_remedy(err, "name a file or directory of the host that exists");
 	}
-	target = inner_path_resolve(arena, target);
-	if (strcmp(target, "/") == 0 || inner_path_within(target, "/proc") ||
-	    (!spec->hide_code && inner_path_within(target, SPEC_CODE_DIR)))
+	bind->source = arena_text(arena, real);
+	bind->device = seen.st_dev;
+	bind->inode = seen.st_ino;
+	bind->is_file = !S_ISDIR(seen.st_mode);
+	return 0;
+}
+
+static int add_mount(const struct planner *planner, struct mount_point mount, struct error *err)
+{
+	struct spec *spec = &planner->plan->spec;
+
+	if (mount.kind == MOUNT_BIND && inspect_source(planner->arena, &mount, err) < 0)
+		return -1;
+	mount.target = inner_path_resolve(planner->arena, mount.target);
+	if (strcmp(mount.target, "/") == 0 || inner_path_within(mount.target, "/proc") ||
+	    (!spec->hide_code && inner_path_within(mount.target, SPEC_CODE_DIR)))
 		return error_set(err, ERROR_INVALID,
 		                 "%s belongs to the sandbox; choose another path, such as /data",
-		                 target);
-	insert_mount(arena, &spec->mounts,
-	             &(struct mount_point){ .kind = MOUNT_BIND,
-	                                    .target = target,
-	                                    .source = arena_text(arena, real),
-	                                    .device = seen.st_dev,
-	                                    .inode = seen.st_ino,
-	                                    .is_file = !S_ISDIR(seen.st_mode),
-	                                    .read_only = read_only });
+		                 mount.target);
+	insert_mount(planner->arena, &spec->mounts, &mount);
 	return 0;
 }
 
 /* Read from the right, since only the host's path may hold a colon. */
-static int add_bind(const struct planner *planner, const char *text, bool *any_writable,
-                    struct error *err)
+static int add_bind(const struct planner *planner, const char *text, struct error *err)
 {
 	char *source = arena_text(planner->arena, text);
 	char *colon = strrchr(source, ':');
@@ -75,9 +79,11 @@ static int add_bind(const struct planner *planner, const char *text, bool *any_w
 			"such as ./data:/data",
 			text);
 	*colon = '\0';
-	*any_writable |= writable;
-	if (host_path_check(source, err) < 0 ||
-	    plan_bind(planner->arena, &planner->plan->spec, source, colon + 1, !writable, err) < 0)
+
+	const struct mount_point bind = {
+		.kind = MOUNT_BIND, .source = source, .target = colon + 1, .read_only = !writable
+	};
+	if (host_path_check(source, err) < 0 || add_mount(planner, bind, err) < 0)
 		return error_wrap(err, "--bind");
 	return 0;
 }
@@ -101,20 +107,19 @@ int planner_mounts(const struct planner *planner, struct error *err)
 	const struct strings *thaw = &planner->plan->language.thaw;
 	const struct strings *binds[] = { &planner->profile.binds, &planner->request->binds };
 	struct spec *spec = &planner->plan->spec;
-	bool any_writable = false;
+	const struct request *request = planner->request;
 
-	for (size_t i = 0; i < ARRAY_SIZE(disks); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(disks) && request->layout == LAYOUT_WORKSPACE; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) = disks[i];
 	for (size_t i = 0; i < thaw->count && !spec->writable; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) =
 			(struct mount_point){ .kind = MOUNT_THAW, .target = thaw->items[i] };
 	for (size_t i = 0; i < ARRAY_SIZE(binds); i++)
 		for (size_t j = 0; j < binds[i]->count; j++)
-			if (add_bind(planner, binds[i]->items[j], &any_writable, err) < 0)
+			if (add_bind(planner, binds[i]->items[j], err) < 0)
 				return -1;
-	if (any_writable)
-		profile_guard_host_files(planner->arena, &spec->rules);
-	if (planner->request->session)
-		profile_notice_timeless_files(planner->arena, &spec->rules);
+	for (size_t i = 0; i < request->mounts.count; i++)
+		if (add_mount(planner, request->mounts.items[i], err) < 0)
+			return -1;
 	return check_out_dir(planner, err);
 }

@@ -24,3 +24,7 @@ struct planner {
 void planner_files(const struct planner *planner);
 int planner_mounts(const struct planner *planner, struct error *err);
 int planner_command(const struct planner *planner, struct error *err);
+int planner_network(const struct planner *planner, struct error *err);
+
+/* Appends to the generated file at `path`, which is added if the plan has none. */
+void planner_append_to_file(const struct planner *planner, const char *path, const char *text);

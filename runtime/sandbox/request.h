@@ -6,6 +6,21 @@
 #include "base/options.h"
 #include "contract/spec.h"
 
+/* What surrounds the program, besides the files of its image. */
+enum layout {
+	/* /workspace, /tmp, /dev/shm and a home on the sandbox's disk, SPEC_CODE_DIR, and an
+	 * account for the program. */
+	LAYOUT_WORKSPACE,
+	/* The image's own directories and accounts, as in a container. The program starts in /, as
+	 * root. There is no place for code. */
+	LAYOUT_BARE,
+};
+
+/* As the program sees them. Every id is the same one on the host. */
+struct user_ids {
+	uint32_t uid, gid;
+};
+
 /* Starts zeroed. What is NULL, empty or 0 comes from the profile or the settings. */
 struct request {
 	const char *language; /* with code; NULL for exec, or where file_name's suffix tells */
@@ -25,6 +40,19 @@ struct request {
 	bool merge_output; /* stderr goes to stdout, in the order written */
 	uint32_t rows, columns;
 	bool discard_changes; /* it sees the session's workspace, and nothing is saved */
+
+	/* For tuckbox's own components. No option or JSON field sets these. */
+	enum layout layout;
+	const struct user_ids *user;
+	const char *hostname;
+	struct strings hosts;       /* more lines for /etc/hosts */
+	struct mount_points mounts; /* in any order; the plan fills in what it finds at a source */
+	struct strings layers;      /* squashfs files in place of the image's, the topmost first */
+	struct strings layer_env;   /* NAME=VALUE, for names that nothing else sets */
+	struct strings unset_env;   /* names that the command must not have */
+	const char *upper_dir;      /* a host directory that keeps the writes to a writable root */
+	struct rlimit_settings rlimits;
+	bool ignore_ceilings; /* `limits` are the owner's own, or were checked already */
 
 	/* What routes match. */
 	const char *tenant;

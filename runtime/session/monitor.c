@@ -93,7 +93,8 @@ static int grant(struct holder *holder, struct caller *caller, bool fresh, struc
 {
 	const struct room *room = &holder->room;
 	const struct holder_grant terms = { .live = room->live, .fresh = fresh };
-	const int fds[] = { sandbox_share(&room->sandbox, err), room->network.channel };
+	const int fds[] = { sandbox_share(&room->instance.sandbox, err),
+		            room->instance.network.channel };
 
 	if (fds[0] < 0)
 		return -1;
@@ -247,7 +248,7 @@ static uint64_t retirement_us(const struct holder *holder)
 
 	if (!room_is_open(room))
 		return holder->lobby.caller_count ? UINT64_MAX : 0;
-	if (!room->live || holder->wanted || room->sandbox.channel < 0)
+	if (!room->live || holder->wanted || !instance_is_open(&room->instance))
 		return holder->retry_us;
 	return MAX(holder->retry_us, holder->note.used_us + idle_ms * 1000);
 }
@@ -266,12 +267,12 @@ static void await_events(struct holder *holder)
 	enum { TURN, SIGNALS, SANDBOX };
 	struct pollfd watched[] = { [TURN] = { .fd = holder->turn_fd, .events = POLLIN },
 		                    [SIGNALS] = { .fd = holder->signal_fd, .events = POLLIN },
-		                    [SANDBOX] = { .fd = holder->room.sandbox.channel } };
+		                    [SANDBOX] = { .fd = holder->room.instance.sandbox.channel } };
 	struct signalfd_siginfo signal;
 
 	clients_wait(&holder->lobby, watched, ARRAY_SIZE(watched), next_wake_us(holder));
 	if (watched[SANDBOX].revents)
-		sandbox_close(&holder->room.sandbox);
+		instance_close(&holder->room.instance);
 	if (watched[SIGNALS].revents && read(holder->signal_fd, &signal, sizeof(signal)) > 0)
 		holder->stop_us = clock_now_us();
 	if (clock_now_us() >= holder->tick_us) {

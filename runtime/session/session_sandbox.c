@@ -25,7 +25,7 @@ bool room_suits(const struct room *room, const struct holder_call *call)
 	AUTO_BUFFER struct buffer shape = { 0 };
 
 	/* Stranded files can go nowhere else, and the call may be the one that makes them fit. */
-	if (room->sandbox.channel < 0 || room->workspace.superseded ||
+	if (!instance_is_open(&room->instance) || room->workspace.superseded ||
 	    !(call->join || room->stranded))
 		return false;
 	describe_shape(call, &shape);
@@ -49,10 +49,12 @@ static int open_sandbox(struct room *room, struct lease *claim, struct holder_ca
 		room_make_way(settings, claim->name, true);
 	describe_shape(&call, &room->shape);
 	room->live = call.idle;
-	if (sandbox_open(settings, &call.spec, label, call.image, &room->sandbox, err) < 0 ||
-	    network_start(settings, call.net, &room->sandbox, &room->network, err) < 0)
+
+	const struct plan plan = { .spec = call.spec, .image.name = call.image, .net = call.net };
+	if (instance_open(settings, &plan, label, &room->instance, err) < 0)
 		return -1;
-	return workspace_load(&room->workspace, &room->sandbox, &claim->ledger, *disk_bytes, err);
+	return workspace_load(&room->workspace, &room->instance.sandbox, &claim->ledger,
+	                      *disk_bytes, err);
 }
 
 int room_open(struct room *room, struct lease *claim, const struct holder_call *call,
@@ -66,38 +68,41 @@ int room_open(struct room *room, struct lease *claim, const struct holder_call *
 	return -1;
 }
 
-/* A sandbox that does not answer has died, and nothing in it writes any more. */
-static void freeze(struct room *room, bool frozen)
+/* A sandbox that has died counts as frozen, since nothing in it writes any more. */
+static int freeze(struct room *room, bool frozen, struct error *err)
 {
-	struct error ignored;
-
+	struct instance *instance = &room->instance;
 	int noticed =
-		room->sandbox.channel < 0 ? -1 : sandbox_freeze(&room->sandbox, frozen, &ignored);
-	if (noticed < 0)
-		sandbox_close(&room->sandbox);
+		instance_is_open(instance) ? sandbox_freeze(&instance->sandbox, frozen, err) : 1;
+
 	if (noticed != 0)
 		memos_free(&room->workspace.memos);
+	if (noticed >= 0)
+		return 0;
+	if (err->errnum != EPIPE && err->errnum != ECANCELED)
+		return error_wrap(err, "stop the session's processes to save its files");
+	instance_close(instance);
+	return 0;
 }
 
 enum save_outcome room_save(struct room *room, struct lease *claim, const char *note, bool final,
                             struct error *err)
 {
-	freeze(room, true);
+	enum save_outcome outcome = freeze(room, true, err) < 0
+	                                    ? SAVE_STRANDED
+	                                    : workspace_save(&room->workspace, claim, note, err);
+	struct error ignored;
 
-	enum save_outcome outcome = workspace_save(&room->workspace, claim, note, err);
 	room->stranded = outcome == SAVE_STRANDED;
 	if (!final || room->stranded)
-		freeze(room, false);
+		freeze(room, false, &ignored);
 	return outcome;
 }
 
 void room_close(struct room *room)
 {
 	workspace_close(&room->workspace);
-	if (room->sandbox.channel >= 0)
-		sandbox_destroy(&room->sandbox, room->live);
-	sandbox_close(&room->sandbox);
-	network_close(&room->network);
+	instance_destroy(&room->instance, room->live);
 	buffer_free(&room->shape);
 	*room = ROOM_NONE;
 }

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "engine/monitor_client.h"
-#include "sandbox/network.h"
+#include "sandbox/instance.h"
 #include "session/workspace.h"
 
-#define ROOM_NONE                                                                                  \
-	((struct room){ .sandbox = SANDBOX_NONE, .network = NETWORK_NONE, .workspace.fd = -1 })
+#define ROOM_NONE ((struct room){ .instance = INSTANCE_NONE, .workspace.fd = -1 })
 
 struct room {
-	struct sandbox sandbox; /* closed once it has died, though the workspace stays */
-	struct network network;
+	struct instance instance; /* closed once it has died, though the workspace stays */
 	struct workspace workspace;
 	struct buffer shape; /* all that a call must agree with to run here */
 	bool live;           /* it stays between calls */
@@ -24,7 +22,8 @@ int room_open(struct room *room, struct lease *claim, const struct holder_call *
               struct error *err);
 bool room_suits(const struct room *room, const struct holder_call *call);
 
-/* Saves with the sandbox frozen. If `final`, it stays frozen unless the files are stranded. */
+/* Saves with the sandbox frozen. If `final`, it stays frozen unless the files are stranded.
+ * They are stranded too if it cannot be frozen. */
 enum save_outcome room_save(struct room *room, struct lease *claim, const char *note, bool final,
                             struct error *err);
 void room_close(struct room *room);

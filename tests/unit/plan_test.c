@@ -72,7 +72,6 @@ static int make_plan(typeof(request_take_code) *take_words, char **argv)
 	    take_words(&arena, &arguments, &request, &err) < 0 ||
 	    plan_make(&arena, &settings, &request, &plan, &err) < 0)
 		return -1;
-	plan_prestart(&plan);
 	return 0;
 }
 
@@ -262,6 +261,54 @@ static void a_writable_bind_adds_rules(void **state)
 	assert_true(plan.spec.rules.count > plain);
 }
 
+static bool has_rule(const char *part)
+{
+	for (size_t i = 0; i < plan.spec.rules.count; i++)
+		if (strstr(plan.spec.rules.items[i].calls, part))
+			return true;
+	return false;
+}
+
+static void typed_mounts_are_ordered_and_guarded(void **state)
+{
+	struct mount_point mounts[] = {
+		{ .kind = MOUNT_BIND, .source = ".", .target = "/a/b", .read_only = true },
+		{ .kind = MOUNT_TMPFS, .target = "/a" },
+	};
+
+	request = (struct request){ .image = "pulled",
+		                    .layout = LAYOUT_BARE,
+		                    .mounts = { mounts, 2 } };
+	assert_ok(plan_make(&arena, &settings, &request, &plan, &err));
+	assert_int_equal(plan.spec.mounts.count, 2);
+	assert_string_equal(plan.spec.mounts.items[0].target, "/a");
+	assert_string_equal(plan.spec.mounts.items[1].source, *state);
+	assert_false(has_rule("S_ISUID"));
+	mounts[0].read_only = false;
+	assert_ok(plan_make(&arena, &settings, &request, &plan, &err));
+	assert_true(has_rule("S_ISUID"));
+	request.foreign = true;
+	assert_fails(plan_make(&arena, &settings, &request, &plan, &err), "host path");
+}
+
+static void a_bare_layout_leaves_the_image_as_it_is(void **state)
+{
+	request = (struct request){ .image = "pulled",
+		                    .layout = LAYOUT_BARE,
+		                    .user = &(struct user_ids){ 7, 8 },
+		                    .limits.value[LIMIT_TIMEOUT] = LIMIT_NONE,
+		                    .ignore_ceilings = true };
+	strings_add(&arena, &request.hosts, "192.0.2.1 db");
+	strings_add(&arena, &request.unset_env, "OMP_NUM_THREADS");
+	strings_split(&arena, &request.layer_env, "PATH=/layer A=b", " ");
+	assert_ok(plan_make(&arena, &settings, &request, &plan, &err));
+	assert_string_equal(joined(&plan.command.env), "|PATH=/opt/bin|HOME=/root|LANG=C|A=b|");
+	assert_string_equal(inner_text("/etc/passwd"), "");
+	assert_contains(inner_text("/etc/hosts"), "\n192.0.2.1 db\n");
+	assert_true(plan.command.uid == 7 && plan.spec.gid == 8 && plan.spec.hide_code);
+	assert_true(plan.command.timeout_ms == LIMIT_NONE);
+}
+
 static void inner_paths_resolve_by_their_text(void **state)
 {
 	static const char *const paths[][2] = {
@@ -290,6 +337,8 @@ int main(void)
 		plan_test(a_remote_request_names_nothing_of_the_host),
 		plan_test(a_bind_is_mounted_before_those_below_it),
 		plan_test(a_writable_bind_adds_rules),
+		plan_test(typed_mounts_are_ordered_and_guarded),
+		plan_test(a_bare_layout_leaves_the_image_as_it_is),
 		plan_test(inner_paths_resolve_by_their_text),
 	};
 

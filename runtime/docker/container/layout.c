@@ -5,15 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "docker/container/fields.h"
 #include "docker/container/mounts.h"
 #include "docker/container/owner.h"
-#include "docker/container/program.h"
 #include "docker/container/resources.h"
-#include "docker/notation.h"
-#include "files/inner_path.h"
-#include "sandbox/network.h"
-#include "settings/profile.h"
 
 #define UPPER_DIR "files/root"
 
@@ -22,134 +16,77 @@ bool layout_has_files(const struct container *container)
 	return faccessat(container->dir_fd, UPPER_DIR, F_OK, 0) == 0;
 }
 
-static int plan_base(const struct container *container, struct plan *plan, struct error *err)
+static void request_environment(struct arena *arena, const json_t *config, struct request *request)
 {
-	struct arena *arena = &container->store->arena;
-	const struct settings *settings = &container->store->settings;
-	const json_t *record = container->record;
-	const char *network = document_text(record, "HostConfig.NetworkMode");
-	struct strings args = document_strings(arena, record, "Args");
-	struct rlimit_settings rlimits = { 0 };
-	struct request request = {
-		.image = document_text(record, "Image"),
-		.net = strcmp(network, "bridge") == 0 ? "outbound" : network,
-		.writable = !document_true(record, "HostConfig.ReadonlyRootfs"),
-		.tty = document_true(record, "Config.Tty"),
-	};
+	struct strings env = document_strings(arena, config, "Env");
 
-	strings_add(arena, &request.args, document_text(record, "Path"));
-	strings_extend(arena, &request.args, &args);
-	if (resources_resolve(arena, settings, record, &request.limits, &rlimits, err) < 0 ||
-	    plan_make(arena, settings, &request, plan, err) < 0)
-		return -1;
-	plan->spec.rlimits = rlimits;
-	plan->spec.hide_code = true;
-	return 0;
+	strings_add(arena, &request->env, arena_format(arena, "HOSTNAME=%s", request->hostname));
+	for (size_t i = 0; i < env.count; i++)
+		strings_add(arena, strchr(env.items[i], '=') ? &request->env : &request->unset_env,
+		            env.items[i]);
 }
 
-static void plan_command(const struct container *container, struct plan *plan)
+static void request_hosts(struct arena *arena, const json_t *record, struct request *request)
 {
-	struct arena *arena = &container->store->arena;
-	const json_t *config = document_get(container->record, "Config");
-	const json_t *console = document_get(container->record, "HostConfig.ConsoleSize");
-	const char *workdir = document_text(config, "WorkingDir");
-	struct command *command = &plan->command;
-	json_auto_t *changes = json_pack("[sss s+]", "HOME", "USER", "LOGNAME",
-	                                 "HOSTNAME=", document_text(config, "Hostname"));
+	struct strings extra = document_strings(arena, record, "HostConfig.ExtraHosts");
 
-	if (!plan->image.recipe)
-		json_array_append_new(changes, json_string("LANG"));
-	json_array_extend(changes, json_object_get(config, "Env"));
-	variables_apply(arena, &command->env, changes);
-	command->workdir = *workdir ? inner_path_resolve(arena, workdir) : "/";
-	command->timeout_ms = command->output_bytes = LIMIT_NONE;
-	command->rows = json_integer_value(json_array_get(console, 0)) ?: command->rows;
-	command->columns = json_integer_value(json_array_get(console, 1)) ?: command->columns;
-}
-
-static const char *hosts_text(const struct container *container, const char *usual)
-{
-	struct arena *arena = &container->store->arena;
-	struct strings extra = document_strings(arena, container->record, "HostConfig.ExtraHosts");
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	buffer_add_text(&text, usual);
 	for (size_t i = 0; i < extra.count; i++) {
 		int size = (int)strcspn(extra.items[i], ":=");
-		buffer_format(&text, "%s %.*s\n", extra.items[i] + size + 1, size, extra.items[i]);
+		strings_add(arena, &request->hosts,
+		            arena_format(arena, "%s %.*s", extra.items[i] + size + 1, size,
+		                         extra.items[i]));
 	}
-	return arena_text(arena, text.data);
-}
-
-/* The image's own accounts stand, so that `useradd -u 1000` works as it does in Docker. */
-static void plan_files(const struct container *container, struct plan *plan)
-{
-	struct arena *arena = &container->store->arena;
-	struct inner_files usual = plan->spec.files;
-
-	plan->spec.files = (struct inner_files){ 0 };
-	for (size_t i = 0; i < usual.count; i++) {
-		struct inner_file file = usual.items[i];
-		if (strcmp(file.path, "/etc/hosts") == 0)
-			file.text = hosts_text(container, file.text);
-		if (!words_have("/etc/passwd /etc/group", file.path))
-			*LIST_ADD(arena, &plan->spec.files) = file;
-	}
-	if (!plan->spec.writable && plan->command.workdir[1])
-		*LIST_ADD(arena, &plan->spec.files) =
-			(struct inner_file){ .path = plan->command.workdir };
-}
-
-static int plan_mounts(const struct container *container, struct spec *spec, struct error *err)
-{
-	struct arena *arena = &container->store->arena;
-	struct mount_points usual = spec->mounts;
-	bool shares_files = false;
-
-	spec->mounts = (struct mount_points){ 0 };
-	for (size_t i = 0; i < usual.count; i++)
-		if (usual.items[i].kind != MOUNT_DISK)
-			*LIST_ADD(arena, &spec->mounts) = usual.items[i];
-	if (mounts_plan(container, spec, err) < 0)
-		return -1;
-	profile_pretend_root(arena, &spec->rules);
-	for (size_t i = 0; i < spec->mounts.count; i++)
-		shares_files |= spec->mounts.items[i].kind == MOUNT_BIND &&
-		                !spec->mounts.items[i].read_only;
-	if (shares_files)
-		profile_guard_host_files(arena, &spec->rules);
-	return 0;
 }
 
 /* Only a guess, since a name cannot be looked up yet; each command has ids of its own anyway. */
-static void plan_usual_user(const struct container *container, struct spec *spec)
+static struct user_ids guess_user(const char *user)
 {
-	const char *user = document_text(container->record, "Config.User");
 	const char *group = strchr(user, ':');
 
-	spec->uid = strtoul(user, NULL, 10) & INT32_MAX;
-	spec->gid = group ? strtoul(group + 1, NULL, 10) & INT32_MAX : 0;
+	return (struct user_ids){ strtoul(user, NULL, 10) & INT32_MAX,
+		                  group ? strtoul(group + 1, NULL, 10) & INT32_MAX : 0 };
 }
 
 static int plan_container(const struct container *container, bool throwaway, struct plan *plan,
                           struct error *err)
 {
-	struct store *store = container->store;
+	struct arena *arena = &container->store->arena;
+	const struct settings *settings = &container->store->settings;
+	const json_t *record = container->record;
+	const json_t *console = document_get(record, "HostConfig.ConsoleSize");
+	const char *network = document_text(record, "HostConfig.NetworkMode");
+	const char *workdir = document_text(record, "Config.WorkingDir");
+	const struct user_ids user = guess_user(document_text(record, "Config.User"));
+	struct strings args = document_strings(arena, record, "Args");
+	struct request request = {
+		.layout = LAYOUT_BARE,
+		.image = document_text(record, "Image"),
+		.user = &user,
+		.hostname = document_text(record, "Config.Hostname"),
+		.workdir = *workdir ? workdir : NULL,
+		.net = strcmp(network, "bridge") == 0 ? "outbound" : network,
+		.writable = !document_true(record, "HostConfig.ReadonlyRootfs"),
+		.tty = document_true(record, "Config.Tty"),
+		.rows = (uint32_t)json_integer_value(json_array_get(console, 0)),
+		.columns = (uint32_t)json_integer_value(json_array_get(console, 1)),
+		.ignore_ceilings = true, /* resources_resolve applies them */
+	};
 
-	if (plan_base(container, plan, err) < 0)
+	strings_add(arena, &request.args, document_text(record, "Path"));
+	strings_extend(arena, &request.args, &args);
+	request_environment(arena, document_get(record, "Config"), &request);
+	request_hosts(arena, record, &request);
+	if (resources_resolve(arena, settings, record, &request.limits, &request.rlimits, err) <
+	            0 ||
+	    mounts_request(container, &request, err) < 0)
 		return -1;
-	plan_command(container, plan);
-	plan_files(container, plan);
-	plan_usual_user(container, &plan->spec);
-	if (plan->spec.writable && !throwaway) {
-		plan->spec.upper_dir =
-			arena_format(&store->arena, "%s/" UPPER_DIR, container->path);
+	request.limits.value[LIMIT_TIMEOUT] = request.limits.value[LIMIT_OUTPUT] = LIMIT_NONE;
+	if (request.writable && !throwaway) {
+		request.upper_dir = arena_format(arena, "%s/" UPPER_DIR, container->path);
 		if (file_make_dirs(container->dir_fd, UPPER_DIR, 0700, err) < 0)
 			return -1;
 	}
-	if (plan_mounts(container, &plan->spec, err) < 0)
-		return -1;
-	return network_plan(&store->arena, &store->settings, plan, err);
+	return plan_make(arena, settings, &request, plan, err);
 }
 
 /* apt would change to a user of its own to download, and gives up when it finds that it has not. */
@@ -181,16 +118,15 @@ static int furnish(const struct plan *plan, const struct sandbox *sandbox, struc
 }
 
 int layout_open(const struct container *container, bool throwaway, struct plan *plan,
-                struct sandbox *out, struct error *err)
+                struct instance *out, struct error *err)
 {
 	struct store *store = container->store;
 	const char *label = arena_format(&store->arena, "container %s", container->name);
-	const char *image = document_text(container->record, "Config.Image");
 
-	if (plan_container(container, throwaway, plan, err) < 0 ||
-	    sandbox_open(&store->settings, &plan->spec, label, image, out, err) < 0)
+	if (plan_container(container, throwaway, plan, err) < 0)
 		return -1;
-	if (sandbox_rename(out, document_text(container->record, "Config.Hostname"), err) < 0)
+	plan->image.name = document_text(container->record, "Config.Image");
+	if (instance_open_offline(&store->settings, plan, label, out, err) < 0)
 		return -1;
-	return furnish(plan, out, err);
+	return furnish(plan, &out->sandbox, err);
 }

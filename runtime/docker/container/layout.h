@@ -2,13 +2,12 @@
 #pragma once
 
 #include "docker/container/store.h"
-#include "sandbox/plan.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/instance.h"
 
 /* Whether an earlier sandbox has left files. */
 bool layout_has_files(const struct container *container);
 
 /* With `throwaway` the root's writes stay in memory, which lets a spare serve. The command still
- * lacks its user. */
+ * lacks its user, and the network is not started. */
 int layout_open(const struct container *container, bool throwaway, struct plan *plan,
-                struct sandbox *out, struct error *err);
+                struct instance *out, struct error *err);

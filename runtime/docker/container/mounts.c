@@ -1,4 +1,4 @@
-/* mounts.c - from Binds, Mounts, Volumes and Tmpfs to the mount points of a spec. */
+/* mounts.c - from Binds, Mounts, Volumes and Tmpfs to the mount points of a request. */
 #include "docker/container/mounts.h"
 
 #include <limits.h>
@@ -9,7 +9,6 @@
 #include "docker/notation.h"
 #include "files/host_path.h"
 #include "files/inner_path.h"
-#include "sandbox/plan.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -226,33 +225,29 @@ static int check_sources(const json_t *mounts, struct error *err)
 	return 0;
 }
 
-static int plan_mount(struct arena *arena, const json_t *mount, struct spec *spec,
-                      struct error *err)
+static int request_mount(struct arena *arena, const json_t *mount, struct request *request,
+                         struct error *err)
 {
 	const char *source = document_text(mount, "Source");
 	const char *target = document_text(mount, "Destination");
+	struct mount_point *point = LIST_ADD(arena, &request->mounts);
 
 	if (strcmp(document_text(mount, "Type"), "tmpfs") != 0) {
-		if (file_make_dirs(AT_FDCWD, source, 0755, err) < 0)
-			return -1;
-		return plan_bind(arena, spec, source, target, !document_true(mount, "RW"), err);
+		*point = (struct mount_point){ .kind = MOUNT_BIND,
+			                       .source = source,
+			                       .target = target,
+			                       .read_only = !document_true(mount, "RW") };
+		return file_make_dirs(AT_FDCWD, source, 0755, err);
 	}
-	struct mount_point *point = LIST_ADD(arena, &spec->mounts);
 	*point = (struct mount_point){ .kind = MOUNT_TMPFS,
 		                       .target = target,
-		                       .size_bytes = spec->limits.value[LIMIT_MEMORY],
+		                       .size_bytes = request->limits.value[LIMIT_MEMORY],
 		                       .mode = 01777,
 		                       .no_exec = true };
 	return read_options(arena, document_text(mount, "Mode"), point, err);
 }
 
-static int by_target(const void *a, const void *b)
-{
-	return strcmp(((const struct mount_point *)a)->target,
-	              ((const struct mount_point *)b)->target);
-}
-
-int mounts_plan(const struct container *container, struct spec *spec, struct error *err)
+int mounts_request(const struct container *container, struct request *request, struct error *err)
 {
 	struct arena *arena = &container->store->arena;
 	json_t *mount;
@@ -261,7 +256,7 @@ int mounts_plan(const struct container *container, struct spec *spec, struct err
 	if (check_sources(document_get(container->record, "Mounts"), err) < 0)
 		return -1;
 	if (!has_target(container->record, "/dev/shm"))
-		*LIST_ADD(arena, &spec->mounts) = (struct mount_point){
+		*LIST_ADD(arena, &request->mounts) = (struct mount_point){
 			.kind = MOUNT_TMPFS,
 			.target = "/dev/shm",
 			.size_bytes =
@@ -269,8 +264,7 @@ int mounts_plan(const struct container *container, struct spec *spec, struct err
 			.mode = 01777,
 		};
 	json_array_foreach (document_get(container->record, "Mounts"), i, mount)
-		if (plan_mount(arena, mount, spec, err) < 0)
+		if (request_mount(arena, mount, request, err) < 0)
 			return -1;
-	qsort(spec->mounts.items, spec->mounts.count, sizeof(*spec->mounts.items), by_target);
 	return 0;
 }

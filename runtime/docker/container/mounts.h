@@ -1,14 +1,14 @@
 /* mounts.h - a container's volumes, binds and tmpfs mounts. */
 #pragma once
 
-#include "contract/spec.h"
 #include "docker/container/store.h"
+#include "sandbox/request.h"
 
 /* Checks Docker's four ways to ask for a mount, and fills the record's list of Mounts. */
 int mounts_resolve(struct store *store, json_t *record, struct error *err);
 
-/* Adds them all to `spec`, each after those that it lies under. Makes missing volumes. */
-int mounts_plan(const struct container *container, struct spec *spec, struct error *err);
+/* Adds them all to `request`, whose limits are set. Makes missing volumes. */
+int mounts_request(const struct container *container, struct request *request, struct error *err);
 
 /* Docker's rule for the names of containers and volumes. */
 #define NAME_RULE "[a-zA-Z0-9][a-zA-Z0-9_.-]"

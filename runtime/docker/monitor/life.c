@@ -15,19 +15,17 @@
 
 static void close_sandbox(struct holder *holder)
 {
-	if (holder->sandbox.channel >= 0)
-		sandbox_destroy(&holder->sandbox, !holder->throwaway);
-	network_close(&holder->network);
+	instance_destroy(&holder->instance, !holder->throwaway);
 	EACH_CALLER (caller, holder)
 		caller->borrows = false;
 }
 
 int holder_open(struct holder *holder, bool throwaway, struct error *err)
 {
-	if (holder->sandbox.channel >= 0)
+	if (instance_is_open(&holder->instance))
 		return 0;
 	holder->throwaway = throwaway;
-	if (layout_open(&holder->container, throwaway, &holder->plan, &holder->sandbox, err) == 0)
+	if (layout_open(&holder->container, throwaway, &holder->plan, &holder->instance, err) == 0)
 		return 0;
 	close_sandbox(holder);
 	/* To a client, "not found" would mean the container itself. */
@@ -74,15 +72,14 @@ static int launch(struct holder *holder, struct error *err)
 	struct command command = holder->plan.command;
 	command.env = (struct strings){ 0 };
 	strings_extend(&arena, &command.env, &holder->plan.command.env);
-	if (program_set_user(&arena, &holder->sandbox,
+	if (program_set_user(&arena, &holder->instance.sandbox,
 	                     document_text(container->record, "Config.User"), &command, err) < 0)
 		return -1;
-	if (program_check(&holder->sandbox, &command, err) < 0)
+	if (program_check(&holder->instance.sandbox, &command, err) < 0)
 		return error_wrap(err, START_FAILURE);
-	if (holder->network.channel < 0 &&
-	    network_start(settings, holder->plan.net, &holder->sandbox, &holder->network, err) < 0)
+	if (instance_start_network(settings, &holder->plan, &holder->instance, err) < 0)
 		return error_remedy(err, "or run the container with --network none");
-	return sandbox_start(&holder->sandbox, &command, &holder->process, err);
+	return sandbox_start(&holder->instance.sandbox, &command, &holder->process, err);
 }
 
 void holder_answer_waiters(struct holder *holder)
@@ -164,9 +161,9 @@ void holder_signal(struct holder *holder, int signal)
 
 	document_set(holder->container.record, "Tuckbox.Expires", json_false());
 	if (signal == SIGKILL)
-		sandbox_end(&holder->sandbox, STATUS_CANCELLED, &ignored);
+		sandbox_end(&holder->instance.sandbox, STATUS_CANCELLED, &ignored);
 	else
-		sandbox_signal(&holder->sandbox, signal, false, &ignored);
+		sandbox_signal(&holder->instance.sandbox, signal, false, &ignored);
 }
 
 void holder_abandon(struct holder *holder)
@@ -192,11 +189,9 @@ static void record_exit(struct holder *holder)
 	struct container *container = &holder->container;
 	struct result result;
 	struct error err;
-	bool judged = sandbox_wait(&holder->sandbox, &result, &err) == 0;
+	bool judged = instance_wait(&holder->instance, &result, &err) == 0;
 	int stream = !holder->process.pty;
 
-	if (judged)
-		network_report(&holder->network, &result);
 	close_sandbox(holder);
 	drain(holder);
 

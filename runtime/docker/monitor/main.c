@@ -86,7 +86,8 @@ static size_t fill_slots(struct holder *holder, struct pollfd *slots)
 	slots[AT_STDERR] = (struct pollfd){ backed_up ? -1 : process->output[1], POLLIN, 0 };
 	slots[AT_STDIN] = (struct pollfd){ holder->input.size ? process->input : -1, POLLOUT, 0 };
 	slots[AT_SANDBOX] =
-		(struct pollfd){ holder->running ? holder->sandbox.channel : -1, POLLIN, 0 };
+		(struct pollfd){ holder->running ? holder->instance.sandbox.channel : -1, POLLIN,
+		                 0 };
 	slots[AT_LISTENER] = (struct pollfd){ HOLD_LISTEN_FD, POLLIN, 0 };
 	return (size_t)(slot - slots);
 }
@@ -120,8 +121,7 @@ static void serve_once(struct holder *holder)
 static int begin(struct holder *holder, const char *id, struct error *err)
 {
 	holder->container = CONTAINER_NONE;
-	holder->sandbox = SANDBOX_NONE;
-	holder->network = NETWORK_NONE;
+	holder->instance = INSTANCE_NONE;
 	holder->process = PROCESS_NONE;
 	holder->log = (struct log_writer){ .dir_fd = HOLD_DIR_FD, .fd = -1 };
 	holder->kill_at_us = UINT64_MAX;

@@ -4,7 +4,7 @@
 #include "base/channel.h"
 #include "docker/container/logs.h"
 #include "docker/container/monitor_protocol.h"
-#include "sandbox/network.h"
+#include "sandbox/instance.h"
 
 enum { HOLDER_MAX_CALLERS = 500 };
 
@@ -25,8 +25,7 @@ struct holder {
 	struct store store;
 	struct container container;
 	struct plan plan;
-	struct sandbox sandbox; /* open while it runs, or while someone borrows it */
-	struct network network;
+	struct instance instance; /* open while it runs, or while someone borrows it */
 	struct process process;
 	struct log_writer log;
 	bool running, throwaway;

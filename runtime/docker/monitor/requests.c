@@ -161,7 +161,7 @@ static int obey_borrow(const struct call *call, struct error *err)
 		return -1;
 	call->caller->borrows = true;
 
-	AUTO_CLOSE int channel = sandbox_share(&holder->sandbox, err);
+	AUTO_CLOSE int channel = sandbox_share(&holder->instance.sandbox, err);
 	wire_command(&wire, &holder->plan.command);
 	if (channel < 0 || channel_send_fds(call->caller->fd, HOLD_DONE, body.data, body.size,
 	                                    &channel, 1, err) < 0)
