@@ -42,11 +42,12 @@ static int open_socket(const char *dir, const char *name, bool listening, struct
 	             name) >= (int)sizeof(address.sun_path))
 		return error_set(err, ERROR_INVALID, "socket name %s is too long", name);
 
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0)
 		return error_errno(err, "create a socket");
 	if (!listening) {
-		if (TEMP_FAILURE_RETRY(connect(fd, &address, sizeof(address))) < 0)
+		/* Fails where the backlog is full, as that of a stopped process comes to be. */
+		if (connect(fd, &address, sizeof(address)) < 0 || fcntl(fd, F_SETFL, 0) < 0)
 			return error_errno(err, "connect to %s/%s", dir, name);
 		return take_fd(&fd);
 	}
@@ -97,6 +98,14 @@ bool channel_peer_is_owner(int fd)
 	if (!own_depth)
 		own_depth = pid_depth(getpid());
 	return own_depth && peer.pid > 0 && pid_depth(peer.pid) == own_depth;
+}
+
+pid_t channel_peer_pid(int fd)
+{
+	struct ucred peer = { 0 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer.pid;
 }
 
 void channel_remove_stale(const struct sockaddr_un *address)

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <sys/un.h>
 
 #include "base/buffer.h"
@@ -28,7 +29,7 @@ struct message {
 int channel_pair(int ends[2], struct error *err);
 
 /* `dir` may be of any length. Listening replaces a socket that was left behind, so the caller
- * must hold a lock that makes it the only listener. */
+ * must hold a lock that makes it the only listener. A listening socket does not block. */
 int channel_listen(const char *dir, const char *name, struct error *err);
 int channel_connect(const char *dir, const char *name, struct error *err);
 
@@ -38,6 +39,9 @@ int channel_accept(int listen_fd, struct error *err);
 
 /* The same test for any connected unix socket. */
 bool channel_peer_is_owner(int fd);
+
+/* 0 if it is unknown, or outside this pid namespace. */
+pid_t channel_peer_pid(int fd);
 
 /* For a server's own stream socket: removes one that nobody answers on, and nothing else. */
 void channel_remove_stale(const struct sockaddr_un *address);

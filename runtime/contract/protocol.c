@@ -6,9 +6,21 @@
 
 #include "base/spawn.h"
 
+/* Raise this when a message or a record changes its form and the version number stays. */
+enum { PROTOCOL_REVISION = 2 };
+
 static uint64_t mix(uint64_t stamp, uint64_t value)
 {
 	return (stamp ^ value) * 0x100000001b3;
+}
+
+uint64_t protocol_version(void)
+{
+	uint64_t stamp = PROTOCOL_REVISION;
+
+	for (const char *at = TUCKBOX_VERSION; *at; at++)
+		stamp = mix(stamp, (unsigned char)*at);
+	return stamp;
 }
 
 /* The jail is linked last, and anew whenever the keeper is. */
@@ -16,11 +28,9 @@ uint64_t build_stamp(void)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct stat file = { 0 };
-	uint64_t stamp = 0;
+	uint64_t stamp = protocol_version();
 
 	stat(spawn_sibling(&arena, JAIL_PROGRAM), &file);
-	for (const char *at = TUCKBOX_VERSION; *at; at++)
-		stamp = mix(stamp, (unsigned char)*at);
 	stamp = mix(stamp, file.st_ino);
 	stamp = mix(stamp, (uint64_t)file.st_mtim.tv_sec);
 	return mix(stamp, (uint64_t)file.st_mtim.tv_nsec);

@@ -44,6 +44,9 @@ struct greeting {
 	const char *config_dir, *label, *image;
 };
 
+/* Differs between programs that cannot read each other's messages. */
+uint64_t protocol_version(void);
+
 /* Differs once the installed programs have changed. */
 uint64_t build_stamp(void);
 
