@@ -101,6 +101,9 @@ struct spec {
 	struct strings layers; /* squashfs files, the topmost first */
 	bool writable;         /* the root */
 	const char *upper_dir; /* a host directory that keeps the root's writes; or NULL */
+	/* If it has a source: a host directory that is the root, in place of layers and `files`. It
+	 * must hold /proc, /dev and, unless it is writable, the target of every mount. */
+	struct mount_point root_bind;
 	struct mount_points mounts;
 	struct inner_files files;
 	const char *hostname;
@@ -122,7 +125,7 @@ static inline bool spec_has_binds(const struct spec *spec)
 	for (size_t i = 0; i < spec->mounts.count; i++)
 		if (spec->mounts.items[i].kind == MOUNT_BIND)
 			return true;
-	return false;
+	return spec->root_bind.source != NULL;
 }
 
 /* What holds for all of one user's sandboxes together. 0 is no cap. */

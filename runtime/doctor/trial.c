@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/spawn.h"
+#include "base/userns.h"
 #include "contract/filter.h"
 
 /* Every host has it, and the trial's own mount namespace can cover it. */
@@ -62,14 +63,7 @@ static int as_first_process(const void *context, struct error *err)
 /* Ubuntu's AppArmor lets the first step pass, and fails one of the others. */
 static int enter_namespaces(const void *context, struct error *err)
 {
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
-
-	if (unshare(CLONE_NEWUSER) < 0)
-		return error_errno(err, "create a user namespace");
-	if (file_poke(AT_FDCWD, "/proc/self/setgroups", err, "deny") < 0 ||
-	    file_poke(AT_FDCWD, "/proc/self/uid_map", err, "0 %u 1", uid) < 0 ||
-	    file_poke(AT_FDCWD, "/proc/self/gid_map", err, "0 %u 1", gid) < 0)
+	if (userns_enter(AT_FDCWD, 0, 0, err) < 0)
 		return -1;
 	if (unshare(CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS |
 	            CLONE_NEWCGROUP) < 0)

@@ -6,6 +6,7 @@
 #include <sys/mount.h>
 
 #include "base/file.h"
+#include "base/userns.h"
 
 /* The root of a user namespace with one id is an ordinary user in all but name. */
 static bool has_other_ids(void)
@@ -22,7 +23,6 @@ static bool has_other_ids(void)
 static int enter_as_user(struct error *err)
 {
 	uid_t uid = geteuid();
-	gid_t gid = getegid();
 	struct stat sysctls;
 
 	if (stat("/proc/sys", &sysctls) == 0 && sysctls.st_uid == uid && uid != 65534)
@@ -30,12 +30,11 @@ static int enter_as_user(struct error *err)
 			err, ERROR_UNSUPPORTED,
 			"this user namespace holds the host's root and no other id, so programs "
 			"would run as root; run tuckbox outside it");
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0)
-		error_errno(err, "create a user namespace");
-	else if (file_poke(AT_FDCWD, "/proc/self/setgroups", err, "deny") == 0 &&
-	         file_poke(AT_FDCWD, "/proc/self/uid_map", err, "0 %u 1", uid) == 0 &&
-	         file_poke(AT_FDCWD, "/proc/self/gid_map", err, "0 %u 1", gid) == 0)
-		return 0;
+	if (userns_enter(AT_FDCWD, 0, 0, err) == 0) {
+		if (unshare(CLONE_NEWNS) == 0)
+			return 0;
+		error_errno(err, "create a mount namespace");
+	}
 	err->kind = ERROR_UNSUPPORTED;
 	return error_remedy(err,
 	                    "this kernel refuses user namespaces; `tuckbox doctor` has the fix");

@@ -10,24 +10,25 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/userns.h"
 
-static int describe_mapping(const struct jail *jail, pid_t pid, const struct stat *source,
-                            struct error *err)
+static int write_mapping(const struct jail *jail, pid_t pid, const struct stat *source,
+                         struct error *err)
 {
 	uint32_t host_id = jail->setup.host_id;
-	char name[16];
+	const struct id_map map = { source->st_uid, host_id, source->st_gid, host_id };
+	char name[32];
 
 	snprintf(name, sizeof(name), "%d", pid);
-	AUTO_CLOSE int dir_fd = openat(jail->host_proc_fd, name, O_PATH | O_CLOEXEC);
-	if (file_poke(dir_fd, "uid_map", err, "%u %u 1", source->st_uid, host_id) < 0 ||
-	    file_poke(dir_fd, "gid_map", err, "%u %u 1", source->st_gid, host_id) < 0)
+	if (userns_write_maps(jail->host_proc_fd, name, &map, err) < 0)
 		return -1;
-	int fd = openat(dir_fd, "ns/user", O_RDONLY | O_CLOEXEC);
+	snprintf(name, sizeof(name), "%d/ns/user", pid);
+	int fd = openat(jail->host_proc_fd, name, O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? error_errno(err, "open a user namespace") : fd;
 }
 
-/* A user namespace in which the owner of `source` is the program. It needs a process to be born
- * with, and a zombie will do. */
+/* A user namespace in which the owner of `source` is the program. A namespace can be made only
+ * for a process, which may exit at once. */
 static int open_mapping(const struct jail *jail, const struct stat *source, struct error *err)
 {
 	pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, NULL, NULL, NULL, NULL);
@@ -36,14 +37,14 @@ static int open_mapping(const struct jail *jail, const struct stat *source, stru
 		_exit(0);
 	if (pid < 0)
 		return error_errno(err, "create a user namespace");
-	int fd = describe_mapping(jail, pid, source, err);
+	int fd = write_mapping(jail, pid, source, err);
 	waitpid(pid, NULL, 0);
 	return fd;
 }
 
 /* Root's programs run under an id that owns nothing, so its binds are shown through a mapping. */
-static int lend_to_program(const struct jail *jail, const struct mount_point *bind, int tree_fd,
-                           const struct stat *source, struct error *err)
+static int map_owner(const struct jail *jail, const struct mount_point *bind, int tree_fd,
+                     const struct stat *source, struct error *err)
 {
 	AUTO_CLOSE int mapping_fd = open_mapping(jail, source, err);
 	struct mount_attr mapped = { .attr_set = MOUNT_ATTR_IDMAP,
@@ -74,6 +75,7 @@ static int open_bind(const struct jail *jail, const struct mount_point *bind, st
 		                                (bind->read_only ? MOUNT_ATTR_RDONLY : 0) |
 		                                (bind->no_exec ? MOUNT_ATTR_NOEXEC : 0),
 		                    .propagation = MS_PRIVATE };
+	uint32_t host_id = jail->setup.host_id;
 	struct stat source;
 
 	if (fd < 0 || fstat(fd, &source) < 0)
@@ -82,9 +84,22 @@ static int open_bind(const struct jail *jail, const struct mount_point *bind, st
 		return error_set(err, ERROR_BUSY, "it was replaced meanwhile; try again");
 	if (mount_setattr(fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &flags, sizeof(flags)) < 0)
 		return error_errno(err, "restrict");
-	if (jail->setup.host_id && lend_to_program(jail, bind, fd, &source, err) < 0)
+	if (host_id && (source.st_uid != host_id || source.st_gid != host_id) &&
+	    map_owner(jail, bind, fd, &source, err) < 0)
 		return -1;
 	return take_fd(&fd);
+}
+
+int bind_mount_root(const struct jail *jail, struct error *err)
+{
+	const struct mount_point *root = &jail->spec->root_bind;
+	AUTO_CLOSE int fd = open_bind(jail, root, err);
+
+	if (fd < 0)
+		return error_wrap(err, "bind %s", root->source);
+	if (move_mount(fd, "", AT_FDCWD, "root", MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return error_errno(err, "make %s the root", root->source);
+	return 0;
 }
 
 int bind_open_all(struct jail *jail, struct error *err)

@@ -3,12 +3,11 @@
 
 #include <grp.h>
 #include <linux/securebits.h>
-#include <sched.h>
 #include <sys/capability.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 
-#include "base/file.h"
+#include "base/userns.h"
 
 void identity_create_as(uint32_t id)
 {
@@ -29,14 +28,7 @@ int identity_leave_root(uint32_t host_id, struct error *err)
 
 int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err)
 {
-	uid_t outer_uid = geteuid();
-	gid_t outer_gid = getegid();
-
-	if (unshare(CLONE_NEWUSER) < 0)
-		error_errno(err, "create a user namespace");
-	else if (file_poke(proc_fd, "self/setgroups", err, "deny") == 0 &&
-	         file_poke(proc_fd, "self/uid_map", err, "%u %u 1", uid, outer_uid) == 0 &&
-	         file_poke(proc_fd, "self/gid_map", err, "%u %u 1", gid, outer_gid) == 0)
+	if (userns_enter(proc_fd, uid, gid, err) == 0)
 		return 0;
 	return error_remedy(err,
 	                    "this kernel refuses user namespaces; `tuckbox doctor` has the fix");
