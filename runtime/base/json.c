@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Measures the sequence at `at`: a whole character, or else the longest start of one, which is
- * what Unicode has a decoder replace with a single U+FFFD. */
-static size_t utf8_measure(const unsigned char *at, size_t left, bool *whole)
+size_t utf8_measure(const unsigned char *at, size_t left, bool *whole)
 {
 	size_t wanted = at[0] < 0x80 ? 1 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
 	/* The second byte rules out overlong forms, surrogates and all above U+10FFFF. */
@@ -59,12 +57,14 @@ static bool add_string(struct buffer *out, const char *data, size_t size)
 	for (size_t i = 0, step; i < size; i += step) {
 		bool whole = true;
 		step = bytes[i] < 0x80 ? 1 : utf8_measure(bytes + i, size - i, &whole);
-		if (whole && bytes[i] >= ' ' && bytes[i] != '"' && bytes[i] != '\\')
+		/* JSON allows the C1 controls, but a terminal would obey them. */
+		bool control = bytes[i] < ' ' || (whole && bytes[i] == 0xc2 && bytes[i + 1] < 0xa0);
+		if (whole && !control && bytes[i] != '"' && bytes[i] != '\\')
 			continue;
 		buffer_add(out, bytes + copied, i - copied);
 		copied = i + step;
 		if (whole)
-			add_escape(out, bytes[i]);
+			add_escape(out, bytes[copied - 1]);
 		else
 			buffer_add_text(out, "\xef\xbf\xbd");
 		valid &= whole;

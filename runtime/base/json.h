@@ -25,5 +25,9 @@ void emit_integer(struct buffer *out, const char *key, int64_t value);
 void emit_thousandths(struct buffer *out, const char *key, uint64_t value);
 void emit_bool(struct buffer *out, const char *key, bool value);
 
+/* Measures the sequence at `at`: a whole character, or else the longest start of one, which is
+ * what Unicode has a decoder replace with a single U+FFFD. */
+size_t utf8_measure(const unsigned char *at, size_t left, bool *whole);
+
 /* `size`, less the start of a character that the end cuts in two. */
 size_t utf8_whole_size(const char *data, size_t size);

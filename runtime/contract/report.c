@@ -3,8 +3,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "contract/result.h"
 
 void report_line(const char *fmt, ...)
@@ -15,9 +17,14 @@ void report_line(const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	for (char *at = text; *at; at++)
-		if (((unsigned char)*at < ' ' && *at != '\n' && *at != '\t') || *at == '\x7f')
-			*at = '?';
+	for (size_t i = 0, size = strlen(text), step; i < size; i += step) {
+		const unsigned char *at = (const unsigned char *)text + i;
+		bool whole;
+		step = utf8_measure(at, size - i, &whole);
+		if (!whole || (*at < ' ' && *at != '\n' && *at != '\t') || *at == 0x7f ||
+		    (*at == 0xc2 && at[1] < 0xa0))
+			memset(text + i, '?', step);
+	}
 	fprintf(stderr, "tuckbox: %s\n", text);
 }
 

@@ -142,6 +142,16 @@ void result_emit(struct buffer *json, const struct result *result, const struct 
 	emit_text(json, "executedOn", *result->provider ? result->provider : "local");
 }
 
+void result_add_notice_lines(struct buffer *text, const struct result *result,
+                             enum notice_terms terms)
+{
+	for (uint32_t i = 0; i < result->notices.count; i++)
+		buffer_format(
+			text, "%stuckbox: %s\n",
+			text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
+			notice_message(&result->notices.items[i], &result->limits, terms).text);
+}
+
 void result_emit_error(struct buffer *json, const struct error *err)
 {
 	emit_open(json, NULL, '{');

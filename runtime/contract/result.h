@@ -64,5 +64,9 @@ void result_deny(struct result *result, const struct denial *denial);
 void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2],
                  enum notice_terms terms);
 
+/* Ends `text` with a line "tuckbox: MESSAGE" for each notice. */
+void result_add_notice_lines(struct buffer *text, const struct result *result,
+                             enum notice_terms terms);
+
 /* Adds a whole {"error": {"kind": ..., "message": ...}}. */
 void result_emit_error(struct buffer *json, const struct error *err);

@@ -76,15 +76,6 @@ static bool await_message(const struct remote *remote)
 	return true;
 }
 
-/* Returns false if its reader has gone. */
-static bool pass_output(const struct streams *streams, int stream, const struct buffer *data)
-{
-	if (streams->output_fds[stream] >= 0)
-		return file_write_fd(streams->output_fds[stream], data->data, data->size) == 0;
-	return !streams->sink ||
-	       streams->sink(streams->context, stream, data->data, data->size) == 0;
-}
-
 static int take_files(struct transfer *transfer, int fd, struct error *err)
 {
 	AUTO_BUFFER struct buffer bytes = { 0 };
@@ -109,8 +100,8 @@ static int follow_helper(const struct remote *remote, struct result *out, struct
 		if (message.type == CALL_FILES) {
 			if (take_files(remote->transfer, message.fds[0], err) < 0)
 				return -1;
-		} else if (!pass_output(&remote->run->streams, message.type == CALL_STDERR,
-		                        &message.body)) {
+		} else if (streams_write(&remote->run->streams, message.type == CALL_STDERR,
+		                         message.body.data, message.body.size) < 0) {
 			break;
 		}
 	}

@@ -2,30 +2,7 @@
 #pragma once
 
 #include "sandbox/sandbox.h"
-
-#define STREAMS_NONE                                                                               \
-	((struct streams){                                                                         \
-		.input_fd = -1, .output_fds = { -1, -1 }, .signal_fd = -1, .cancel_fd = -1 })
-
-/* The caller's descriptors never enter the sandbox. Callers ignore SIGPIPE. */
-struct streams {
-	/* Stdin is these bytes, then what input_fd gives, then end of file. */
-	const char *input;
-	size_t input_size;
-	int input_fd;
-
-	/* Stream 0 is stdout and 1 is stderr. Each goes to its descriptor if it has one, and else
-	 * to `sink`, which returns -1 to cancel the command. */
-	int output_fds[2];
-	int (*sink)(void *context, int stream, const char *data, size_t size);
-	void *context;
-
-	/* A signalfd of signals for the command. SIGWINCH copies input_fd's size to the pty. */
-	int signal_fd;
-	/* The command is cancelled when this reports cancel_events, a hang-up or an error. */
-	int cancel_fd;
-	short cancel_events;
-};
+#include "sandbox/streams.h"
 
 /* A sink whose context is struct buffer[2]. */
 int pump_collect(void *context, int stream, const char *data, size_t size);

@@ -28,7 +28,7 @@ static void classify_reader(struct flow *flow)
 	struct stat seen = { 0 };
 
 	fstat(to_fd(flow), &seen);
-	flow->to = S_ISFIFO(seen.st_mode) ? TO_PIPE : S_ISSOCK(seen.st_mode) ? TO_SOCKET : TO_OTHER;
+	flow->to = S_ISFIFO(seen.st_mode) ? TO_PIPE : S_ISSOCK(seen.st_mode) ? TO_SOCKET : TO_FILE;
 }
 
 static void refuse(struct flow *flow)
@@ -53,9 +53,15 @@ static int write_pending(struct flow *flow, struct error *err)
 {
 	const char *data = flow->chunk + flow->pending_at;
 	size_t size = flow->to == TO_PIPE ? MIN(flow->pending_size, PIPE_BUF) : flow->pending_size;
-	ssize_t put = flow->to == TO_SOCKET ? send(to_fd(flow), data, size, MSG_DONTWAIT)
-	                                    : write(to_fd(flow), data, size);
+	ssize_t put;
 
+	if (flow->to == TO_SOCKET)
+		put = send(to_fd(flow), data, size, MSG_DONTWAIT);
+	else if (flow->to == TO_PIPE)
+		put = write(to_fd(flow), data, size);
+	else
+		put = streams_write(flow->streams, flow->stream, data, size) < 0 ? -1
+		                                                                 : (ssize_t)size;
 	if (put < 0)
 		return write_failed(flow, err);
 	flow->pending_at += (size_t)put;
@@ -105,9 +111,7 @@ static void read_chunk(struct flow *flow)
 	if (to_fd(flow) >= 0) {
 		flow->pending_at = 0;
 		flow->pending_size = size;
-	} else if (size && flow->streams->sink &&
-	           flow->streams->sink(flow->streams->context, flow->stream, flow->chunk, size) <
-	                   0) {
+	} else if (size && streams_write(flow->streams, flow->stream, flow->chunk, size) < 0) {
 		refuse(flow);
 	}
 }

@@ -19,7 +19,7 @@ struct flow {
 	struct allowance *allowance;
 	int stream;
 	int from_fd; /* -1 once it has ended */
-	enum { TO_UNSEEN, TO_PIPE, TO_SOCKET, TO_OTHER } to;
+	enum { TO_UNSEEN, TO_PIPE, TO_SOCKET, TO_FILE } to;
 	bool refused; /* its reader has gone, or the sink has cancelled */
 	bool splicing, stalled;
 	uint64_t moved_bytes, last_byte; /* it ends when they meet */
