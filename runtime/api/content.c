@@ -169,14 +169,20 @@ int content_read_files(struct arena *arena, json_t *value, void *field, struct e
 
 bool content_is_text(const char *data, size_t size)
 {
-	json_auto_t *checked = memchr(data, '\0', size) ? NULL : json_stringn(data, size);
-
-	return checked;
+	return !memchr(data, '\0', size) && utf8_is_valid(data, size);
 }
 
-void content_emit(struct buffer *out, const char *data, size_t size)
+/* With `later`, whose text is `out`, the bytes are encoded only as that is read. */
+static void emit_content(struct buffer *out, struct json_stream *later, const char *data,
+                         size_t size)
 {
-	if (content_is_text(data, size))
+	bool is_text = content_is_text(data, size);
+
+	if (later && is_text)
+		json_stream_add_text(later, "text", data, size, "");
+	else if (later)
+		json_stream_add_base64(later, "base64", data, size);
+	else if (is_text)
 		emit_bytes(out, "text", data, size);
 	else
 		emit_base64(out, "base64", data, size);
@@ -185,11 +191,11 @@ void content_emit(struct buffer *out, const char *data, size_t size)
 void content_write(struct buffer *out, const char *name, const char *data, size_t size)
 {
 	emit_open(out, name, '{');
-	content_emit(out, data, size);
+	emit_content(out, NULL, data, size);
 	emit_close(out, '}');
 }
 
-static void emit_parcel(struct buffer *out, const struct parcel *parcel)
+static void emit_parcel(struct buffer *out, struct json_stream *later, const struct parcel *parcel)
 {
 	emit_open(out, parcel->path, '{');
 	emit_text(out, "type", type_names[parcel->type]);
@@ -197,19 +203,20 @@ static void emit_parcel(struct buffer *out, const struct parcel *parcel)
 	member_write_bool(out, "executable", &parcel->executable);
 	member_write_text(out, "omitted", &parcel->omitted);
 	if (parcel->data)
-		content_emit(out, parcel->data, (size_t)parcel->size);
+		emit_content(out, later, parcel->data, (size_t)parcel->size);
 	emit_close(out, '}');
 }
 
 /* Returns whether it left one out: a name that is not UTF-8 cannot be a key. */
-static bool emit_parcels(struct buffer *out, const char *name, const struct parcels *parcels)
+static bool emit_parcels(struct buffer *out, struct json_stream *later, const char *name,
+                         const struct parcels *parcels)
 {
 	bool left_out = false;
 
 	emit_open(out, name, '{');
 	for (size_t i = 0; i < parcels->count; i++)
 		if (content_is_text(parcels->items[i].path, strlen(parcels->items[i].path)))
-			emit_parcel(out, &parcels->items[i]);
+			emit_parcel(out, later, &parcels->items[i]);
 		else
 			left_out = true;
 	emit_close(out, '}');
@@ -219,13 +226,13 @@ static bool emit_parcels(struct buffer *out, const char *name, const struct parc
 void content_write_files(struct buffer *out, const char *name, const void *field)
 {
 	if (((const struct parcels *)field)->count)
-		emit_parcels(out, name, field);
+		emit_parcels(out, NULL, name, field);
 }
 
-void content_emit_collected(struct buffer *out, const struct transfer *transfer)
+void content_emit_collected(struct json_stream *out, const struct transfer *transfer)
 {
 	if (!transfer->wanted.count)
 		return;
-	bool left_out = emit_parcels(out, "files", &transfer->out);
-	emit_bool(out, "filesTruncated", transfer->truncated || left_out);
+	bool left_out = emit_parcels(&out->text, out, "files", &transfer->out);
+	emit_bool(&out->text, "filesTruncated", transfer->truncated || left_out);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/document.h"
+#include "base/json_stream.h"
 #include "engine/transfer.h"
 
 int content_read(struct arena *arena, json_t *value, const char **data, size_t *size,
@@ -13,8 +14,7 @@ int content_decode_base64(struct arena *arena, const char *text, const char **da
                           struct error *err);
 void content_write(struct buffer *out, const char *name, const char *data, size_t size);
 
-/* Adds "text", or "base64" for what is not UTF-8 or holds a NUL, to an open object. */
-void content_emit(struct buffer *out, const char *data, size_t size);
+/* Whether it is UTF-8 with no NUL, and so goes as "text" and not as "base64". */
 bool content_is_text(const char *data, size_t size);
 
 /* struct parcels. An entry that lacks its content is accepted only by the second. */
@@ -22,4 +22,4 @@ member_reader content_read_files, content_read_collected;
 member_writer content_write_files;
 
 /* Adds "files" and "filesTruncated" to an open object, if any were wanted. */
-void content_emit_collected(struct buffer *out, const struct transfer *transfer);
+void content_emit_collected(struct json_stream *out, const struct transfer *transfer);

@@ -208,12 +208,15 @@ int exec_write(struct buffer *out, const struct call *call, struct error *err)
 	return 0;
 }
 
-void exec_emit_result(struct buffer *out, const struct result *result, const struct buffer *output)
+void exec_emit_result(struct json_stream *out, const struct result *result,
+                      const struct buffer *output)
 {
-	size_t size =
-		result->truncated ? utf8_whole_size(output->data, output->size) : output->size;
+	AUTO_BUFFER struct buffer notices = { 0 };
+	bool line_is_open = output->size && output->data[output->size - 1] != '\n';
 
-	if (!emit_bytes(out, "aggregatedOutput", output->data, size) || size != output->size)
-		emit_base64(out, "aggregatedOutputBase64", output->data, output->size);
+	buffer_add_text(&notices, line_is_open && result->notices.count ? "\n" : "");
+	result_add_notice_lines(&notices, result, TERMS_JSON);
+	result_emit_output(out, result, "aggregatedOutput", "aggregatedOutputBase64", output,
+	                   notices.data);
 	result_emit(out, result, NULL, TERMS_JSON);
 }

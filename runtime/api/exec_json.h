@@ -13,4 +13,5 @@ int exec_read(struct arena *arena, json_t *object, const char *tenant, struct ca
 int exec_write(struct buffer *out, const struct call *call, struct error *err);
 
 /* Adds the reply's fields to an open object. */
-void exec_emit_result(struct buffer *out, const struct result *result, const struct buffer *output);
+void exec_emit_result(struct json_stream *out, const struct result *result,
+                      const struct buffer *output);

@@ -33,6 +33,16 @@ size_t utf8_whole_size(const char *data, size_t size)
 	return size;
 }
 
+bool utf8_is_valid(const char *data, size_t size)
+{
+	const unsigned char *bytes = (const unsigned char *)data;
+	bool whole = true;
+
+	for (size_t i = 0; i < size && whole;)
+		i += bytes[i] < 0x80 ? 1 : utf8_measure(bytes + i, size - i, &whole);
+	return whole;
+}
+
 static void add_escape(struct buffer *out, unsigned char byte)
 {
 	static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";

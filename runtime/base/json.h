@@ -29,5 +29,7 @@ void emit_bool(struct buffer *out, const char *key, bool value);
  * what Unicode has a decoder replace with a single U+FFFD. */
 size_t utf8_measure(const unsigned char *at, size_t left, bool *whole);
 
+bool utf8_is_valid(const char *data, size_t size);
+
 /* `size`, less the start of a character that the end cuts in two. */
 size_t utf8_whole_size(const char *data, size_t size);

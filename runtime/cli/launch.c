@@ -100,12 +100,13 @@ static void explain(const struct request *request, const struct result *result)
 static int print_result(const struct result *result, const struct buffer output[2],
                         struct error *err)
 {
-	AUTO_BUFFER struct buffer json = { 0 };
+	AUTO_JSON_STREAM struct json_stream json = { 0 };
 
-	emit_open(&json, NULL, '{');
+	emit_open(&json.text, NULL, '{');
 	result_emit(&json, result, output, TERMS_OPTION);
-	emit_close(&json, '}');
-	return report_json(&json, err);
+	buffer_add_text(&json.text, "}\n");
+	return json_stream_write(&json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout")
+	                                                   : 0;
 }
 
 /* Output is collected in `output`, or passed through if that is NULL. */
@@ -138,8 +139,8 @@ static int run_on_console(const struct settings *settings, struct request *reque
 	return status;
 }
 
-static int carry_out(struct arena *arena, struct request *request, bool json, struct result *out,
-                     struct error *err)
+static int run_and_report(struct arena *arena, struct request *request, bool json,
+                          struct result *out, struct error *err)
 {
 	struct settings settings;
 	struct buffer output[2] = { 0 };
@@ -172,17 +173,17 @@ static int launch(const struct verb *verb, char *const *argv)
 	if (verb == &exec_verb && arguments.words.count > 1 && !arguments.rest.count)
 		status = 0;
 	if (status < 0 || verb->take_words(&arena, &arguments, &request, &err) < 0 ||
-	    carry_out(&arena, &request, arguments.json, &result, &err) < 0)
+	    run_and_report(&arena, &request, arguments.json, &result, &err) < 0)
 		return report_failure(&err, arguments.json);
 	return result.exit_code;
 }
 
-int launch_code(char *const *argv)
+int command_run(char *const *argv)
 {
 	return launch(&run_verb, argv);
 }
 
-int launch_command(char *const *argv)
+int command_exec(char *const *argv)
 {
 	return launch(&exec_verb, argv);
 }

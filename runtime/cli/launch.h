@@ -2,5 +2,5 @@
  * exit code. */
 #pragma once
 
-int launch_code(char *const *argv);
-int launch_command(char *const *argv);
+int command_run(char *const *argv);
+int command_exec(char *const *argv);

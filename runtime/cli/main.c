@@ -17,8 +17,8 @@ static const struct subcommand {
 	int (*run)(char *const *argv); /* or NULL, and `program` does it */
 	const char *program, *help;
 } subcommands[] = {
-	{ "run", launch_code, NULL, "run code in a language" },
-	{ "exec", launch_command, NULL, "run a command in an image" },
+	{ "run", command_run, NULL, "run code in a language" },
+	{ "exec", command_exec, NULL, "run a command in an image" },
 	{ "image", NULL, "tuckbox-image",
 	  "build, pull, import, export, tag, list and remove images" },
 	{ "pkg", NULL, "tuckbox-package", "manage the cached layers of --pkg" },

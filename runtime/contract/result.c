@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/json.h"
-
 static const struct {
 	const char *name;
 	int exit_code, limit;
@@ -61,13 +59,15 @@ void result_deny(struct result *result, const struct denial *denial)
 		result->denials[result->denial_count++] = *denial;
 }
 
-static void emit_stream(struct buffer *json, const char *key, const char *exact_key,
-                        const struct buffer *bytes, bool truncated)
+void result_emit_output(struct json_stream *json, const struct result *result, const char *key,
+                        const char *exact_key, const struct buffer *output, const char *suffix)
 {
-	size_t size = truncated ? utf8_whole_size(bytes->data, bytes->size) : bytes->size;
+	size_t size =
+		result->truncated ? utf8_whole_size(output->data, output->size) : output->size;
 
-	if (!emit_bytes(json, key, bytes->data, size) || size != bytes->size)
-		emit_base64(json, exact_key, bytes->data, bytes->size);
+	json_stream_add_text(json, key, output->data, size, suffix);
+	if (*suffix || !utf8_is_valid(output->data, output->size))
+		json_stream_add_base64(json, exact_key, output->data, output->size);
 }
 
 static void emit_limits(struct buffer *json, const struct result *result)
@@ -117,9 +117,11 @@ static void emit_notices(struct buffer *json, const struct result *result, enum 
 	emit_close(json, ']');
 }
 
-void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2],
-                 enum notice_terms terms)
+void result_emit(struct json_stream *stream, const struct result *result,
+                 const struct buffer output[2], enum notice_terms terms)
 {
+	struct buffer *json = &stream->text;
+
 	emit_text(json, "status", status_name(result->status));
 	emit_integer(json, "exitCode", result->exit_code);
 	if (result->signal)
@@ -130,8 +132,8 @@ void result_emit(struct buffer *json, const struct result *result, const struct 
 	          result->status == STATUS_TIMEOUT || result->status == STATUS_CPU_TIME);
 	emit_bool(json, "truncated", result->truncated);
 	if (output) {
-		emit_stream(json, "stdout", "stdoutBase64", &output[0], result->truncated);
-		emit_stream(json, "stderr", "stderrBase64", &output[1], result->truncated);
+		result_emit_output(stream, result, "stdout", "stdoutBase64", &output[0], "");
+		result_emit_output(stream, result, "stderr", "stderrBase64", &output[1], "");
 	}
 	emit_thousandths(json, "durationMs", result->duration_us);
 	emit_thousandths(json, "cpuMs", result->cpu_us);

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "base/json_stream.h"
 #include "contract/limits.h"
 #include "contract/notice.h"
 
@@ -61,8 +61,13 @@ void result_deny(struct result *result, const struct denial *denial);
 
 /* Adds the contract's fields to an open JSON object. `output` is stdout and stderr, or NULL to
  * leave them out. */
-void result_emit(struct buffer *json, const struct result *result, const struct buffer output[2],
-                 enum notice_terms terms);
+void result_emit(struct json_stream *stream, const struct result *result,
+                 const struct buffer output[2], enum notice_terms terms);
+
+/* Adds `output` and then `suffix` as text under `key`. If that text is not exactly the output, also
+ * adds the output as base64 under `exact_key`. */
+void result_emit_output(struct json_stream *json, const struct result *result, const char *key,
+                        const char *exact_key, const struct buffer *output, const char *suffix);
 
 /* Ends `text` with a line "tuckbox: MESSAGE" for each notice. */
 void result_add_notice_lines(struct buffer *text, const struct result *result,

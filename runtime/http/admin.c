@@ -8,10 +8,10 @@ static json_t *ask(struct exchange *exchange, const char *const *argv, struct er
 {
 	struct ticket ticket = { exchange->tenant ?: "", .caller_fd = exchange->connection->fd };
 
-	if (queue_enter(&exchange->server->chores, &ticket, err) < 0)
+	if (queue_enter(&exchange->server->admin, &ticket, err) < 0)
 		return NULL;
 	json_t *answer = sibling_ask(argv, err);
-	queue_leave(&exchange->server->chores, &ticket);
+	queue_leave(&exchange->server->admin, &ticket);
 	return answer;
 }
 
@@ -21,7 +21,7 @@ static int reply_with(struct exchange *exchange, const json_t *answer)
 
 	if (!text)
 		return -1;
-	buffer_add_text(&exchange->reply, text);
+	buffer_add_text(&exchange->reply.text, text);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -10,8 +11,11 @@
 
 enum { MIN_BYTES_PER_SECOND = 64 << 10, SMALL_BYTES = 64 << 10 };
 
+/* While another reply waits for memory, a reader must keep up this rate after its first second. */
+enum { CONTENDED_BYTES_PER_SECOND = 1 << 20, RETRY_US = 20000 };
+
 /* Each holds for the whole phase, so sending a byte now and then gains nothing. */
-static const uint64_t patience_us[] = {
+static const uint64_t timeout_us[] = {
 	[PHASE_NEW] = SECONDS(15),
 	[PHASE_IDLE] = SECONDS(75),
 	[PHASE_READING] = SECONDS(15),
@@ -67,7 +71,7 @@ void connections_remove(struct connections *connections, struct connection *conn
 {
 	pthread_mutex_lock(&connections->lock);
 	connections->count -= connection->phase != PHASE_ENDED;
-	connections->held_bytes -= connection->held_bytes;
+	connections->body_bytes -= connection->body_bytes;
 	LIST_REMOVE(connection, link);
 	pthread_mutex_unlock(&connections->lock);
 	free(connection);
@@ -83,26 +87,81 @@ void connections_enter(struct connections *connections, struct connection *conne
 	pthread_mutex_unlock(&connections->lock);
 }
 
-bool connections_hold(struct connections *connections, struct connection *connection,
-                      uint64_t bytes)
+bool connections_hold_body(struct connections *connections, struct connection *connection,
+                           uint64_t bytes)
 {
 	pthread_mutex_lock(&connections->lock);
-	connections->held_bytes += bytes - connection->held_bytes;
-	connection->held_bytes = bytes;
-	bool fits = bytes <= SMALL_BYTES || connections->held_bytes <= connections->max_held_bytes;
+	connections->body_bytes += bytes - connection->body_bytes;
+	connection->body_bytes = bytes;
+	bool fits = bytes <= SMALL_BYTES || connections->body_bytes <= connections->max_body_bytes;
 	pthread_mutex_unlock(&connections->lock);
 	return fits;
 }
 
-/* A large body earns time, but not while others may be refused for the memory that it holds. */
+/* Returns whether `bytes` more fit now. If not, ends the reader that is furthest behind, unless
+ * those already ended will free enough. A reply past the whole budget fits when it is alone. */
+static bool make_room(struct connections *connections, uint64_t bytes)
+{
+	uint64_t held_bytes = 0, staying_bytes = 0, earliest_us = clock_now_us();
+	struct connection *connection, *slowest = NULL;
+
+	LIST_FOREACH (connection, &connections->all, link) {
+		if (connection->reply_bytes <= SMALL_BYTES)
+			continue;
+		held_bytes += connection->reply_bytes;
+		if (connection->phase == PHASE_ENDED)
+			continue;
+		staying_bytes += connection->reply_bytes;
+
+		uint64_t due_us = connection->reply_since_us +
+		                  SECONDS(1 + connection->sent_bytes / CONTENDED_BYTES_PER_SECOND);
+		if (due_us < earliest_us) {
+			earliest_us = due_us;
+			slowest = connection;
+		}
+	}
+	if (slowest && staying_bytes + bytes > connections->max_reply_bytes)
+		end_connection(connections, slowest);
+	return held_bytes == 0 || held_bytes + bytes <= connections->max_reply_bytes;
+}
+
+void connections_hold_reply(struct connections *connections, struct connection *connection,
+                            uint64_t bytes)
+{
+	pthread_mutex_lock(&connections->lock);
+	bytes += connection->body_bytes;
+	while (bytes > SMALL_BYTES && connection->phase != PHASE_ENDED &&
+	       !make_room(connections, bytes)) {
+		pthread_mutex_unlock(&connections->lock);
+		usleep(RETRY_US);
+		pthread_mutex_lock(&connections->lock);
+	}
+	connections->body_bytes -= connection->body_bytes;
+	connection->body_bytes = connection->sent_bytes = 0;
+	connection->reply_bytes = bytes;
+	connection->reply_since_us = clock_now_us();
+	pthread_mutex_unlock(&connections->lock);
+}
+
+void connections_release(struct connections *connections, struct connection *connection)
+{
+	pthread_mutex_lock(&connections->lock);
+	connections->body_bytes -= connection->body_bytes;
+	connection->body_bytes = connection->reply_bytes = 0;
+	pthread_mutex_unlock(&connections->lock);
+}
+
+/* A large reply earns time. So does a large body, but not while others may be refused for the
+ * memory that it holds. */
 static bool is_late(const struct connections *connections, const struct connection *connection,
                     uint64_t now_us)
 {
-	bool crowded = connections->held_bytes > connections->max_held_bytes / 2;
-	uint64_t earned_us = crowded ? 0 : SECONDS(connection->held_bytes / MIN_BYTES_PER_SECOND);
+	bool crowded = connections->body_bytes > connections->max_body_bytes / 2;
+	uint64_t bytes = connection->reply_bytes + (crowded ? 0 : connection->body_bytes);
+	uint64_t earned_us = SECONDS(bytes / MIN_BYTES_PER_SECOND);
 
 	return connection->phase < PHASE_WORKING &&
-	       now_us > connection->since_us + patience_us[connection->phase] + earned_us;
+	       now_us > connection->since_us + timeout_us[connection->phase] + earned_us;
 }
 
 uint64_t connections_sweep(struct connections *connections)

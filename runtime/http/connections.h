@@ -21,16 +21,19 @@ struct connection {
 	LIST_ENTRY(connection) link;
 	int fd;
 	enum phase phase;
-	uint64_t since_us, held_bytes;
-	bool over_limit; /* there was no room for it, so it gets a 429 */
-	bool is_owner;   /* peer_check_owner has passed */
+	uint64_t since_us;
+	uint64_t body_bytes, reply_bytes; /* the memory that it holds */
+	uint64_t reply_since_us;
+	_Atomic uint64_t sent_bytes; /* of that reply */
+	bool over_limit;             /* there was no room for it, so it gets a 429 */
+	bool is_owner;               /* peer_check_owner has passed */
 };
 
 struct connections {
 	pthread_mutex_t lock;
 	LIST_HEAD(, connection) all;
 	uint64_t count, max_count;
-	uint64_t held_bytes, max_held_bytes; /* of bodies and replies in transit */
+	uint64_t body_bytes, max_body_bytes, max_reply_bytes; /* of all together */
 };
 
 /* At the limit, ends the connection that has kept the server waiting longest. */
@@ -41,10 +44,16 @@ void connections_remove(struct connections *connections, struct connection *conn
 void connections_enter(struct connections *connections, struct connection *connection,
                        enum phase phase);
 
-/* Records the memory that a connection holds, which lengthens its deadline. Returns false if that
- * is much, and all of them together hold too much. */
-bool connections_hold(struct connections *connections, struct connection *connection,
-                      uint64_t bytes);
+/* Records the size of a request's body. Returns false if it is large, and all the bodies together
+ * are past their budget. */
+bool connections_hold_body(struct connections *connections, struct connection *connection,
+                           uint64_t bytes);
+
+/* Waits until a reply of `bytes` fits in the budget of replies, and ends the connections that are
+ * not reading theirs to make room. The request's body then counts as part of the reply. */
+void connections_hold_reply(struct connections *connections, struct connection *connection,
+                            uint64_t bytes);
+void connections_release(struct connections *connections, struct connection *connection);
 
 /* Ends those past their deadline. Returns how many are in the middle of a request. */
 uint64_t connections_sweep(struct connections *connections);

@@ -10,7 +10,7 @@ EMBED_TEXT(openapi_text, "runtime/http/openapi.json");
 static int endpoint_health(struct exchange *exchange, struct error *err)
 {
 	(void)err;
-	buffer_add_text(&exchange->reply, "{\"status\":\"healthy\"}");
+	buffer_add_text(&exchange->reply.text, "{\"status\":\"healthy\"}");
 	return 0;
 }
 
@@ -25,7 +25,7 @@ static int endpoint_ready(struct exchange *exchange, struct error *err)
 static int endpoint_openapi(struct exchange *exchange, struct error *err)
 {
 	(void)err;
-	buffer_add_text(&exchange->reply, openapi_text);
+	buffer_add_text(&exchange->reply.text, openapi_text);
 	return 0;
 }
 
@@ -36,7 +36,7 @@ static int endpoint_metrics(struct exchange *exchange, struct error *err)
 
 	(void)err;
 	queue_measure(&server->runs, &gauges.running, &gauges.queued);
-	metrics_write(&exchange->reply, &server->metrics, &gauges);
+	metrics_write(&exchange->reply.text, &server->metrics, &gauges);
 	exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
 	return 0;
 }

@@ -20,7 +20,7 @@ int endpoints_find(struct exchange *exchange, const char *path, const char *meth
 /* runs.c */
 endpoint_handler endpoint_run, endpoint_exec, endpoint_plan;
 
-/* chores.c */
+/* admin.c */
 endpoint_handler endpoint_images, endpoint_status, endpoint_cleanup, endpoint_sessions,
 	endpoint_session_log, endpoint_session_diff, endpoint_session_restore,
 	endpoint_session_fork, endpoint_session_close, endpoint_session_remove;

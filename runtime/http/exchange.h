@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "api/document.h"
+#include "base/json_stream.h"
 #include "http/server.h"
 
 struct exchange {
@@ -19,7 +20,7 @@ struct exchange {
 	json_t *json; /* of a POST; an empty body reads as {} */
 
 	/* An endpoint fills `reply`, or sets `response`, or fails. */
-	struct buffer reply;
+	struct json_stream reply;
 	struct MHD_Response *response;
 	const char *content_type;
 	unsigned status; /* 0: 200, or what fits the error */
@@ -27,16 +28,12 @@ struct exchange {
 	const char *allow; /* the methods of the path, for a 405 */
 	struct job *job;   /* a run that outlasts its endpoint's return */
 
+	struct buffer unsent; /* the next part of `reply`, encoded */
+	size_t unsent_at;
+
 	struct error *refusal; /* found while the body was arriving */
 	bool unread;           /* it was answered before its body was read */
 };
-
-/* libmicrohttpd's two callbacks. `context` is the server. */
-enum MHD_Result exchange_step(void *context, struct MHD_Connection *mhd, const char *path,
-                              const char *method, const char *version, const char *data,
-                              size_t *size, void **slot);
-void exchange_end(void *context, struct MHD_Connection *mhd, void **slot,
-                  enum MHD_RequestTerminationCode why);
 
 /* NULL if there is none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);

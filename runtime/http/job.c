@@ -1,11 +1,11 @@
 /* job.c - one admitted call, from the queue to its result. */
 #include "http/job.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 
 #include "api/content.h"
-#include "base/file.h"
 #include "base/json.h"
 
 enum { STREAM_BLOCK_BYTES = 32 << 10 };
@@ -20,25 +20,25 @@ struct job *job_new(struct exchange *exchange)
 	return job;
 }
 
-static int send_event(struct job *job, struct buffer *event)
+static int send_event(struct job *job, struct json_stream *event)
 {
-	buffer_add_text(event, "}\n");
+	buffer_add_text(&event->text, "}\n");
 	job->began = true;
-	return file_write_fd(job->events[1], event->data, event->size);
+	return json_stream_write(event, job->events[1]);
 }
 
 /* Sends the first `size` bytes of what a stream has pending. */
 static int send_output(struct job *job, int stream, size_t size)
 {
-	AUTO_BUFFER struct buffer event = { 0 };
+	AUTO_JSON_STREAM struct json_stream event = { 0 };
 	struct buffer *pending = &job->output[stream];
 
 	if (size == 0)
 		return 0;
-	emit_open(&event, NULL, '{');
-	emit_text(&event, "type", stream ? "stderr" : "stdout");
-	if (!emit_bytes(&event, "text", pending->data, size))
-		emit_base64(&event, "base64", pending->data, size);
+	emit_open(&event.text, NULL, '{');
+	emit_text(&event.text, "type", stream ? "stderr" : "stdout");
+	if (!emit_bytes(&event.text, "text", pending->data, size))
+		emit_base64(&event.text, "base64", pending->data, size);
 	pending->size -= size;
 	memmove(pending->data, pending->data + size, pending->size);
 	return send_event(job, &event);
@@ -55,23 +55,36 @@ static int stream_output(void *context, int stream, const char *data, size_t siz
 
 static void finish_stream(struct job *job)
 {
-	AUTO_BUFFER struct buffer event = { 0 };
+	AUTO_JSON_STREAM struct json_stream event = { 0 };
 
 	for (int stream = 0; stream < 2; stream++)
 		send_output(job, stream, job->output[stream].size);
 	if (job->status == 0) {
-		emit_open(&event, NULL, '{');
-		emit_text(&event, "type", "result");
+		emit_open(&event.text, NULL, '{');
+		emit_text(&event.text, "type", "result");
 		result_emit(&event, &job->result, NULL, TERMS_JSON);
 		content_emit_collected(&event, &job->call.transfer);
 		send_event(job, &event);
 	} else if (job->began) {
-		result_emit_error(&event, &job->err);
-		event.size--; /* opens the object again */
-		emit_text(&event, "type", "error");
+		result_emit_error(&event.text, &job->err);
+		event.text.size--; /* opens the object again */
+		emit_text(&event.text, "type", "error");
 		send_event(job, &event);
 	}
 	close_slot(&job->events[1]);
+}
+
+/* The run keeps its place until its reply fits in memory, so no further run can add to it. */
+static void hold_reply(struct job *job)
+{
+	const struct transfer *transfer = &job->call.transfer;
+	struct exchange *exchange = job->exchange;
+	uint64_t bytes = job->output[0].size + job->output[1].size;
+
+	for (size_t i = 0; i < transfer->out.count; i++)
+		bytes += 2 * strlen(transfer->out.items[i].path) +
+		         (transfer->out.items[i].data ? transfer->out.items[i].size : 0);
+	connections_hold_reply(&exchange->server->connections, exchange->connection, bytes);
 }
 
 static void *work(void *context)
@@ -86,6 +99,7 @@ static void *work(void *context)
 	run.streams.cancel_events = POLLRDHUP;
 	job->status = run_request(&run, &job->result, &job->err);
 	metrics_count_run(&server->metrics, job->status == 0 ? &job->result : NULL);
+	hold_reply(job);
 	queue_leave(&server->runs, &job->ticket);
 	if (job->call.stream)
 		finish_stream(job);
@@ -100,8 +114,10 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t s
 	exchange_enter(job->exchange, PHASE_WORKING);
 	ssize_t got = TEMP_FAILURE_RETRY(read(job->events[0], out, size));
 	exchange_enter(job->exchange, PHASE_WRITING);
-	if (got > 0)
+	if (got > 0) {
+		job->exchange->connection->sent_bytes += (uint64_t)got;
 		return got;
+	}
 	close_slot(&job->events[0]);
 	return MHD_CONTENT_READER_END_OF_STREAM;
 }

@@ -15,7 +15,7 @@ enum { MINUTE_US = 60000000 };
 struct tenant {
 	LIST_ENTRY(tenant) link;
 	uint64_t running, waiting;
-	uint64_t rested_at_us; /* each run moves this on; it may be at most a minute ahead */
+	uint64_t refilled_at_us; /* token bucket: when it will be full, at most a minute from now */
 	char name[];
 };
 
@@ -38,7 +38,8 @@ static struct tenant *find_tenant(struct queue *queue, const char *name, uint64_
 		next = LIST_NEXT(tenant, link);
 		if (strcmp(tenant->name, name) == 0) {
 			found = tenant;
-		} else if (!tenant->running && !tenant->waiting && tenant->rested_at_us <= now_us) {
+		} else if (!tenant->running && !tenant->waiting &&
+		           tenant->refilled_at_us <= now_us) {
 			LIST_REMOVE(tenant, link);
 			free(tenant);
 		}
@@ -99,7 +100,7 @@ static bool start_next(struct queue *queue)
 }
 
 /* The tenant that fills the queue loses its newest ticket to one that has fewer there. */
-static bool make_room(struct queue *queue, const struct tenant *tenant)
+static bool displace_waiter(struct queue *queue, const struct tenant *tenant)
 {
 	struct ticket *ticket, *victim = NULL;
 
@@ -126,7 +127,7 @@ static int take_place(struct queue *queue, struct ticket *ticket, struct error *
 		start(queue, ticket);
 		return 0;
 	}
-	if (queue->waiting >= queue->max_waiting && !make_room(queue, ticket->tenant))
+	if (queue->waiting >= queue->max_waiting && !displace_waiter(queue, ticket->tenant))
 		return refuse_as_full(queue, err);
 	ticket->wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (ticket->wake_fd < 0)
@@ -142,12 +143,12 @@ static int join(struct queue *queue, struct ticket *ticket, struct error *err)
 {
 	uint64_t now_us = clock_now_us();
 	struct tenant *tenant = ticket->tenant = find_tenant(queue, ticket->tenant_name, now_us);
-	uint64_t rested_at_us = MAX(tenant->rested_at_us, now_us) +
-	                        (queue->runs_per_minute ? MINUTE_US / queue->runs_per_minute : 0);
+	uint64_t refilled_at_us = MAX(tenant->refilled_at_us, now_us) +
+	                          (queue->runs_per_minute ? MINUTE_US / queue->runs_per_minute : 0);
 
-	if (rested_at_us > now_us + MINUTE_US) {
+	if (refilled_at_us > now_us + MINUTE_US) {
 		ticket->retry_after_s =
-			(unsigned)((rested_at_us - now_us - MINUTE_US) / 1000000) + 1;
+			(unsigned)((refilled_at_us - now_us - MINUTE_US) / 1000000) + 1;
 		return error_set(err, ERROR_BUSY,
 		                 "the tenant %s is over its rate limit, [serve] runs_per_minute = "
 		                 "%" PRIu64 "; try again in %u s",
@@ -155,7 +156,7 @@ static int join(struct queue *queue, struct ticket *ticket, struct error *err)
 	}
 	if (take_place(queue, ticket, err) < 0)
 		return -1;
-	tenant->rested_at_us = rested_at_us;
+	tenant->refilled_at_us = refilled_at_us;
 	return 0;
 }
 

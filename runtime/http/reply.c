@@ -1,9 +1,13 @@
 /* reply.c - sending what an endpoint made, or the error in its place. */
 #include "http/reply.h"
 
-#include "base/json.h"
+#include <string.h>
+#include <sys/param.h>
+
 #include "contract/report.h"
 #include "http/endpoints.h"
+
+enum { BLOCK_BYTES = 64 << 10 };
 
 static unsigned status_of(const struct error *err)
 {
@@ -25,7 +29,7 @@ static unsigned status_of(const struct error *err)
 
 static void write_failure(struct exchange *exchange, const struct error *failure)
 {
-	struct buffer *reply = &exchange->reply;
+	struct buffer *reply = &exchange->reply.text;
 
 	exchange->status = exchange->status ?: status_of(failure);
 	if (exchange->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
@@ -59,9 +63,52 @@ static void add_headers(struct exchange *exchange, struct MHD_Response *response
 		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
+/* Returns whether that was all of the reply. */
+static bool encode_more(struct exchange *exchange)
+{
+	const char *piece;
+
+	exchange->unsent.size = exchange->unsent_at = 0;
+	while (exchange->unsent.size < BLOCK_BYTES) {
+		size_t size = json_stream_next(&exchange->reply, &piece);
+		if (size == 0)
+			return true;
+		buffer_add(&exchange->unsent, piece, size);
+	}
+	return false;
+}
+
+static ssize_t read_reply(void *context, uint64_t position, char *out, size_t size)
+{
+	struct exchange *exchange = context;
+
+	exchange->connection->sent_bytes = position;
+	if (exchange->unsent_at == exchange->unsent.size)
+		encode_more(exchange);
+	size = MIN(size, exchange->unsent.size - exchange->unsent_at);
+	memcpy(out, exchange->unsent.data + exchange->unsent_at, size);
+	exchange->unsent_at += size;
+	return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/* A large reply is encoded as the caller takes it, so its length is not known beforehand. */
+static struct MHD_Response *make_response(struct exchange *exchange)
+{
+	struct buffer *unsent = &exchange->unsent;
+
+	if (!exchange->job)
+		connections_hold_reply(&exchange->server->connections, exchange->connection,
+		                       2 * exchange->reply.text.size);
+	if (encode_more(exchange))
+		return MHD_create_response_from_buffer(unsent->size, unsent->data,
+		                                       MHD_RESPMEM_PERSISTENT);
+	return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_reply,
+	                                         exchange, NULL);
+}
+
 enum MHD_Result reply_send(struct exchange *exchange, const struct error *failure)
 {
-	struct buffer *reply = &exchange->reply;
+	struct buffer *reply = &exchange->reply.text;
 
 	if (failure)
 		write_failure(exchange, failure);
@@ -69,11 +116,8 @@ enum MHD_Result reply_send(struct exchange *exchange, const struct error *failur
 		buffer_add_text(reply, "\n");
 	exchange->status = exchange->status ?: MHD_HTTP_OK;
 	exchange->server->metrics.replies[exchange->status]++;
-	if (reply->size) {
-		connections_hold(&exchange->server->connections, exchange->connection, reply->size);
-		exchange->response = MHD_create_response_from_buffer(reply->size, reply->data,
-		                                                     MHD_RESPMEM_PERSISTENT);
-	}
+	if (reply->size)
+		exchange->response = make_response(exchange);
 	if (!exchange->response)
 		return MHD_NO;
 	add_headers(exchange, exchange->response);

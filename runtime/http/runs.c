@@ -30,8 +30,7 @@ static int admit(struct exchange *exchange, struct call *call, struct error *err
 static int close_reply(struct exchange *exchange)
 {
 	content_emit_collected(&exchange->reply, &exchange->job->call.transfer);
-	emit_close(&exchange->reply, '}');
-	job_end(exchange->job); /* the output need not be held twice while the reply is sent */
+	emit_close(&exchange->reply.text, '}');
 	return 0;
 }
 
@@ -44,7 +43,7 @@ int endpoint_run(struct exchange *exchange, struct error *err)
 		return -1;
 	if (job->call.stream)
 		return 0;
-	emit_open(&exchange->reply, NULL, '{');
+	emit_open(&exchange->reply.text, NULL, '{');
 	result_emit(&exchange->reply, &job->result, job->output, TERMS_JSON);
 	return close_reply(exchange);
 }
@@ -60,7 +59,7 @@ int endpoint_exec(struct exchange *exchange, struct error *err)
 	request->image = request->image ?: exchange->server->settings.serve.image;
 	if (admit(exchange, &job->call, err) < 0 || job_run(job, err) < 0)
 		return -1;
-	emit_open(&exchange->reply, NULL, '{');
+	emit_open(&exchange->reply.text, NULL, '{');
 	exec_emit_result(&exchange->reply, &job->result, &job->output[0]);
 	return close_reply(exchange);
 }
@@ -75,6 +74,6 @@ int endpoint_plan(struct exchange *exchange, struct error *err)
 	    preview_make(&exchange->arena, &exchange->server->settings, &call.request, &preview,
 	                 err) < 0)
 		return -1;
-	preview_emit(&exchange->reply, &preview);
+	preview_emit(&exchange->reply.text, &preview);
 	return 0;
 }

@@ -8,18 +8,19 @@
 #include <sys/param.h>
 
 #include "base/file.h"
-#include "http/exchange.h"
+#include "http/handler.h"
 
 enum {
 	RUNS_PER_CORE = 8,
-	CHORES_AT_ONCE = 8,
+	MAX_ADMIN_CALLS = 8,
 	BODIES_IN_MEMORY = 8,
+	MAX_REPLY_BYTES = 128 << 20,
 	SPARE_CONNECTIONS = 256, /* for those that are being ended, or told that there is no room */
 	STACK_BYTES = 512 << 10,
 };
 
 /* As many as fit in memory at their default limit, and few enough that each gets some CPU. */
-static uint64_t standard_max_running(const struct settings *settings)
+static uint64_t default_max_running(const struct settings *settings)
 {
 	uint64_t memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 	cpu_set_t cpus;
@@ -41,11 +42,12 @@ int server_open(struct arena *arena, const char *address, struct server *server,
 	server->connections = (struct connections){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.max_count = serve->max_connections,
-		.max_held_bytes = BODIES_IN_MEMORY * MAX(serve->max_body_bytes, TRANSFER_MAX_BYTES),
+		.max_reply_bytes = MAX_REPLY_BYTES,
+		.max_body_bytes = BODIES_IN_MEMORY * MAX(serve->max_body_bytes, TRANSFER_MAX_BYTES),
 	};
-	queue_start(&server->runs, serve->max_running ?: standard_max_running(&server->settings),
+	queue_start(&server->runs, serve->max_running ?: default_max_running(&server->settings),
 	            serve->max_queue, serve->runs_per_minute);
-	queue_start(&server->chores, CHORES_AT_ONCE, serve->max_queue, 0);
+	queue_start(&server->admin, MAX_ADMIN_CALLS, serve->max_queue, 0);
 	if (admit_check_grant(&server->grant, err) < 0 ||
 	    tokens_load(arena, serve, &server->tokens, err) < 0)
 		return -1;
@@ -98,12 +100,12 @@ static struct MHD_Daemon *start_daemon(struct server *server)
 		{ MHD_OPTION_CONNECTION_LIMIT,
 		  (intptr_t)server->connections.max_count + SPARE_CONNECTIONS, NULL },
 		{ MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
-		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_end, server },
+		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)handler_end, server },
 		{ MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)keep_escapes, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};
 
-	return MHD_start_daemon(flags, 0, NULL, NULL, exchange_step, server, MHD_OPTION_ARRAY,
+	return MHD_start_daemon(flags, 0, NULL, NULL, handler_step, server, MHD_OPTION_ARRAY,
 	                        options, MHD_OPTION_END);
 }
 

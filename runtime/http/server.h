@@ -15,7 +15,7 @@ struct server {
 	struct listener listener;
 	struct connections connections;
 	struct queue runs;
-	struct queue chores; /* listings and the like, which must not wait for the runs */
+	struct queue admin; /* listings and the like, which must not wait for the runs */
 	struct metrics metrics;
 	atomic_bool draining;
 };

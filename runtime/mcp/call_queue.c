@@ -8,9 +8,9 @@
 
 enum { MAX_ITEMS = 1024, MAX_BYTES = 256 << 20 };
 
-struct item {
-	TAILQ_ENTRY(item) link;
-	struct call_queue *agenda;
+struct queued_call {
+	TAILQ_ENTRY(queued_call) link;
+	struct call_queue *queue;
 	struct rpc_message message;
 	size_t size;
 	tool_function *tool;
@@ -20,114 +20,116 @@ struct item {
 	struct buffer answer;
 };
 
-int call_queue_start(struct call_queue *agenda, struct workshop *workshop, struct error *err)
+int call_queue_start(struct call_queue *queue, struct mcp_server *server, struct error *err)
 {
-	*agenda = (struct call_queue){ workshop, .done_fd = eventfd(0, EFD_CLOEXEC),
-		                       .cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
-	TAILQ_INIT(&agenda->waiting);
-	return agenda->done_fd < 0 || agenda->cancel_fd < 0 ? error_errno(err, "create an eventfd")
-	                                                    : 0;
+	*queue = (struct call_queue){ server, .done_fd = eventfd(0, EFD_CLOEXEC),
+		                      .cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	TAILQ_INIT(&queue->waiting);
+	return queue->done_fd < 0 || queue->cancel_fd < 0 ? error_errno(err, "create an eventfd")
+	                                                  : 0;
 }
 
 static void *work(void *context)
 {
-	struct item *item = context;
+	struct queued_call *item = context;
 	json_auto_t *none = json_object();
 	json_t *arguments = json_object_get(item->message.params, "arguments");
-	const struct tool_use use = { .workshop = item->agenda->workshop,
+	const struct tool_use use = { .server = item->queue->server,
 		                      .arguments = arguments && !json_is_null(arguments) ? arguments
 		                                                                         : none,
-		                      .cancel_fd = item->agenda->cancel_fd };
+		                      .cancel_fd = item->queue->cancel_fd };
 
 	rpc_begin(&item->answer, item->message.id);
 	tools_call(item->tool, use, &item->answer);
-	eventfd_write(item->agenda->done_fd, 1);
+	eventfd_write(item->queue->done_fd, 1);
 	return NULL;
 }
 
-static void discard(struct call_queue *agenda, struct item *item)
+static void discard(struct call_queue *queue, struct queued_call *item)
 {
-	agenda->count--;
-	agenda->bytes -= item->size;
+	queue->count--;
+	queue->bytes -= item->size;
 	json_decref(item->message.document);
 	buffer_free(&item->answer);
 	free(item);
 }
 
-static void start_next(struct call_queue *agenda)
+static void start_next(struct call_queue *queue)
 {
 	struct error err;
 
-	for (struct item *item; !agenda->current && (item = TAILQ_FIRST(&agenda->waiting));) {
-		TAILQ_REMOVE(&agenda->waiting, item, link);
+	for (struct queued_call *item; !queue->current && (item = TAILQ_FIRST(&queue->waiting));) {
+		TAILQ_REMOVE(&queue->waiting, item, link);
 		item->began_us = clock_now_us();
 		errno = pthread_create(&item->thread, NULL, work, item);
 		if (errno == 0) {
-			agenda->current = item;
+			queue->current = item;
 			return;
 		}
 		error_errno(&err, "start a thread");
 		rpc_send_error(item->message.id, RPC_BUSY, &err);
-		discard(agenda, item);
+		discard(queue, item);
 	}
 }
 
-int call_queue_add(struct call_queue *agenda, const struct rpc_message *message, size_t size,
+int call_queue_add(struct call_queue *queue, const struct rpc_message *message, size_t size,
                    tool_function *tool, struct error *err)
 {
-	if (agenda->count == MAX_ITEMS || agenda->bytes + size > MAX_BYTES)
+	if (queue->count == MAX_ITEMS || queue->bytes + size > MAX_BYTES)
 		return error_set(err, ERROR_BUSY,
 		                 "at most %d calls, of %dM together, may wait; try again later",
 		                 MAX_ITEMS, MAX_BYTES >> 20);
 
-	struct item *item = malloc(sizeof(*item));
+	struct queued_call *item = malloc(sizeof(*item));
 	if (!item)
 		abort();
-	*item = (struct item){ .agenda = agenda, .message = *message, .size = size, .tool = tool };
+	*item = (struct queued_call){
+		.queue = queue, .message = *message, .size = size, .tool = tool
+	};
 	json_incref(message->document);
-	TAILQ_INSERT_TAIL(&agenda->waiting, item, link);
-	agenda->count++;
-	agenda->bytes += size;
-	start_next(agenda);
+	TAILQ_INSERT_TAIL(&queue->waiting, item, link);
+	queue->count++;
+	queue->bytes += size;
+	start_next(queue);
 	return 0;
 }
 
-void call_queue_advance(struct call_queue *agenda)
+void call_queue_advance(struct call_queue *queue)
 {
-	struct item *item = agenda->current;
+	struct queued_call *item = queue->current;
 	eventfd_t ignored;
 
 	pthread_join(item->thread, NULL);
-	eventfd_read(agenda->done_fd, &ignored);
-	eventfd_read(agenda->cancel_fd, &ignored);
+	eventfd_read(queue->done_fd, &ignored);
+	eventfd_read(queue->cancel_fd, &ignored);
 	if (!item->cancelled)
 		rpc_send(&item->answer);
-	discard(agenda, item);
-	agenda->current = NULL;
-	start_next(agenda);
+	discard(queue, item);
+	queue->current = NULL;
+	start_next(queue);
 }
 
-void call_queue_cancel(struct call_queue *agenda, const json_t *id)
+void call_queue_cancel(struct call_queue *queue, const json_t *id)
 {
-	struct item *current = agenda->current;
+	struct queued_call *current = queue->current;
 
-	for (struct item *item = TAILQ_FIRST(&agenda->waiting), *next; item; item = next) {
+	for (struct queued_call *item = TAILQ_FIRST(&queue->waiting), *next; item; item = next) {
 		next = TAILQ_NEXT(item, link);
 		if (!id || json_equal(id, item->message.id)) {
-			TAILQ_REMOVE(&agenda->waiting, item, link);
-			discard(agenda, item);
+			TAILQ_REMOVE(&queue->waiting, item, link);
+			discard(queue, item);
 		}
 	}
 	if (current && (!id || json_equal(id, current->message.id))) {
 		current->cancelled = true;
-		eventfd_write(agenda->cancel_fd, 1);
+		eventfd_write(queue->cancel_fd, 1);
 	}
 }
 
-void call_queue_report_progress(const struct call_queue *agenda)
+void call_queue_report_progress(const struct call_queue *queue)
 {
 	AUTO_BUFFER struct buffer message = { 0 };
-	const struct item *item = agenda->current;
+	const struct queued_call *item = queue->current;
 	const json_t *meta = item ? json_object_get(item->message.params, "_meta") : NULL;
 	const json_t *token = json_object_get(meta, "progressToken");
 

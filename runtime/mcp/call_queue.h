@@ -11,25 +11,25 @@
 #include "mcp/tools.h"
 
 struct call_queue {
-	struct workshop *workshop;
-	TAILQ_HEAD(, item) waiting;
+	struct mcp_server *server;
+	TAILQ_HEAD(, queued_call) waiting;
 	size_t count, bytes;
-	struct item *current; /* or NULL */
-	int done_fd;          /* readable once the current call has returned */
+	struct queued_call *current; /* or NULL */
+	int done_fd;                 /* readable once the current call has returned */
 	int cancel_fd;
 };
 
-int call_queue_start(struct call_queue *agenda, struct workshop *workshop, struct error *err);
+int call_queue_start(struct call_queue *queue, struct mcp_server *server, struct error *err);
 
 /* Keeps a reference to the message's document, whose text had `size` bytes. */
-int call_queue_add(struct call_queue *agenda, const struct rpc_message *message, size_t size,
+int call_queue_add(struct call_queue *queue, const struct rpc_message *message, size_t size,
                    tool_function *tool, struct error *err);
 
 /* Waits for the current call, answers it and starts the next. */
-void call_queue_advance(struct call_queue *agenda);
+void call_queue_advance(struct call_queue *queue);
 
 /* NULL stands for all. A cancelled call gets no answer. */
-void call_queue_cancel(struct call_queue *agenda, const json_t *id);
+void call_queue_cancel(struct call_queue *queue, const json_t *id);
 
 /* Tells a client that asked for it that the current call is alive. */
-void call_queue_report_progress(const struct call_queue *agenda);
+void call_queue_report_progress(const struct call_queue *queue);

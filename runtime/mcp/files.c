@@ -33,7 +33,7 @@ static int read_arguments(struct tool_use *use, const struct member *members,
 /* Carries out the call's transfer where the session's last run was. Here that takes no command. */
 static int visit(struct tool_use *use, struct call *call, struct error *err)
 {
-	const struct settings *settings = use->workshop->settings;
+	const struct settings *settings = use->server->settings;
 	struct route_choice choice;
 	struct result result;
 	struct plan plan;

@@ -29,18 +29,18 @@ static void add_to_line(struct reader *reader, const char *data, size_t size)
 		buffer_add(&reader->line, data, size);
 }
 
-static void end_line(struct reader *reader, struct call_queue *agenda)
+static void end_line(struct reader *reader, struct call_queue *queue)
 {
 	struct buffer *line = &reader->line;
 
 	if (!reader->too_long && line->size && strspn(line->data, " \t\r") < line->size)
-		methods_dispatch(agenda, line->data, line->size);
+		methods_dispatch(queue, line->data, line->size);
 	buffer_free(line);
 	reader->too_long = false;
 }
 
 /* Returns false at the end of stdin. */
-static bool read_lines(struct reader *reader, struct call_queue *agenda)
+static bool read_lines(struct reader *reader, struct call_queue *queue)
 {
 	char data[READ_BYTES];
 	ssize_t got = read(STDIN_FILENO, data, sizeof(data));
@@ -48,47 +48,47 @@ static bool read_lines(struct reader *reader, struct call_queue *agenda)
 	if (got < 0 && (errno == EINTR || errno == EAGAIN))
 		return true;
 	if (got <= 0) {
-		end_line(reader, agenda);
+		end_line(reader, queue);
 		return false;
 	}
 	for (const char *at = data, *end = data + got; at < end;) {
 		const char *newline = memchr(at, '\n', (size_t)(end - at));
 		add_to_line(reader, at, (size_t)((newline ?: end) - at));
 		if (newline)
-			end_line(reader, agenda);
+			end_line(reader, queue);
 		at = newline ? newline + 1 : end;
 	}
 	return true;
 }
 
-int loop_run(struct workshop *workshop, struct error *err)
+int mcp_loop_run(struct mcp_server *server, struct error *err)
 {
 	enum { INPUT, DONE, OUTPUT, SIGNALS };
 	AUTO_CLOSE int signal_fd = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err);
 	struct reader reader = { 0 };
-	struct call_queue agenda;
+	struct call_queue queue;
 
 	signal(SIGPIPE, SIG_IGN);
-	if (signal_fd < 0 || call_queue_start(&agenda, workshop, err) < 0)
+	if (signal_fd < 0 || call_queue_start(&queue, server, err) < 0)
 		return -1;
 	struct pollfd awaited[] = { [INPUT] = { STDIN_FILENO, POLLIN, 0 },
-		                    [DONE] = { agenda.done_fd, POLLIN, 0 },
+		                    [DONE] = { queue.done_fd, POLLIN, 0 },
 		                    [OUTPUT] = { STDOUT_FILENO, 0, 0 },
 		                    [SIGNALS] = { signal_fd, POLLIN, 0 } };
 
-	while (awaited[INPUT].fd >= 0 || agenda.current) {
-		if (poll(awaited, ARRAY_SIZE(awaited), agenda.current ? PROGRESS_MS : -1) == 0)
-			call_queue_report_progress(&agenda);
+	while (awaited[INPUT].fd >= 0 || queue.current) {
+		if (poll(awaited, ARRAY_SIZE(awaited), queue.current ? PROGRESS_MS : -1) == 0)
+			call_queue_report_progress(&queue);
 		if (awaited[OUTPUT].revents || awaited[SIGNALS].revents)
 			break;
 		if (awaited[DONE].revents)
-			call_queue_advance(&agenda);
-		if (awaited[INPUT].revents && !read_lines(&reader, &agenda))
+			call_queue_advance(&queue);
+		if (awaited[INPUT].revents && !read_lines(&reader, &queue))
 			awaited[INPUT].fd = -1;
 	}
-	call_queue_cancel(&agenda, NULL);
-	if (agenda.current)
-		call_queue_advance(&agenda);
+	call_queue_cancel(&queue, NULL);
+	if (queue.current)
+		call_queue_advance(&queue);
 	buffer_free(&reader.line);
 	return 0;
 }

@@ -5,4 +5,4 @@
 
 /* At the end of stdin, the calls that have arrived are still answered. They are cancelled if stdout
  * has no reader, and by SIGTERM, SIGINT or SIGHUP. */
-int loop_run(struct workshop *workshop, struct error *err);
+int mcp_loop_run(struct mcp_server *server, struct error *err);

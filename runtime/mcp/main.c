@@ -52,16 +52,16 @@ static int serve(struct arena *arena, const struct choices *choices, struct erro
 	if (getrandom(&random, sizeof(random), 0) < 0)
 		return error_errno(err, "choose a session's name");
 
-	struct workshop workshop = {
+	struct mcp_server server = {
 		.settings = &settings,
 		.grant = { "mcp", choices->net ?: settings.serve.mcp_net,
 		           .packages = settings.serve.mcp_packages },
 		.session = choices->session ?: arena_format(arena, "mcp-%016" PRIx64, random),
 	};
-	if (admit_check_grant(&workshop.grant, err) < 0 || loop_run(&workshop, err) < 0)
+	if (admit_check_grant(&server.grant, err) < 0 || mcp_loop_run(&server, err) < 0)
 		return -1;
-	if (workshop.used)
-		release_session(workshop.session, choices->session);
+	if (server.used)
+		release_session(server.session, choices->session);
 	return 0;
 }
 

@@ -38,52 +38,52 @@ static void add_languages(struct buffer *text, const struct paths *paths)
 	buffer_add_text(text, count ? "." : "");
 }
 
-static void emit_instructions(struct buffer *out, const struct workshop *workshop)
+static void emit_instructions(struct buffer *out, const struct mcp_server *server)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	const struct settings *settings = workshop->settings;
+	const struct settings *settings = server->settings;
 
 	buffer_format(&text,
 	              "These tools run code in a Linux sandbox that sees none of the user's files. "
 	              "The working directory, " SPEC_WORKSPACE ", lasts across calls. Network: %s. "
 	              "A run may take %s and %s of memory unless it asks for more.",
-	              workshop->grant.net,
+	              server->grant.net,
 	              limit_format(LIMIT_TIMEOUT, settings->defaults.value[LIMIT_TIMEOUT]).text,
 	              limit_format(LIMIT_MEMORY, settings->defaults.value[LIMIT_MEMORY]).text);
 	add_languages(&text, &settings->paths);
 	emit_text(out, "instructions", text.data);
 }
 
-static void initialize(const struct workshop *workshop, const json_t *params, struct buffer *out)
+static void initialize(const struct mcp_server *server, const json_t *params, struct buffer *out)
 {
 	json_auto_t *capabilities = json_pack("{s{}}", "tools");
-	json_auto_t *server = json_pack("{ssss}", "name", "tuckbox", "version", TUCKBOX_VERSION);
+	json_auto_t *about = json_pack("{ssss}", "name", "tuckbox", "version", TUCKBOX_VERSION);
 
 	emit_text(out, "protocolVersion", agree_on_version(params));
 	rpc_emit_value(out, "capabilities", capabilities);
-	rpc_emit_value(out, "serverInfo", server);
-	emit_instructions(out, workshop);
+	rpc_emit_value(out, "serverInfo", about);
+	emit_instructions(out, server);
 }
 
-static void ping(const struct workshop *workshop, const json_t *params, struct buffer *out)
+static void ping(const struct mcp_server *server, const json_t *params, struct buffer *out)
 {
-	(void)workshop, (void)params, (void)out;
+	(void)server, (void)params, (void)out;
 }
 
-static void list_tools(const struct workshop *workshop, const json_t *params, struct buffer *out)
+static void list_tools(const struct mcp_server *server, const json_t *params, struct buffer *out)
 {
 	json_auto_t *tools = json_loads(tools_text, 0, NULL);
 
-	(void)workshop, (void)params;
+	(void)server, (void)params;
 	rpc_emit_value(out, "tools", tools);
 }
 
-static enum rpc_code answer_at_once(const struct workshop *workshop,
+static enum rpc_code answer_at_once(const struct mcp_server *server,
                                     const struct rpc_message *message, struct error *err)
 {
 	static const struct {
 		const char *name;
-		void (*emit)(const struct workshop *workshop, const json_t *params,
+		void (*emit)(const struct mcp_server *server, const json_t *params,
 		             struct buffer *out);
 	} methods[] = { { "initialize", initialize },
 		        { "ping", ping },
@@ -95,7 +95,7 @@ static enum rpc_code answer_at_once(const struct workshop *workshop,
 			continue;
 		rpc_begin(&answer, message->id);
 		emit_open(&answer, "result", '{');
-		methods[i].emit(workshop, message->params, &answer);
+		methods[i].emit(server, message->params, &answer);
 		emit_close(&answer, '}');
 		rpc_send(&answer);
 		return 0;
@@ -104,32 +104,50 @@ static enum rpc_code answer_at_once(const struct workshop *workshop,
 	return RPC_NO_METHOD;
 }
 
-static enum rpc_code take(struct call_queue *agenda, const struct rpc_message *message, size_t size,
+static tool_function *find_tool(const char *name, struct error *err)
+{
+	static const struct {
+		const char *name;
+		tool_function *function;
+	} tools[] = {
+		{ "run_code", tool_run_code },     { "run_command", tool_run_command },
+		{ "read_file", tool_read_file },   { "write_file", tool_write_file },
+		{ "list_files", tool_list_files },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
+		if (strcmp(tools[i].name, name) == 0)
+			return tools[i].function;
+	error_set(err, ERROR_INVALID, "unknown tool '%.64s'; tools/list names them", name);
+	return NULL;
+}
+
+static enum rpc_code take(struct call_queue *queue, const struct rpc_message *message, size_t size,
                           struct error *err)
 {
 	if (!message->id) {
 		if (strcmp(message->method, "notifications/cancelled") == 0)
-			call_queue_cancel(agenda, json_object_get(message->params, "requestId")
-			                                  ?: json_null());
+			call_queue_cancel(queue, json_object_get(message->params, "requestId")
+			                                 ?: json_null());
 		return 0;
 	}
 	if (strcmp(message->method, "tools/call") != 0)
-		return answer_at_once(agenda->workshop, message, err);
+		return answer_at_once(queue->server, message, err);
 
-	tool_function *tool = tools_find(member_text_of(message->params, "name"), err);
+	tool_function *tool = find_tool(member_text_of(message->params, "name"), err);
 	if (!tool)
 		return RPC_INVALID_PARAMS;
-	return call_queue_add(agenda, message, size, tool, err) < 0 ? RPC_BUSY : 0;
+	return call_queue_add(queue, message, size, tool, err) < 0 ? RPC_BUSY : 0;
 }
 
-void methods_dispatch(struct call_queue *agenda, const char *line, size_t size)
+void methods_dispatch(struct call_queue *queue, const char *line, size_t size)
 {
 	struct rpc_message message;
 	struct error err;
 	enum rpc_code code = rpc_parse(line, size, &message, &err);
 
 	if (code == 0 && message.method)
-		code = take(agenda, &message, size, &err);
+		code = take(queue, &message, size, &err);
 	if (code != 0)
 		rpc_send_error(message.id, code, &err);
 	json_decref(message.document);

@@ -3,5 +3,5 @@
 
 #include "mcp/call_queue.h"
 
-/* Answers one line from the client, or puts it on the agenda. */
-void methods_dispatch(struct call_queue *agenda, const char *line, size_t size);
+/* Answers one line from the client, or queues it. */
+void methods_dispatch(struct call_queue *queue, const char *line, size_t size);

@@ -64,6 +64,21 @@ static void add_output(struct buffer *text, const struct buffer *output)
 	buffer_add(text, output->data + tail, output->size - tail);
 }
 
+static void end_line(struct buffer *text)
+{
+	buffer_add_text(text, text->size && text->data[text->size - 1] != '\n' ? "\n" : "");
+}
+
+static void add_notices(struct buffer *text, const struct result *result)
+{
+	for (uint32_t i = 0; i < result->notices.count; i++) {
+		end_line(text);
+		buffer_format(
+			text, "[%s]",
+			notice_message(&result->notices.items[i], &result->limits, TERMS_MCP).text);
+	}
+}
+
 static void add_verdict(struct buffer *text, const struct result *result)
 {
 	int limit = result_limit(result);
@@ -72,7 +87,7 @@ static void add_verdict(struct buffer *text, const struct result *result)
 		buffer_add_text(text, text->size ? "" : "[no output]");
 		return;
 	}
-	buffer_add_text(text, text->size && text->data[text->size - 1] != '\n' ? "\n" : "");
+	end_line(text);
 	for (uint32_t i = 0; i < result->denial_count; i++)
 		buffer_format(text, "[%s was denied by the sandbox]\n", result->denials[i].name);
 	if (limit >= 0)
@@ -135,8 +150,9 @@ static int run_program(struct tool_use *use, struct call *call, const char *imag
 	buffer_free(&output[1]);
 	if (status == 0) {
 		add_verdict(&text, &result);
+		add_notices(&text, &result);
 		use->failed = result.status != STATUS_OK;
-		snprintf(use->workshop->image, sizeof(use->workshop->image), "%s",
+		snprintf(use->server->image, sizeof(use->server->image), "%s",
 		         image ?: call->request.image);
 	}
 	if (text.size)
@@ -150,7 +166,7 @@ static int find_image(struct tool_use *use, const char *name, const char **out, 
 {
 	struct language language;
 
-	if (language_find(use->arena, &use->workshop->settings->paths, name, &language, err) < 0)
+	if (language_find(use->arena, &use->server->settings->paths, name, &language, err) < 0)
 		return -1;
 	*out = language.name;
 	return 0;

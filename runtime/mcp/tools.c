@@ -1,4 +1,4 @@
-/* tools.c - the table of tools, and what they share. */
+/* tools.c - what the tools share. */
 #include "mcp/tools.h"
 
 #include <poll.h>
@@ -6,24 +6,6 @@
 
 #include "base/json.h"
 #include "mcp/blocks.h"
-
-tool_function *tools_find(const char *name, struct error *err)
-{
-	static const struct {
-		const char *name;
-		tool_function *function;
-	} tools[] = {
-		{ "run_code", tool_run_code },     { "run_command", tool_run_command },
-		{ "read_file", tool_read_file },   { "write_file", tool_write_file },
-		{ "list_files", tool_list_files },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
-		if (strcmp(tools[i].name, name) == 0)
-			return tools[i].function;
-	error_set(err, ERROR_INVALID, "unknown tool '%.64s'; tools/list names them", name);
-	return NULL;
-}
 
 void tools_call(tool_function *tool, struct tool_use use, struct buffer *out)
 {
@@ -50,10 +32,10 @@ static const char *usual_image(struct tool_use *use)
 	struct image image;
 	struct error ignored;
 
-	if (*use->workshop->image)
-		return use->workshop->image;
+	if (*use->server->image)
+		return use->server->image;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (catalog_describe(use->arena, &use->workshop->settings->paths, names[i], &image,
+		if (catalog_describe(use->arena, &use->server->settings->paths, names[i], &image,
 		                     &ignored) == 0)
 			return names[i];
 	return names[0];
@@ -61,21 +43,21 @@ static const char *usual_image(struct tool_use *use)
 
 int tools_prepare(struct tool_use *use, struct call *call, struct run *out, struct error *err)
 {
-	struct workshop *workshop = use->workshop;
+	struct mcp_server *server = use->server;
 	struct request *request = &call->request;
 
 	if (!request->code && !request->image)
 		request->image = arena_text(use->arena, usual_image(use));
-	request->session = workshop->session;
+	request->session = server->session;
 	request->lifecycle = "idle";
-	request->net = workshop->grant.net;
+	request->net = server->grant.net;
 	request->merge_output = true;
 	call->transfer.arena = use->arena;
-	if (admit_call(use->arena, workshop->settings, &workshop->grant, call, err) < 0)
+	if (admit_call(use->arena, server->settings, &server->grant, call, err) < 0)
 		return -1;
-	*out = admit_run(workshop->settings, call, "mcp");
+	*out = admit_run(server->settings, call, "mcp");
 	out->streams.cancel_fd = use->cancel_fd;
 	out->streams.cancel_events = POLLIN;
-	workshop->used = true;
+	server->used = true;
 	return 0;
 }

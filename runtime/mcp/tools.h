@@ -5,7 +5,7 @@
 #include "api/document.h"
 
 /* The one session of a connection. Only one thread uses it at a time. */
-struct workshop {
+struct mcp_server {
 	const struct settings *settings;
 	struct grant grant;
 	const char *session;
@@ -14,7 +14,7 @@ struct workshop {
 };
 
 struct tool_use {
-	struct workshop *workshop;
+	struct mcp_server *server;
 	struct arena *arena;
 	json_t *arguments;
 	int cancel_fd;         /* readable once the call is cancelled */
@@ -24,13 +24,10 @@ struct tool_use {
 
 typedef int tool_function(struct tool_use *use, struct error *err);
 
-/* NULL if there is no such tool. */
-tool_function *tools_find(const char *name, struct error *err);
-
 /* The result of tools/call. A failure is part of it, so that the model reads the cause. */
 void tools_call(tool_function *tool, struct tool_use use, struct buffer *out);
 
-/* Makes `call` one of the workshop's session, within the owner's grant. A command gets the image
+/* Makes `call` one of the server's session, within the owner's grant. A command gets the image
  * of the last run unless it names one. */
 int tools_prepare(struct tool_use *use, struct call *call, struct run *out, struct error *err);
 

@@ -52,6 +52,22 @@ static void read_denials(const json_t *denied, struct result *out)
 	}
 }
 
+/* The provider's remedy is cut off, since the front end here words its own. */
+static void read_notices(const json_t *notices, struct notices *out)
+{
+	for (size_t i = 0; i < json_array_size(notices); i++) {
+		const json_t *item = json_array_get(notices, i);
+		const char *message = member_text_of(item, "message");
+		const char *remedy = strstr(message, NOTICE_REMEDY_START);
+		int limit = remedy ? limit_find(member_text_of(item, "limit")) : NOTICE_NO_LIMIT;
+		size_t size = limit >= 0 ? (size_t)(remedy - message) : strlen(message);
+
+		for (enum notice_kind kind = 0; kind < NOTICE_KIND_COUNT; kind++)
+			if (strcmp(notice_kind_name(kind), member_text_of(item, "kind")) == 0)
+				notices_add(out, kind, limit, "%.*s", (int)size, message);
+	}
+}
+
 static int read_verdict(const json_t *object, struct result *out, struct error *err)
 {
 	const json_t *code = json_object_get(object, "exitCode");
@@ -72,6 +88,7 @@ static int read_verdict(const json_t *object, struct result *out, struct error *
 	out->peak_memory_bytes = amount_of(object, "peakMemoryBytes", 1);
 	read_limits(json_object_get(object, "limits"), out);
 	read_denials(json_object_get(object, "denied"), out);
+	read_notices(json_object_get(object, "notices"), &out->notices);
 	return 0;
 }
 

@@ -17,7 +17,7 @@ static int count(void *context, int stream, const char *data, size_t size, struc
 static void read_answer(const char *data, size_t size, bool as_events)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	AUTO_BUFFER struct buffer json = { 0 };
+	AUTO_JSON_STREAM struct json_stream json = { 0 };
 	struct transfer transfer = { .arena = &arena };
 	size_t total = 0;
 	struct answer answer = { count, &total, OUTPUT_LIMIT, .transfer = &transfer };

@@ -9,18 +9,18 @@
 static bool is_ended(enum phase phase, int64_t seconds, uint64_t held_bytes)
 {
 	struct connections all = { PTHREAD_MUTEX_INITIALIZER, .max_count = 4,
-		                   .max_held_bytes = 100 << 20 };
+		                   .max_body_bytes = 100 << 20 };
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
 	AUTO_CLOSE int near = ends[0], far = ends[1];
 	struct connection *connection = connections_add(&all, near);
 	connections_enter(&all, connection, phase);
-	connections_hold(&all, connection, held_bytes);
+	connections_hold_body(&all, connection, held_bytes);
 	connection->since_us -= (uint64_t)seconds * 1000000;
 	connections_sweep(&all);
 	connections_remove(&all, connection);
-	assert_int_equal(all.count + all.held_bytes, 0);
+	assert_int_equal(all.count + all.body_bytes, 0);
 	return poll(&(struct pollfd){ far, POLLIN, 0 }, 1, 0) == 1;
 }
 
@@ -45,15 +45,56 @@ static void a_large_body_earns_time_until_memory_is_short(void **state)
 static void small_bodies_always_fit(void **state)
 {
 	struct connections all = { PTHREAD_MUTEX_INITIALIZER, .max_count = 4,
-		                   .max_held_bytes = 1 << 20 };
+		                   .max_body_bytes = 1 << 20 };
 	struct connection *first = connections_add(&all, -1), *second = connections_add(&all, -1);
 
-	assert_true(connections_hold(&all, first, 1 << 20));
-	assert_true(connections_hold(&all, second, 1000));
-	assert_false(connections_hold(&all, second, 100000));
+	assert_true(connections_hold_body(&all, first, 1 << 20));
+	assert_true(connections_hold_body(&all, second, 1000));
+	assert_false(connections_hold_body(&all, second, 100000));
 	connections_remove(&all, first);
-	assert_true(connections_hold(&all, second, 100000));
+	assert_true(connections_hold_body(&all, second, 100000));
 	connections_remove(&all, second);
+}
+
+struct removal {
+	struct connections *all;
+	struct connection *connection;
+};
+
+static void *remove_when_ended(void *context)
+{
+	const struct removal *removal = context;
+
+	while (connections_count(removal->all) == 3)
+		usleep(1000);
+	connections_remove(removal->all, removal->connection);
+	return NULL;
+}
+
+static void a_reply_takes_the_room_of_one_that_is_not_read(void **state)
+{
+	struct connections all = { PTHREAD_MUTEX_INITIALIZER, .max_count = 4,
+		                   .max_reply_bytes = 100 << 20 };
+	struct connection *reading = connections_add(&all, -1),
+			  *stalled = connections_add(&all, -1);
+	struct connection *next = connections_add(&all, -1);
+	pthread_t thread;
+
+	connections_hold_reply(&all, reading, 40 << 20);
+	connections_hold_reply(&all, stalled, 40 << 20);
+	reading->reply_since_us -= 10000000;
+	reading->sent_bytes = 30 << 20;
+	stalled->reply_since_us -= 5000000;
+	assert_int_equal(pthread_create(&thread, NULL, remove_when_ended,
+	                                &(struct removal){ &all, stalled }),
+	                 0);
+	connections_hold_reply(&all, next, 40 << 20);
+	pthread_join(thread, NULL);
+	assert_int_not_equal(reading->phase, PHASE_ENDED);
+	connections_remove(&all, reading);
+	connections_hold_reply(&all, next, 0);
+	connections_hold_reply(&all, next, 200 << 20); /* alone, any size fits */
+	connections_remove(&all, next);
 }
 
 int main(void)
@@ -62,6 +103,7 @@ int main(void)
 		cmocka_unit_test(each_phase_has_its_deadline),
 		cmocka_unit_test(a_large_body_earns_time_until_memory_is_short),
 		cmocka_unit_test(small_bodies_always_fit),
+		cmocka_unit_test(a_reply_takes_the_room_of_one_that_is_not_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -42,6 +42,15 @@ export interface RunFileOptions extends CommonOptions {
   filePath: string;
 }
 
+/** What happened that the status does not say, such as a disk that filled. */
+export interface Notice {
+  kind: "disk" | "pids" | "process_ended" | "restarted" | "network" | "conflict";
+  /** Ends with the remedy. */
+  message: string;
+  /** The key of `limits` that was the cause, if one was. */
+  limit?: string;
+}
+
 export interface RunResult {
   status: "ok" | "exit" | "signal" | "timeout" | "cpu_time" | "memory" | "output" | "disk" | "cancelled";
   exitCode: number;
@@ -58,6 +67,7 @@ export interface RunResult {
   peakMemoryBytes: number;
   limits: Record<string, { value: number; by: string }>;
   denied: { kind: "syscall" | "host"; name: string; count: number; allow: string }[];
+  notices: Notice[];
   executedOn: string;
 }
 

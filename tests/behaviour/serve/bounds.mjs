@@ -1,5 +1,7 @@
 // Bodies, connections, the queue and rates are bounded; hanging up cancels; SIGTERM drains.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 
 import { assertFailure, bash, rawRequest, serve } from "./client.mjs";
@@ -67,6 +69,23 @@ test("slow clients give way", async () => {
   assert.match(await (await rawRequest(api.url, text)).received, /\ntuckbox_connections 1[0-6]\n/);
   assert.equal(await slow[0].received, "");
   for (const socket of slow) socket.destroy();
+});
+
+test("replies that nobody reads stay within their budget, and others are served", async () => {
+  const server = await serve("[serve]\nmax_running = 2\n");
+  const large = bash("head -c 16M /dev/zero");
+  const stalled = [];
+  for (let i = 0; i < 16; i++) {
+    const socket = await post(server.url, large);
+    await once(socket, "data");
+    stalled.push(socket.pause());
+  }
+  const { body } = await server.run(bash("wc -c; yes | head -c 9M", { stdin: "x".repeat(1 << 20) }));
+  assert.equal(body.stdout, `1048576\n${"y\n".repeat(9 << 19)}`);
+
+  const peakKb = readFileSync(`/proc/${server.child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1];
+  assert.ok(peakKb < (128 + 2 * 16 + 30) << 10, `the server grew to ${peakKb} kB`);
+  for (const socket of stalled) socket.destroy();
 });
 
 test("a tenant's rate is its own, and so are connections that are at work", async () => {

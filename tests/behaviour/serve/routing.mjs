@@ -124,6 +124,25 @@ test("a request that may have run is not sent again", async () => {
   }
 });
 
+test("a provider's notices arrive, in the terms of each front end", async () => {
+  const notices = [
+    { kind: "disk", message: "the disk filled; for more, raise limits.disk above 1M", limit: "disk" },
+    { kind: "network", message: "the lookup of a.test failed" },
+    { kind: "of a later release", message: "passed over" },
+  ];
+  const result = { type: "result", exitCode: 0, limits: { disk: { value: 1 << 20, by: "tmpfs" } }, notices };
+  answer = (response) => response.end(`{"type":"stdout","text":"out"}\n${JSON.stringify(result)}\n`);
+  assert.equal(
+    (await tuckbox(["run", "bash", ":", "--tenant", "mock"], { env })).stderr,
+    "tuckbox: the disk filled; for more, raise --disk above 1M\ntuckbox: the lookup of a.test failed\n",
+  );
+  const near = await serve(SETTINGS, { env: tokens });
+  assert.deepEqual((await near.run(bash(":", { tenant: "mock" }))).body.notices, notices.slice(0, 2));
+  const { body } = await near.exec({ tenantId: "mock", command: ":" });
+  assert.equal(body.aggregatedOutput, `out\ntuckbox: ${notices[0].message}\ntuckbox: ${notices[1].message}\n`);
+  assert.equal(atob(body.aggregatedOutputBase64), "out");
+});
+
 test("a provider can write nothing outside --out", async () => {
   for (const files of [{ "../escaped": "x" }, { up: { type: "link", text: ".." }, "up/escaped": "x" }]) {
     answer = (response) => response.end(`${JSON.stringify({ type: "result", exitCode: 0, files })}\n`);
