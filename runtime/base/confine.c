@@ -20,8 +20,11 @@
 #include "base/file.h"
 #include "base/privilege.h"
 #include "base/spawn.h"
+#include "base/userns.h"
 
 #define RESOLV_CONF "/etc/resolv.conf"
+
+enum { COPY_MAX_BYTES = 16 << 20 };
 
 /* Each row is allowed if the confinement has one of its flags, or if the row has none. Names that
  * an architecture lacks are skipped. */
@@ -105,19 +108,6 @@ static int load_filter(unsigned allowed, struct error *err)
 	return failure ? error_errno(err, "load a system call filter") : 0;
 }
 
-/* An ordinary user may change its root only in a user namespace of its own. */
-static int enter_user_namespace(struct error *err)
-{
-	const unsigned uid = geteuid(), gid = getegid();
-
-	if (unshare(CLONE_NEWUSER) < 0)
-		return error_errno(err, "create a user namespace");
-	if (file_poke(AT_FDCWD, "/proc/self/setgroups", err, "deny") < 0 ||
-	    file_poke(AT_FDCWD, "/proc/self/uid_map", err, "%u %u 1", uid, uid) < 0)
-		return -1;
-	return file_poke(AT_FDCWD, "/proc/self/gid_map", err, "%u %u 1", gid, gid);
-}
-
 static int enter_directory(int directory_fd, struct error *err)
 {
 	if (fchdir(directory_fd) < 0 || chroot(".") < 0)
@@ -125,13 +115,14 @@ static int enter_directory(int directory_fd, struct error *err)
 	return 0;
 }
 
-static struct strings network_paths(struct arena *arena, const struct strings *more)
+static struct strings system_paths(struct arena *arena)
 {
 	AUTO_FREE char *real = realpath(RESOLV_CONF, NULL);
 	struct strings paths = { 0 };
 	char link[PATH_MAX] = "";
 
-	strings_split(arena, &paths, "/etc /usr /lib /lib64 /nix/store /gnu/store", " ");
+	strings_split(arena, &paths,
+	              "/etc /usr /lib /lib64 /nix/store /gnu/store /var/lib/ca-certificates", " ");
 	if (real && readlink(RESOLV_CONF, link, sizeof(link) - 1) > 0) {
 		char *targets[] = { arena_text(arena, real),
 			            arena_format(arena, "%s%s", link[0] == '/' ? "" : "/etc/",
@@ -143,7 +134,6 @@ static struct strings network_paths(struct arena *arena, const struct strings *m
 		for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 			strings_add(arena, &paths, at_top ? targets[i] : dirname(targets[i]));
 	}
-	strings_extend(arena, &paths, more);
 	return paths;
 }
 
@@ -179,8 +169,28 @@ static int attach_tree(struct arena *arena, int tree_fd, const char *path, struc
 	return 0;
 }
 
+static int open_source(const struct confined_path *path)
+{
+	if (path->copy)
+		return open(path->source, O_RDONLY | O_CLOEXEC);
+	return open_tree(AT_FDCWD, path->source,
+	                 OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+}
+
+static int write_copy(int source_fd, const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	AUTO_BUFFER struct buffer content = { 0 };
+
+	if (file_read_fd(source_fd, COPY_MAX_BYTES, &content, err) < 0)
+		return error_wrap(err, "copy to %s", path);
+	if (fd < 0 || file_write_fd(fd, content.data, content.size) < 0)
+		return error_errno(err, "write %s", path);
+	return 0;
+}
+
 /* Builds a read-only root that holds `paths` and nothing else. */
-static int enter_view(struct arena *arena, const struct strings *paths, struct error *err)
+static int enter_view(struct arena *arena, const struct confined_paths *paths, struct error *err)
 {
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV };
 	int *trees = arena_alloc(arena, paths->count * sizeof(*trees));
@@ -188,15 +198,17 @@ static int enter_view(struct arena *arena, const struct strings *paths, struct e
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return error_errno(err, "create a mount namespace");
 	for (size_t i = 0; i < paths->count; i++)
-		trees[i] = open_tree(AT_FDCWD, paths->items[i],
-		                     OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+		trees[i] = open_source(&paths->items[i]);
 	umask(022);
 
 	int result = pivot_to_empty_root(err);
 	for (size_t i = 0; i < paths->count; i++) {
 		AUTO_CLOSE int tree_fd = trees[i];
+		const struct confined_path *path = &paths->items[i];
+
 		if (result == 0 && tree_fd >= 0)
-			result = attach_tree(arena, tree_fd, paths->items[i], err);
+			result = path->copy ? write_copy(tree_fd, path->target, err)
+			                    : attach_tree(arena, tree_fd, path->target, err);
 	}
 	if (result == 0 &&
 	    mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only, sizeof(read_only)) < 0)
@@ -220,13 +232,21 @@ static int change_root(const struct confinement *confinement, struct error *err)
 
 	if (!directory && !(confinement->allowed & CONFINE_NETWORK))
 		return 0; /* the filter allows no call that takes a path */
+	/* An ordinary user may change its root only in a user namespace of its own. */
 	if (!(held_capabilities() >> (directory ? CAP_SYS_CHROOT : CAP_SYS_ADMIN) & 1) &&
-	    enter_user_namespace(err) < 0)
+	    userns_enter(AT_FDCWD, geteuid(), getegid(), err) < 0)
 		return -1;
 	if (directory)
 		return enter_directory(confinement->directory_fd, err);
 
-	const struct strings paths = network_paths(&arena, &confinement->readable);
+	const struct strings system = system_paths(&arena);
+	struct confined_paths paths = { 0 };
+
+	for (size_t i = 0; i < system.count; i++)
+		*LIST_ADD(&arena, &paths) =
+			(struct confined_path){ system.items[i], system.items[i], false };
+	for (size_t i = 0; i < confinement->readable.count; i++)
+		*LIST_ADD(&arena, &paths) = confinement->readable.items[i];
 	return enter_view(&arena, &paths, err);
 }
 
@@ -279,7 +299,8 @@ static _Noreturn void run_task(const struct confinement *confinement,
 	close_all_but(kept, task->fd_count + 2);
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
 		_exit(1);
-	if (confine_self(confinement, &err) == 0 && task->run(task->context, channel, &err) == 0)
+	if ((!task->prepare || task->prepare(task->context, &err) == 0) &&
+	    confine_self(confinement, &err) == 0 && task->run(task->context, channel, &err) == 0)
 		_exit(0);
 	channel_send_error(channel, &err);
 	_exit(1);

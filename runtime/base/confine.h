@@ -26,8 +26,14 @@ struct confinement {
 	uint64_t capabilities; /* a bit for each that is kept, where the caller has it */
 	unsigned allowed;      /* CONFINE_ flags */
 	int directory_fd;
-	struct strings
-		readable; /* with CONFINE_NETWORK: more absolute paths, which may be missing */
+	/* With CONFINE_NETWORK: more that can be read. A source that is missing is left out. */
+	struct confined_paths {
+		struct confined_path {
+			const char *source, *target; /* the target is absolute */
+			bool copy; /* a file that the new user could not read in place */
+		} * items;
+		size_t count;
+	} readable;
 };
 
 /* The process must have one thread. */
@@ -37,6 +43,7 @@ int confine_self(const struct confinement *confinement, struct error *err);
  * directory and `channel`, on which it may send messages to its parent. It dies with the thread
  * that started it. */
 struct confined_task {
+	int (*prepare)(void *context, struct error *err); /* before it is confined, or NULL */
 	int (*run)(void *context, int channel, struct error *err);
 	void *context;
 	const int *fds;

@@ -1,18 +1,18 @@
 /* allowlist.c - applying an allow list, and connecting to what it allows. */
 #include "net/allowlist.h"
 
-#include <netdb.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "net/closed.h"
+#include "net/lookup.h"
 #include "net/service.h"
 
-/* An address that has another behind it gets less time, so that a broken family costs little. */
+/* Every address but the last gets the shorter time, so that broken IPv6 delays little. */
 enum { CONNECT_TIMEOUT_S = 30, FALLBACK_TIMEOUT_S = 3 };
 
 /* `address` is the closed one that an allowed name led to, or NULL. */
-static int refuse(struct gate *gate, const struct destination *host,
+static int refuse(struct allowlist *allowlist, const struct destination *host,
                   const struct destination *address, struct error *err)
 {
 	struct denial denial = { .kind = DENIED_HOST, .count = 1 };
@@ -24,35 +24,36 @@ static int refuse(struct gate *gate, const struct destination *host,
 		         destination_format(address).text);
 	else
 		snprintf(denial.allow, sizeof(denial.allow), "--net allow:%s", name.text);
-	pthread_mutex_lock(&gate->lock);
-	result_deny(&gate->refused, &denial);
-	pthread_mutex_unlock(&gate->lock);
+	pthread_mutex_lock(&allowlist->lock);
+	result_deny(&allowlist->report, &denial);
+	pthread_mutex_unlock(&allowlist->lock);
 	return error_set(err, ERROR_REFUSED, "%s %s; to allow it, use %s", name.text,
 	                 address ? "leads to this host or to a private address"
 	                         : "is not on the allow list",
 	                 denial.allow);
 }
 
-struct result gate_take_denials(struct gate *gate)
+struct result allowlist_take_report(struct allowlist *allowlist)
 {
-	pthread_mutex_lock(&gate->lock);
-	struct result taken = gate->refused;
-	gate->refused.denial_count = 0;
-	pthread_mutex_unlock(&gate->lock);
+	pthread_mutex_lock(&allowlist->lock);
+	struct result taken = allowlist->report;
+	allowlist->report.denial_count = allowlist->report.notices.count = 0;
+	pthread_mutex_unlock(&allowlist->lock);
 	return taken;
 }
 
-int gate_check(struct gate *gate, const struct destination *host, struct error *err)
+int allowlist_check(struct allowlist *allowlist, const struct destination *host, struct error *err)
 {
-	return destinations_cover(&gate->allowed, host) ? 0 : refuse(gate, host, NULL, err);
+	return destinations_cover(&allowlist->allowed, host) ? 0
+	                                                     : refuse(allowlist, host, NULL, err);
 }
 
-bool gate_permits(const struct gate *gate, const struct destinations *closed,
-                  const struct destination *address)
+bool allowlist_permits(const struct allowlist *allowlist, const struct destinations *closed,
+                       const struct destination *address)
 {
 	return !destinations_cover(closed, address) ||
-	       destinations_cover(&gate->allowed, address) ||
-	       destinations_cover(&gate->open, address);
+	       destinations_cover(&allowlist->allowed, address) ||
+	       destinations_cover(&allowlist->open, address);
 }
 
 static int connect_to(const struct destination *address, int timeout_s, struct error *err)
@@ -63,56 +64,51 @@ static int connect_to(const struct destination *address, int timeout_s, struct e
 	const struct sockaddr_in ipv4 = { .sin_family = AF_INET,
 		                          .sin_port = htons(address->port),
 		                          .sin_addr.s_addr = address->range.base.s6_addr32[3] };
-	bool old = range_is_ipv4(&address->range);
-	AUTO_CLOSE int fd = socket(old ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool is_ipv4 = range_is_ipv4(&address->range);
+	AUTO_CLOSE int fd = socket(is_ipv4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd < 0)
 		return error_errno(err, "create a socket");
 	service_set_timeout(fd, timeout_s);
-	if (old ? connect(fd, (const struct sockaddr *)&ipv4, sizeof(ipv4)) == 0
-	        : connect(fd, (const struct sockaddr *)&ipv6, sizeof(ipv6)) == 0)
+	if (is_ipv4 ? connect(fd, (const struct sockaddr *)&ipv4, sizeof(ipv4)) == 0
+	            : connect(fd, (const struct sockaddr *)&ipv6, sizeof(ipv6)) == 0)
 		return take_fd(&fd);
 	if (errno == EINPROGRESS)
 		errno = ETIMEDOUT;
 	return error_errno(err, "connect to %s", destination_format(address).text);
 }
 
-static int resolve(struct arena *arena, const struct destination *host, struct destinations *out,
-                   struct error *err)
+static int add_notice(struct allowlist *allowlist, const struct error *err)
 {
-	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
-	struct addrinfo *all;
-	int failure = getaddrinfo(host->name, NULL, &hints, &all);
-
-	if (failure)
-		return error_set(err, ERROR_NOT_FOUND, "resolve %s: %s", host->name,
-		                 gai_strerror(failure));
-	for (const struct addrinfo *one = all; one; one = one->ai_next)
-		*LIST_ADD(arena, out) =
-			(struct destination){ .range = range_of(one->ai_addr), .port = host->port };
-	freeaddrinfo(all);
-	return 0;
+	pthread_mutex_lock(&allowlist->lock);
+	notices_add(&allowlist->report.notices, NOTICE_NETWORK, NOTICE_NO_LIMIT, "%s", err->text);
+	pthread_mutex_unlock(&allowlist->lock);
+	return -1;
 }
 
-int gate_connect(struct gate *gate, const struct destination *host, struct error *err)
+int allowlist_connect(struct allowlist *allowlist, const struct destination *host,
+                      struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct destinations addresses = { 0 }, closed = { 0 }, permitted = { 0 };
 	int fd = -1;
 
-	if (gate_check(gate, host, err) < 0)
+	if (allowlist_check(allowlist, host, err) < 0)
 		return -1;
 	if (!host->name[0])
 		return connect_to(host, CONNECT_TIMEOUT_S, err);
 
+	if (lookup_host(&arena, host, &addresses, err) < 0)
+		return add_notice(allowlist, err);
+	/* A cached answer is checked again, since the host's own addresses may have changed. */
 	closed_add_fixed(&arena, &closed);
-	if (resolve(&arena, host, &addresses, err) < 0 || closed_add_own(&arena, &closed, err) < 0)
+	if (closed_add_own(&arena, &closed, err) < 0)
 		return -1;
 	for (size_t i = 0; i < addresses.count; i++)
-		if (gate_permits(gate, &closed, &addresses.items[i]))
+		if (allowlist_permits(allowlist, &closed, &addresses.items[i]))
 			*LIST_ADD(&arena, &permitted) = addresses.items[i];
 	if (permitted.count == 0)
-		return refuse(gate, host, addresses.items, err);
+		return refuse(allowlist, host, addresses.items, err);
 	for (size_t i = 0; i < permitted.count && fd < 0; i++)
 		fd = connect_to(&permitted.items[i],
 		                i + 1 < permitted.count ? FALLBACK_TIMEOUT_S : CONNECT_TIMEOUT_S,

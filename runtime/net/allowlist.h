@@ -6,21 +6,22 @@
 #include "contract/result.h"
 #include "settings/destination.h"
 
-struct gate {
+struct allowlist {
 	struct destinations allowed, open;
-	pthread_mutex_t lock; /* of `refused` */
-	struct result refused;
+	pthread_mutex_t lock; /* of `report` */
+	struct result report; /* denials and notices */
 };
 
 /* These fail with ERROR_REFUSED, and note the denial, if the list does not cover `host`. */
-int gate_check(struct gate *gate, const struct destination *host, struct error *err);
+int allowlist_check(struct allowlist *allowlist, const struct destination *host, struct error *err);
 
-/* Resolves a name once, and connects only to those of its addresses that gate_permits. */
-int gate_connect(struct gate *gate, const struct destination *host, struct error *err);
+/* Looks a name up, and connects only to those of its addresses that allowlist_permits. */
+int allowlist_connect(struct allowlist *allowlist, const struct destination *host,
+                      struct error *err);
 
 /* Whether an allowed name may lead to `address`. */
-bool gate_permits(const struct gate *gate, const struct destinations *closed,
-                  const struct destination *address);
+bool allowlist_permits(const struct allowlist *allowlist, const struct destinations *closed,
+                       const struct destination *address);
 
-/* The denials since the last call. */
-struct result gate_take_denials(struct gate *gate);
+/* The denials, and notices of failed lookups, since the last call. */
+struct result allowlist_take_report(struct allowlist *allowlist);

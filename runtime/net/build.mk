@@ -1,1 +1,1 @@
-$(call program,tuckbox-net,runtime/net/main.c,net $(SETTINGS_FOLDERS),libmnl libcap inih)
+$(call program,tuckbox-net,runtime/net/main.c,net $(SETTINGS_FOLDERS),libmnl libcap libseccomp inih)

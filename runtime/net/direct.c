@@ -1,4 +1,4 @@
-/* direct.c - bringing to the gate the TCP clients that know nothing of proxies. */
+/* direct.c - applying the allow list to TCP clients that use no proxy. */
 #include "net/direct.h"
 
 #include <arpa/inet.h>
@@ -28,7 +28,8 @@ static const struct range *range_named(struct arena *arena, const char *text)
 	return &entry->range;
 }
 
-/* A packet meets the NAT rules only once it has a route. This one leads nowhere but inside. */
+/* A packet meets the NAT rules only once it has a route. This one delivers to the sandbox itself.
+ */
 static int add_local_route(const struct range *range, struct error *err)
 {
 	AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
@@ -65,15 +66,14 @@ static struct packet_rule divert(const struct range *to, uint16_t port)
 		                                            inet_addr(NET_SERVICE_ADDRESS) } };
 }
 
-/* The program keeps its own loopback, but for a port of it that the owner listed. */
-int direct_divert(const void *allowed, int *no_fds, struct error *err)
+/* The program keeps its own loopback, except for a port of it that the owner listed. */
+int direct_divert(void *allowed, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct destinations *list = allowed;
 	const struct range *loopback = range_named(&arena, "127.0.0.0/8");
 	struct packet_rules rules = { 0 };
 
-	(void)no_fds;
 	LIST_ADD(&arena, &rules)->peer = range_named(&arena, NET_SERVICE_ADDRESS);
 	*LIST_ADD(&arena, &rules) = divert(range_named(&arena, STAND_INS), 0);
 	for (const struct destination *at = list->items; at < list->items + list->count; at++)
@@ -117,18 +117,19 @@ size_t direct_answer(void *context, const struct dns_query *query, unsigned char
 	/* A lookup asks for A and AAAA together, and counts as one denial. */
 	if (query->type != ns_t_a)
 		return dns_answer(query,
-		                  destinations_cover(&direct->gate->allowed, &query->host)
+		                  destinations_cover(&direct->allowlist->allowed, &query->host)
 		                          ? ns_r_noerror
 		                          : ns_r_nxdomain,
 		                  NULL, out);
-	if (gate_check(direct->gate, &query->host, &ignored) < 0)
+	if (allowlist_check(direct->allowlist, &query->host, &ignored) < 0)
 		return dns_answer(query, ns_r_nxdomain, NULL, out);
 	if (!direct->diverted || !find_stand_in(direct, query->host.name, &stand_in))
 		return dns_answer(query, ns_r_servfail, NULL, out);
 	return dns_answer(query, ns_r_noerror, &stand_in, out);
 }
 
-static struct destination meaning_of(struct direct *direct, const struct sockaddr_in *address)
+static struct destination original_destination(struct direct *direct,
+                                               const struct sockaddr_in *address)
 {
 	struct destination host = { .range = range_of((const struct sockaddr *)address),
 		                    .port = ntohs(address->sin_port) };
@@ -150,8 +151,8 @@ void direct_serve(void *context, struct client *client)
 	struct error ignored;
 
 	if (getsockopt(client->fd, IPPROTO_IP, SO_ORIGINAL_DST, &wanted, &length) == 0) {
-		const struct destination host = meaning_of(direct, &wanted);
-		server = gate_connect(direct->gate, &host, &ignored);
+		const struct destination host = original_destination(direct, &wanted);
+		server = allowlist_connect(direct->allowlist, &host, &ignored);
 	}
 	if (server < 0)
 		tunnel_abort(client->fd);

@@ -1,4 +1,4 @@
-/* direct.h - bringing to the gate the TCP clients that know nothing of proxies.
+/* direct.h - applying the allow list to TCP clients that use no proxy.
  *
  * The sandbox's name server answers an allowed name with a stand-in address on the sandbox's own
  * loopback, and a NAT rule there turns connections to it, and to listed IPv4 addresses, towards
@@ -11,15 +11,15 @@
 enum { DIRECT_PORT = 63129 };
 
 struct direct {
-	struct gate *gate;
+	struct allowlist *allowlist;
 	bool diverted;        /* false on a kernel without NAT, where only the proxy works */
 	pthread_mutex_t lock; /* of the rest */
 	struct arena arena;
 	struct strings names; /* in the order of their stand-ins */
 };
 
-/* A task of inside.h. Its context is the allowed struct destinations. */
-int direct_divert(const void *allowed, int *no_fds, struct error *err);
+/* A task of netns.h. Its context is the allowed struct destinations. */
+int direct_divert(void *allowed, struct error *err);
 
 /* The `answer` of a dns_server, and the handler for DIRECT_PORT. The context is a struct direct. */
 size_t direct_answer(void *context, const struct dns_query *query, unsigned char *out);

@@ -4,7 +4,7 @@
 #include <resolv.h>
 #include <string.h>
 
-#include "net/inside.h"
+#include "net/netns.h"
 
 enum { MAX_QUERIES = 64, STREAM_TIMEOUT_S = 10, LENGTH_BYTES = 2, TTL_S = 60 };
 
@@ -116,11 +116,10 @@ static void serve(void *server, struct client *client)
 	}
 }
 
-int dns_listen(const void *unused, int fds[2], struct error *err)
+int dns_listen(int fds[2], struct error *err)
 {
-	(void)unused;
-	fds[0] = inside_listen(SOCK_DGRAM, DNS_PORT, err);
-	fds[1] = fds[0] < 0 ? -1 : inside_listen(SOCK_STREAM, DNS_PORT, err);
+	fds[0] = netns_listen(SOCK_DGRAM, DNS_PORT, err);
+	fds[1] = fds[0] < 0 ? -1 : netns_listen(SOCK_STREAM, DNS_PORT, err);
 	return fds[1] < 0 ? -1 : 0;
 }
 

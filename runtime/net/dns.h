@@ -30,6 +30,6 @@ size_t dns_answer(const struct dns_query *query, int code, const struct in_addr 
 /* An `answer` that asks the host's name servers, wherever they are. */
 size_t dns_forward(void *unused, const struct dns_query *query, unsigned char *out);
 
-/* A task of inside.h that opens the two sockets, and the call that serves them. */
-int dns_listen(const void *unused, int fds[2], struct error *err);
+/* Opens the two sockets, in a task of netns.h; and serves them. */
+int dns_listen(int fds[2], struct error *err);
 int dns_start(const int fds[2], struct dns_server *server, struct error *err);

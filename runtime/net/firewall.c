@@ -41,9 +41,8 @@ void firewall_add_closed(struct arena *arena, const struct destination *closed, 
 	}
 }
 
-int firewall_apply(const void *rules, int *no_fds, struct error *err)
+int firewall_apply(void *rules, struct error *err)
 {
-	(void)no_fds;
 	/* Inwards too: once the program has sent a datagram, pasta hands it whatever comes to that
 	 * port of the host. */
 	if (ruleset_append(CHAIN_OUTPUT, rules, err) == 0 &&

@@ -14,5 +14,5 @@ void firewall_add_open(struct arena *arena, const struct destinations *open,
 void firewall_add_closed(struct arena *arena, const struct destination *closed, size_t count,
                          struct packet_rules *rules);
 
-/* A task of inside.h. Its context is a struct packet_rules. */
-int firewall_apply(const void *rules, int *no_fds, struct error *err);
+/* A task of netns.h. Its context is a struct packet_rules. */
+int firewall_apply(void *rules, struct error *err);

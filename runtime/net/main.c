@@ -8,7 +8,8 @@
 #include "base/units.h"
 #include "contract/net.h"
 #include "net/doctor.h"
-#include "net/mode.h"
+#include "net/helper.h"
+#include "net/netns.h"
 
 static int start(struct helper *helper, int argc, char **argv, struct error *err)
 {
@@ -20,10 +21,16 @@ static int start(struct helper *helper, int argc, char **argv, struct error *err
 		return error_set(err, ERROR_INVALID, NET_PROGRAM " was given unknown arguments");
 	}
 	if (units_parse(UNIT_COUNT, argv[2], &root_uid, err) < 0 ||
-	    destinations_parse(&helper->arena, argv[3], &helper->gate.open, err) < 0 ||
-	    (allow && destinations_parse(&helper->arena, argv[4], &helper->gate.allowed, err) < 0))
+	    destinations_parse(&helper->arena, argv[3], &helper->allowlist.open, err) < 0 ||
+	    (allow &&
+	     destinations_parse(&helper->arena, argv[4], &helper->allowlist.allowed, err) < 0))
 		return -1;
-	helper->root_uid = (uid_t)root_uid;
+	helper->confinement = (struct confinement){ .uid = (uid_t)root_uid,
+		                                    .gid = (gid_t)root_uid,
+		                                    .allowed = CONFINE_THREADS | CONFINE_NETWORK };
+	if (netns_join_owner(NET_OWNER_FD, err) < 0)
+		return -1;
+	close(NET_OWNER_FD);
 	return allow ? proxy_start(helper, err) : outbound_start(helper, err);
 }
 
@@ -34,12 +41,12 @@ static int answer_caller(struct helper *helper, struct error *err)
 	if (channel_expect(NET_CHANNEL_FD, NET_ASK_DENIALS, 1, &request, err) < 0)
 		return -1;
 
-	const struct result refused = gate_take_denials(&helper->gate);
-	channel_send(request.fds[0], NET_DENIALS, &refused, sizeof(refused), err);
+	const struct result report = allowlist_take_report(&helper->allowlist);
+	channel_send(request.fds[0], NET_DENIALS, &report, sizeof(report), err);
 	return 0;
 }
 
-/* Returns when the callers have gone, or when the firewall cannot be kept true. */
+/* Returns when the callers have gone, or when the firewall cannot be updated. */
 static void serve(struct helper *helper)
 {
 	struct pollfd waits[] = { { NET_CHANNEL_FD, POLLIN, 0 },
@@ -56,8 +63,7 @@ static void serve(struct helper *helper)
 
 int main(int argc, char **argv)
 {
-	static struct helper helper = { .inside = { NET_OWNER_FD, NET_NAMESPACE_FD },
-		                        .gate.lock = PTHREAD_MUTEX_INITIALIZER,
+	static struct helper helper = { .allowlist.lock = PTHREAD_MUTEX_INITIALIZER,
 		                        .changes_fd = -1 };
 	struct error err;
 

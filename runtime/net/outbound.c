@@ -1,14 +1,17 @@
 /* outbound.c - the outbound network: a firewall, pasta, and a name server. */
 #include <linux/rtnetlink.h>
+#include <poll.h>
 #include <signal.h>
 
-#include "base/privilege.h"
+#include "base/channel.h"
 #include "base/spawn.h"
 #include "base/tie.h"
+#include "contract/net.h"
 #include "net/closed.h"
 #include "net/dns.h"
 #include "net/firewall.h"
-#include "net/mode.h"
+#include "net/helper.h"
+#include "net/netns.h"
 #include "net/pasta.h"
 
 static int watch_addresses(struct error *err)
@@ -22,58 +25,65 @@ static int watch_addresses(struct error *err)
 	return take_fd(&fd);
 }
 
-static int set_up_inside(const void *rules, int *dns_fds, struct error *err)
+enum { RESOLVER_READY = 1 };
+
+struct setup {
+	struct packet_rules rules;
+	int dns_fds[2];
+};
+
+static int set_up_inside(void *context, struct error *err)
 {
-	if (pasta_make_device(NULL, NULL, err) < 0 || firewall_apply(rules, NULL, err) < 0)
+	struct setup *setup = context;
+
+	if (pasta_make_device(NULL, err) < 0 || firewall_apply(&setup->rules, err) < 0)
 		return -1;
-	return dns_listen(NULL, dns_fds, err);
+	return dns_listen(setup->dns_fds, err);
 }
 
-/* It reads what the program sends, so it is a process of its own with nothing but two sockets. */
-static _Noreturn void run_resolver(const int dns_fds[2], uid_t root_uid)
+static int run_resolver(void *dns_fds, int channel, struct error *err)
 {
-	struct dns_server server = { dns_forward, NULL };
-	const int kept[] = { STDIN_FILENO, STDOUT_FILENO };
-	struct error err;
+	static struct dns_server server = { dns_forward, NULL };
 
-	if (dup2(dns_fds[0], kept[0]) < 0 || dup2(dns_fds[1], kept[1]) < 0)
-		_exit(1);
-	closefrom(STDERR_FILENO + 1);
-	if (privilege_drop(root_uid, root_uid, 0, &err) < 0 || dns_start(kept, &server, &err) < 0)
-		_exit(1);
+	if (dns_start(dns_fds, &server, err) < 0 ||
+	    channel_send(channel, RESOLVER_READY, NULL, 0, err) < 0)
+		return -1;
 	for (;;)
-		pause();
+		poll(NULL, 0, -1);
 }
 
-static int start_resolver(struct helper *helper, const int dns_fds[2], struct error *err)
+static int start_resolver(struct helper *helper, int dns_fds[2], struct error *err)
 {
-	helper->resolver = fork();
-	if (helper->resolver == 0)
-		run_resolver(dns_fds, helper->root_uid);
-	if (helper->resolver < 0)
-		return error_errno(err, "fork");
+	const struct confined_task task = {
+		.run = run_resolver, .context = dns_fds, .fds = dns_fds, .fd_count = 2
+	};
+	int result = confine_start(&helper->confinement, &task, &helper->resolver, err);
+
 	close(dns_fds[0]);
 	close(dns_fds[1]);
-	return 0;
+	return result;
 }
 
 int outbound_start(struct helper *helper, struct error *err)
 {
-	struct packet_rules rules = { 0 };
-	int dns_fds[2];
+	AUTO_MESSAGE struct message ready = { 0 };
+	struct setup setup = { 0 };
 
 	helper->changes_fd = watch_addresses(err);
 	closed_add_fixed(&helper->arena, &helper->closed);
 	if (helper->changes_fd < 0 || closed_add_own(&helper->arena, &helper->closed, err) < 0)
 		return -1;
-	firewall_add_open(&helper->arena, &helper->gate.open, &rules);
-	firewall_add_closed(&helper->arena, helper->closed.items, helper->closed.count, &rules);
+	firewall_add_open(&helper->arena, &helper->allowlist.open, &setup.rules);
+	firewall_add_closed(&helper->arena, helper->closed.items, helper->closed.count,
+	                    &setup.rules);
 	if (tie_process_group(err) < 0 ||
-	    inside_run(&helper->inside, set_up_inside, &rules, dns_fds, 2, err) < 0 ||
-	    start_resolver(helper, dns_fds, err) < 0)
+	    netns_run(NET_NAMESPACE_FD, set_up_inside, &setup, err) < 0 ||
+	    start_resolver(helper, setup.dns_fds, err) < 0)
 		return -1;
-	helper->pasta = pasta_start(&helper->inside, err);
-	return helper->pasta < 0 ? -1 : 0;
+	helper->pasta = pasta_start(NET_NAMESPACE_FD, err);
+	if (helper->pasta < 0)
+		return -1;
+	return channel_expect(helper->resolver.channel, RESOLVER_READY, 0, &ready, err);
 }
 
 /* A container may outlast the host's addresses: a new lease, a VPN, a temporary IPv6 address. */
@@ -89,15 +99,14 @@ int outbound_update(struct helper *helper, struct error *err)
 	if (closed_add_own(&helper->arena, closed, err) < 0)
 		return -1;
 	firewall_add_closed(&arena, closed->items + known, closed->count - known, &rules);
-	return rules.count ? inside_run(&helper->inside, firewall_apply, &rules, NULL, 0, err) : 0;
+	return rules.count ? netns_run(NET_NAMESPACE_FD, firewall_apply, &rules, err) : 0;
 }
 
 void outbound_stop(struct helper *helper)
 {
-	const pid_t children[] = { helper->pasta, helper->resolver };
 	struct error ignored;
 
-	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
-		if (children[i] > 0 && kill(children[i], SIGKILL) == 0)
-			spawn_wait(children[i], "a child", &ignored);
+	confine_kill(&helper->resolver);
+	if (helper->pasta > 0 && kill(helper->pasta, SIGKILL) == 0)
+		spawn_wait(helper->pasta, "pasta", &ignored);
 }

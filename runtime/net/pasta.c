@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/random.h>
 
 #include "base/file.h"
 #include "base/spawn.h"
@@ -30,12 +30,12 @@ static const char ipv6_options[] = "--address fd74:7563:6b00::2 --gateway fe80::
 
 /* A device that outlives pasta goes with the namespace, in the background. Otherwise pasta's exit
  * would wait some 30 ms for the kernel to take it down. */
-int pasta_make_device(const void *unused, int *no_fds, struct error *err)
+int pasta_make_device(void *unused, struct error *err)
 {
 	struct ifreq request = { .ifr_name = DEVICE, .ifr_flags = IFF_TAP | IFF_NO_PI };
 	AUTO_CLOSE int fd = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
 
-	(void)unused, (void)no_fds;
+	(void)unused;
 	if (fd >= 0 && ioctl(fd, TUNSETIFF, &request) == 0 && ioctl(fd, TUNSETPERSIST, 1) == 0)
 		return 0;
 	error_errno(err, "outbound needs /dev/net/tun");
@@ -43,7 +43,7 @@ int pasta_make_device(const void *unused, int *no_fds, struct error *err)
 	                         "--net allow:HOST or no network");
 }
 
-/* pasta does IPv6 only after a model interface that has a link-local address. Returns NULL if the
+/* pasta enables IPv6 only if its template interface has a link-local address. Returns NULL if the
  * host has none, or has no other IPv6 address to send from. */
 static const char *find_ipv6_interface(struct arena *arena)
 {
@@ -66,39 +66,25 @@ static const char *find_ipv6_interface(struct arena *arena)
 	return routable ? name : NULL;
 }
 
-static bool is_own_user_namespace(int fd)
+/* pasta takes the namespace as a path, and may close every descriptor above 2 before it opens that.
+ */
+static struct strings make_command(struct arena *arena)
 {
-	struct stat given, own;
-
-	return fstat(fd, &given) == 0 && stat("/proc/self/ns/user", &own) == 0 &&
-	       given.st_ino == own.st_ino;
-}
-
-/* pasta takes namespaces as paths, and may close every descriptor above 2 before it opens them. */
-static struct strings make_command(struct arena *arena, const struct inside *inside)
-{
-	const char *model = find_ipv6_interface(arena);
+	const char *interface = find_ipv6_interface(arena);
 	struct strings argv = { 0 };
 
 	strings_split(arena, &argv, fixed_options, " ");
-	strings_split(arena, &argv, model ? ipv6_options : "--ipv4-only", " ");
+	strings_split(arena, &argv, interface ? ipv6_options : "--ipv4-only", " ");
 	strings_add(arena, &argv, "--interface");
-	strings_add(arena, &argv, model ? model : "lo");
-	/* As `nobody`, which it would become, it could not enter root's sandbox. */
+	strings_add(arena, &argv, interface ? interface : "lo");
+	/* As `nobody`, which it would become, it could not enter the sandbox's network. */
 	if (geteuid() == 0)
 		strings_split(arena, &argv, "--runas 0", " ");
-	if (is_own_user_namespace(inside->owner_fd)) {
-		strings_add(arena, &argv, "--netns-only");
-	} else {
-		strings_add(arena, &argv, "--userns");
-		strings_add(arena, &argv,
-		            arena_format(arena, "/proc/%d/fd/%d", getpid(), inside->owner_fd));
-	}
-	strings_split(arena, &argv, "--netns /proc/self/fd/0", " ");
+	strings_split(arena, &argv, "--netns-only --netns /proc/self/fd/0", " ");
 	return argv;
 }
 
-static int report_failure(pid_t pid, int log_fd, struct error *err)
+static int explain_failure(pid_t pid, int log_fd, struct error *err)
 {
 	char log[4096] = "";
 	const char *reason = "it gave no reason";
@@ -115,21 +101,24 @@ static int report_failure(pid_t pid, int log_fd, struct error *err)
 	                 "pasta failed: %s; use --net allow:HOST, which does not need it", reason);
 }
 
-pid_t pasta_start(const struct inside *inside, struct error *err)
+pid_t pasta_start(int namespace_fd, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int log_fd = memfd_create("pasta", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	char text[32];
 	int ends[2];
 
+	/* Just after boot, pasta fails with EINTR if it has to wait for entropy itself. */
+	if (getrandom(text, 1, 0) < 0)
+		return error_errno(err, "wait for entropy");
 	/* The log cannot grow, whatever the program makes pasta complain of. */
 	if (log_fd < 0 || ftruncate(log_fd, 4096) < 0 ||
 	    fcntl(log_fd, F_ADD_SEALS, F_SEAL_GROW) < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "prepare to start pasta");
 
 	AUTO_CLOSE int ready = ends[0];
-	const int fds[] = { inside->namespace_fd, ends[1], log_fd };
-	pid_t pid = spawn_start(&(struct spawn){ .argv = make_command(&arena, inside).items,
+	const int fds[] = { namespace_fd, ends[1], log_fd };
+	pid_t pid = spawn_start(&(struct spawn){ .argv = make_command(&arena).items,
 	                                         .fds = fds,
 	                                         .fd_count = ARRAY_SIZE(fds) },
 	                        err);
@@ -139,6 +128,6 @@ pid_t pasta_start(const struct inside *inside, struct error *err)
 	/* It writes its pid when all is set up. */
 	if (poll(&(struct pollfd){ .fd = ready, .events = POLLIN }, 1, START_TIMEOUT_MS) < 1 ||
 	    read(ready, text, sizeof(text)) < 1)
-		return report_failure(pid, log_fd, err);
+		return explain_failure(pid, log_fd, err);
 	return pid;
 }

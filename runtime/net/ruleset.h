@@ -1,4 +1,4 @@
-/* ruleset.h - writing nftables rules into the network namespace that this process is in.
+/* ruleset.h - writing nftables rules into the network namespace that this thread is in.
  *
  * They go in the table "inet tuckbox". */
 #pragma once

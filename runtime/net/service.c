@@ -11,7 +11,7 @@ enum { STACK_BYTES = 512 << 10, RETRY_MS = 50 };
 struct service {
 	int fd;
 	bool stream;
-	sem_t room;
+	sem_t free_slots;
 	service_handler *handler;
 	void *context;
 };
@@ -40,7 +40,7 @@ static void finish_job(struct service *service, struct job *job)
 	if (job && job->client.stream)
 		close_slot(&job->client.fd);
 	free(job);
-	sem_post(&service->room);
+	sem_post(&service->free_slots);
 }
 
 static void *run_job(void *argument)
@@ -73,7 +73,7 @@ static void *dispatch(void *argument)
 {
 	struct service *service = argument;
 
-	while (TEMP_FAILURE_RETRY(sem_wait(&service->room)) == 0) {
+	while (TEMP_FAILURE_RETRY(sem_wait(&service->free_slots)) == 0) {
 		struct job *job = calloc(1, sizeof(*job));
 		if (job && receive(service, job) >= 0 && start_thread(run_job, job) == 0)
 			continue;
@@ -84,7 +84,8 @@ static void *dispatch(void *argument)
 	return NULL;
 }
 
-int service_start(int fd, unsigned most, service_handler *handler, void *context, struct error *err)
+int service_start(int fd, unsigned max_clients, service_handler *handler, void *context,
+                  struct error *err)
 {
 	struct service *service = malloc(sizeof(*service));
 	socklen_t length = sizeof(int);
@@ -95,7 +96,7 @@ int service_start(int fd, unsigned most, service_handler *handler, void *context
 			                     .stream = type == SOCK_STREAM,
 			                     .handler = handler,
 			                     .context = context };
-		sem_init(&service->room, 0, most);
+		sem_init(&service->free_slots, 0, max_clients);
 		if (start_thread(dispatch, service) == 0)
 			return 0;
 	}

@@ -16,8 +16,8 @@ struct client {
 
 typedef void service_handler(void *context, struct client *client);
 
-/* Serves `fd` until the process exits. Beyond `most` at once, clients wait in the socket. */
-int service_start(int fd, unsigned most, service_handler *handler, void *context,
+/* Serves `fd` until the process exits. Beyond `max_clients` at once, clients wait in the socket. */
+int service_start(int fd, unsigned max_clients, service_handler *handler, void *context,
                   struct error *err);
 
 /* Makes reads and writes on a connection fail when they have waited this long. */

@@ -13,11 +13,11 @@
 
 enum { CHECK_INTERVAL_MS = 250 };
 
-static const char *_Atomic covered;
+static const char *_Atomic staging_dir;
 
-void budget_cover(const char *draft_dir)
+void install_budget_set_dir(const char *dir)
 {
-	covered = draft_dir;
+	staging_dir = dir;
 }
 
 static int add_size(void *total, const struct tree_entry *entry, struct error *err)
@@ -29,7 +29,7 @@ static int add_size(void *total, const struct tree_entry *entry, struct error *e
 
 static uint64_t downloaded_bytes(void)
 {
-	const char *dir = covered;
+	const char *dir = staging_dir;
 	AUTO_CLOSE int fd = dir ? open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 	uint64_t total = 0;
 	struct error ignored;
@@ -40,7 +40,7 @@ static uint64_t downloaded_bytes(void)
 	return total;
 }
 
-static void tell_exceeded(const struct settings *settings, enum limit limit, uint64_t value)
+static void send_exceeded(const struct settings *settings, enum limit limit, uint64_t value)
 {
 	struct error err;
 
@@ -60,11 +60,11 @@ static void wait_for_end(const struct settings *settings)
 
 	while (poll(&caller, 1, CHECK_INTERVAL_MS) <= 0) {
 		if ((clock_now_us() - start_us) / 1000 > budget->timeout_ms) {
-			tell_exceeded(settings, LIMIT_TIMEOUT, budget->timeout_ms);
+			send_exceeded(settings, LIMIT_TIMEOUT, budget->timeout_ms);
 			return;
 		}
 		if (downloaded_bytes() > budget->disk_bytes) {
-			tell_exceeded(settings, LIMIT_DISK, budget->disk_bytes);
+			send_exceeded(settings, LIMIT_DISK, budget->disk_bytes);
 			return;
 		}
 	}
@@ -78,13 +78,13 @@ static void *watch(void *settings)
 	signal(SIGTERM, SIG_IGN);
 	kill(0, SIGTERM);
 
-	const char *dir = covered;
+	const char *dir = staging_dir;
 	if (dir)
 		tree_remove(AT_FDCWD, dir, &ignored);
 	_exit(1);
 }
 
-int budget_start(const struct settings *settings, struct error *err)
+int install_budget_start(const struct settings *settings, struct error *err)
 {
 	pthread_t thread;
 

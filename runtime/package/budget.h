@@ -6,7 +6,7 @@
 #include "settings/settings.h"
 
 /* Watches PACKAGE_CHANNEL_FD and the clock from a thread, which ends the process. */
-int budget_start(const struct settings *settings, struct error *err);
+int install_budget_start(const struct settings *settings, struct error *err);
 
 /* Names the directory to remove at such an end. Its "downloads" counts against the disk budget. */
-void budget_cover(const char *draft_dir);
+void install_budget_set_dir(const char *dir);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "package/store.h"
+#include "package/layer_store.h"
 
 enum { SHORT_KEY_SIZE = 12 };
 

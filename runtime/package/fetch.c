@@ -7,6 +7,10 @@
 
 #include "net/closed.h"
 
+/* Where the confined relay has them. */
+#define CA_PATH "/ca"
+#define NETRC_PATH "/netrc"
+
 enum { MAX_REDIRECTS = 10, CONNECT_TIMEOUT_S = 15, STALL_TIMEOUT_S = 120 };
 
 /* One request of a chain of redirects. */
@@ -34,7 +38,7 @@ static void open_proxy(struct arena *arena, const char *proxy, struct destinatio
 	const char *host = place.host + (place.host[0] == '[');
 	if (getaddrinfo(arena_copy(arena, host, strcspn(host, "]")), NULL, NULL, &all) != 0)
 		return;
-	/* With no port given, libcurl's is not that of http. */
+	/* For a proxy with no port libcurl uses 1080, not 80, so every port is opened. */
 	unsigned long port = strtoul(strrchr(place.origin, ':') + 1, NULL, 10);
 	for (const struct addrinfo *one = all; one; one = one->ai_next)
 		*LIST_ADD(arena, open) =
@@ -48,8 +52,15 @@ int upstream_prepare(struct arena *arena, const struct indexes *indexes, const s
 {
 	static const char *const variables[] = { "http_proxy", "https_proxy", "HTTPS_PROXY",
 		                                 "all_proxy", "ALL_PROXY" };
+	const char *netrc = getenv("NETRC") ?: host_settings_expand(arena, "~/.netrc");
+	struct stat ca;
 
 	*out = (struct upstream){ .indexes = indexes };
+	out->ca_is_directory = indexes->ca && stat(indexes->ca, &ca) == 0 && S_ISDIR(ca.st_mode);
+	if (indexes->ca)
+		*LIST_ADD(arena, &out->files) =
+			(struct confined_path){ indexes->ca, CA_PATH, !out->ca_is_directory };
+	*LIST_ADD(arena, &out->files) = (struct confined_path){ netrc, NETRC_PATH, true };
 	for (size_t i = 0; i < open->count; i++)
 		if (destinations_parse(arena, open->items[i], &out->open, err) < 0)
 			return -1;
@@ -127,17 +138,18 @@ static void set_credentials(struct hop *hop)
 		curl_easy_setopt(curl, CURLOPT_PASSWORD, best->password ? best->password : "");
 	} else if (best->configured) {
 		curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+		curl_easy_setopt(curl, CURLOPT_NETRC_FILE, NETRC_PATH);
 	}
 }
 
-static void set_route(CURL *curl, const struct indexes *indexes)
+static void set_route(CURL *curl, const struct upstream *upstream)
 {
-	struct stat ca;
+	const struct indexes *indexes = upstream->indexes;
 
-	if (indexes->ca && stat(indexes->ca, &ca) == 0 && S_ISDIR(ca.st_mode))
-		curl_easy_setopt(curl, CURLOPT_CAPATH, indexes->ca);
+	if (upstream->ca_is_directory)
+		curl_easy_setopt(curl, CURLOPT_CAPATH, CA_PATH);
 	else if (indexes->ca)
-		curl_easy_setopt(curl, CURLOPT_CAINFO, indexes->ca);
+		curl_easy_setopt(curl, CURLOPT_CAINFO, CA_PATH);
 	curl_easy_setopt(curl, CURLOPT_PROXY, indexes->proxy);
 	curl_easy_setopt(curl, CURLOPT_NOPROXY, indexes->no_proxy);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
@@ -153,7 +165,7 @@ static int run_hop(struct hop *hop, struct error *err)
 	CURL *curl = fetch->curl;
 
 	curl_easy_reset(curl);
-	set_route(curl, fetch->upstream->indexes);
+	set_route(curl, fetch->upstream);
 	set_credentials(hop);
 	add_field(hop,
 	          fetch->accept ? arena_format(hop->arena, "Accept: %s", fetch->accept) : NULL);

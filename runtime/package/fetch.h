@@ -3,12 +3,15 @@
 
 #include <curl/curl.h>
 
+#include "base/confine.h"
 #include "package/indexes.h"
 #include "settings/destination.h"
 
 struct upstream {
 	const struct indexes *indexes;
-	struct destinations open; /* closed addresses that any request may go to */
+	struct destinations open;    /* closed addresses that any request may go to */
+	struct confined_paths files; /* of the host, that fetch_run expects to find */
+	bool ca_is_directory;
 };
 
 struct fetch {

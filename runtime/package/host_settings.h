@@ -9,6 +9,8 @@
 struct host_settings {
 	struct host_setting {
 		const char *key, *value;
+		size_t rank; /* 0 outside any section, else its section's place in the list, from 1
+		              */
 	} * items;
 	size_t count;
 };
@@ -17,11 +19,12 @@ struct host_settings {
 void host_settings_parse(struct arena *arena, const char *text, const struct strings *sections,
                          struct host_settings *out);
 
-/* Reads the installer's files in order. One that does not exist is passed over. */
+/* Reads the installer's files in order. Of A|B it reads the first that exists. */
 int host_settings_read(struct arena *arena, const struct installer *installer,
                        struct host_settings *out, struct error *err);
 
-/* The last value of a key, or of the variable if `name` is $NAME. NULL if it is unset or empty. */
+/* The value of a key, or of the variable if `name` is $NAME. NULL if it is unset or empty. The
+ * highest rank that has a value wins, and within a rank the last setting. */
 const char *host_settings_get(const struct host_settings *settings, const char *name);
 
 /* The value of the first of `names` that has one. */

@@ -2,6 +2,7 @@
 #include "package/indexes.h"
 
 #include <curl/curl.h>
+#include <nettle/base64.h>
 #include <string.h>
 
 static const char *take_part(struct arena *arena, CURLU *url, CURLUPart part, unsigned flags)
@@ -36,7 +37,7 @@ bool indexes_split_url(struct arena *arena, const char *url, struct package_inde
 }
 
 /* Words that are no URL, such as Go's "direct", are passed over. */
-static void add_urls(struct arena *arena, const char *urls, struct package_index model,
+static void add_urls(struct arena *arena, const char *urls, struct package_index index,
                      struct indexes *out)
 {
 	struct strings words = { 0 };
@@ -44,13 +45,13 @@ static void add_urls(struct arena *arena, const char *urls, struct package_index
 	strings_split(arena, &words, urls ? urls : "", " \t\n,|\"'");
 	for (size_t i = 0; i < words.count; i++) {
 		/* An image may be anyone's, so a certificate must vouch for the host. */
-		if (!model.configured && strncmp(words.items[i], "https://", 8) != 0)
+		if (!index.configured && strncmp(words.items[i], "https://", 8) != 0)
 			continue;
-		if (!indexes_split_url(arena, words.items[i], &model))
+		if (!indexes_split_url(arena, words.items[i], &index))
 			continue;
-		if (model.url[strlen(model.url) - 1] != '/')
-			model.url = arena_format(arena, "%s/", model.url);
-		*LIST_ADD(arena, out) = model;
+		if (index.url[strlen(index.url) - 1] != '/')
+			index.url = arena_format(arena, "%s/", index.url);
+		*LIST_ADD(arena, out) = index;
 	}
 }
 
@@ -144,29 +145,58 @@ int indexes_find(struct arena *arena, const struct installer *installer,
 	return 0;
 }
 
-/* Such a key is //HOST/PATH/:NAME, and the longest one that fits the URL holds. */
+static const char *basic_credentials(struct arena *arena, const char *user, const char *encoded)
+{
+	size_t size = BASE64_DECODE_LENGTH(strlen(encoded));
+	uint8_t *password = arena_alloc(arena, size + 1);
+	struct base64_decode_ctx decoder;
+
+	base64_decode_init(&decoder);
+	base64_decode_update(&decoder, &size, password, strlen(encoded), encoded);
+
+	const char *pair = arena_format(arena, "%s:%.*s", user, (int)size, password);
+	char *text = arena_alloc(arena, BASE64_ENCODE_RAW_LENGTH(strlen(pair)) + 1);
+	base64_encode_raw(text, strlen(pair), (const uint8_t *)pair);
+	return text;
+}
+
+/* The value of the key PLACE:NAME, where PLACE is the first `length` bytes of `place`. */
+static const char *setting_at(const struct host_settings *settings, const char *place,
+                              size_t length, const char *name)
+{
+	for (size_t i = settings->count; i-- > 0;) {
+		const struct host_setting *setting = &settings->items[i];
+		if (strncmp(setting->key, place, length) == 0 &&
+		    strcmp(setting->key + length, name) == 0)
+			return setting->value[0] ? setting->value : NULL;
+	}
+	return NULL;
+}
+
+/* In npm's order of preference. */
+static const char *authorization_at(struct arena *arena, const struct host_settings *settings,
+                                    const char *place, size_t length)
+{
+	const char *token = setting_at(settings, place, length, ":_authToken");
+	const char *basic = setting_at(settings, place, length, ":_auth");
+	const char *user = setting_at(settings, place, length, ":username");
+	const char *password = setting_at(settings, place, length, ":_password");
+
+	if (token)
+		return arena_format(arena, "Authorization: Bearer %s", token);
+	if (!basic && user && password)
+		basic = basic_credentials(arena, user, password);
+	return basic ? arena_format(arena, "Authorization: Basic %s", basic) : NULL;
+}
+
+/* Tries //HOST/PATH, and then each shorter path with and without its last slash. */
 const char *indexes_authorization(struct arena *arena, const struct indexes *indexes,
                                   const char *url)
 {
-	static const char *const schemes[][2] = { { ":_authToken", "Bearer" },
-		                                  { ":_auth", "Basic" } };
 	const char *place = strstr(url, "//"), *field = NULL;
-	size_t longest = 0;
 
-	for (size_t i = 0; i < indexes->settings->count; i++) {
-		const struct host_setting *setting = &indexes->settings->items[i];
-		for (size_t j = 0; j < ARRAY_SIZE(schemes); j++) {
-			if (!ends_with(setting->key, schemes[j][0]) || !setting->value[0])
-				continue;
-			size_t length = strlen(setting->key) - strlen(schemes[j][0]);
-			if (length < longest || length <= 2 ||
-			    strncmp(place, setting->key, length) != 0 ||
-			    (place[length - 1] != '/' && place[length] != '/'))
-				continue;
-			longest = length;
-			field = arena_format(arena, "Authorization: %s %s", schemes[j][1],
-			                     setting->value);
-		}
-	}
+	for (size_t length = strcspn(place, "?#"); !field && length > strlen("//"); length--)
+		if (place[length - 1] == '/' || strchr("/?#", place[length]))
+			field = authorization_at(arena, indexes->settings, place, length);
 	return field;
 }

@@ -13,19 +13,20 @@
 #include "image/debian.h"
 #include "package/budget.h"
 #include "package/install_sandbox.h"
+#include "package/layer_store.h"
+#include "package/links.h"
 #include "package/relay.h"
-#include "package/store.h"
 
 enum { UNPACKER_MAX_BYTES = 1 << 20 };
 
 /* The host's apt fetches and verifies, which runs nothing from a package. The sandbox unpacks. */
-static int install_debian(struct install_sandbox *sandbox, const char *draft,
+static int install_debian(struct install_sandbox *sandbox, const char *staging,
                           struct buffer *installed, struct error *err)
 {
 	struct arena *arena = sandbox->arena;
 	const struct image *image = &sandbox->plan.image;
-	const char *downloads = arena_format(arena, "%s/downloads", draft);
-	const char *status_path = arena_format(arena, "%s/status", draft);
+	const char *downloads = arena_format(arena, "%s/downloads", staging);
+	const char *status_path = arena_format(arena, "%s/status", staging);
 	AUTO_BUFFER struct buffer status = { 0 }, unpacker = { 0 };
 
 	if (paths_make(downloads, err) < 0 || install_sandbox_open(sandbox, downloads, err) < 0)
@@ -62,15 +63,15 @@ static void pass_settings(struct install_sandbox *sandbox, const struct host_set
 	}
 }
 
-static void name_indexes(struct install_sandbox *sandbox, const struct links *links)
+static void name_indexes(struct install_sandbox *sandbox, const struct indexes *indexes)
 {
 	AUTO_BUFFER struct buffer plain = { 0 }, labelled = { 0 };
 
 	buffer_add_text(&plain, "");
 	buffer_add_text(&labelled, "");
-	for (size_t i = 0; i < links->indexes->count; i++) {
-		const char *url = links_index_url(sandbox->arena, links, i);
-		const char *label = links->indexes->items[i].label;
+	for (size_t i = 0; i < indexes->count; i++) {
+		const char *url = links_index_url(sandbox->arena, i);
+		const char *label = indexes->items[i].label;
 
 		if (label)
 			buffer_format(&labelled, "%s=%s\n", label, url);
@@ -84,11 +85,9 @@ static void name_indexes(struct install_sandbox *sandbox, const struct links *li
 static int install_from_indexes(struct install_sandbox *sandbox, struct buffer *installed,
                                 struct error *err)
 {
-	/* The relay's threads use these for as long as the process lives. */
-	static struct relay relay = { .lock = PTHREAD_MUTEX_INITIALIZER,
-		                      .links.lock = PTHREAD_MUTEX_INITIALIZER };
-	static struct host_settings settings;
-	static struct indexes indexes;
+	AUTO_RELAY struct relay relay = { 0 };
+	struct host_settings settings = { 0 };
+	struct indexes indexes;
 	const struct installer *installer = sandbox->installer;
 	struct arena *arena = sandbox->arena;
 	AUTO_BUFFER struct buffer built_in = { 0 };
@@ -97,24 +96,18 @@ static int install_from_indexes(struct install_sandbox *sandbox, struct buffer *
 	    install_sandbox_open(sandbox, NULL, err) < 0)
 		return -1;
 	pass_settings(sandbox, &settings);
-	relay.links.indexes = &indexes;
-	relay.links.markers = &installer->links;
-	relay.folder_suffixes = &installer->folder_suffixes;
 	if (install_sandbox_run(sandbox, "ask", &built_in, err) < 0 ||
 	    indexes_find(arena, installer, &settings, built_in.data, &indexes, err) < 0 ||
-	    upstream_prepare(arena, &indexes, &sandbox->settings->network.open, &relay.upstream,
-	                     err) < 0 ||
-	    relay_start(arena, &relay, &sandbox->instance.sandbox, err) < 0)
+	    relay_start(sandbox->settings, installer, &indexes, &sandbox->instance.sandbox, &relay,
+	                err) < 0)
 		return -1;
-	name_indexes(sandbox, &relay.links);
+	name_indexes(sandbox, &indexes);
 	if (install_sandbox_run(sandbox, "install", installed, err) == 0)
 		return 0;
-
-	const struct error trouble = relay_trouble(&relay);
-	return trouble.text[0] ? error_remedy(err, "%s", trouble.text) : -1;
+	return relay_explain(&relay, err);
 }
 
-static int make_layer(struct install_sandbox *sandbox, int draft_fd, const char *draft,
+static int make_layer(struct install_sandbox *sandbox, int staging_fd, const char *staging,
                       struct error *err)
 {
 	const struct package_order *order = sandbox->order;
@@ -123,12 +116,13 @@ static int make_layer(struct install_sandbox *sandbox, int draft_fd, const char 
 	report_line("installing packages for %s with %s; later runs will find them cached",
 	            order->image_name, sandbox->installer->name);
 	if ((order->installer_dir ? install_from_indexes(sandbox, &installed, err)
-	                          : install_debian(sandbox, draft, &installed, err)) < 0 ||
-	    install_sandbox_copy_out(sandbox, draft_fd, "root", err) < 0)
+	                          : install_debian(sandbox, staging, &installed, err)) < 0 ||
+	    install_sandbox_copy_out(sandbox, staging_fd, "root", err) < 0)
 		return -1;
 	instance_close(&sandbox->instance);
-	return store_add(&sandbox->settings->paths, order, sandbox->installer,
-	                 arena_format(sandbox->arena, "%s/root", draft), installed.data, err);
+	return layer_store_add(&sandbox->settings->paths, order, sandbox->installer,
+	                       arena_format(sandbox->arena, "%s/root", staging), installed.data,
+	                       err);
 }
 
 static int make_layer_once(struct install_sandbox *sandbox, struct error *err)
@@ -138,20 +132,20 @@ static int make_layer_once(struct install_sandbox *sandbox, struct error *err)
 	struct arena *arena = sandbox->arena;
 	struct package_layer made;
 	struct error ignored;
-	const char *draft;
+	const char *staging;
 	int status = 0;
 
-	AUTO_CLOSE int draft_fd = store_claim(arena, paths, order->key, &draft, err);
-	if (draft_fd < 0)
+	AUTO_CLOSE int staging_fd = layer_store_claim(arena, paths, order->key, &staging, err);
+	if (staging_fd < 0)
 		return -1;
-	budget_cover(draft);
+	install_budget_set_dir(staging);
 	if (package_layer_read(arena, package_layer_dir(arena, paths, order->image_digest),
 	                       order->key, &made, &ignored) < 0)
-		status = make_layer(sandbox, draft_fd, draft, err);
-	budget_cover(NULL);
-	tree_remove(AT_FDCWD, draft, &ignored);
-	store_sweep(paths, &ignored);
-	store_trim(paths, sandbox->settings->packages.cache_bytes, &ignored);
+		status = make_layer(sandbox, staging_fd, staging, err);
+	install_budget_set_dir(NULL);
+	tree_remove(AT_FDCWD, staging, &ignored);
+	layer_store_sweep(paths, &ignored);
+	layer_store_trim(paths, sandbox->settings->packages.cache_bytes, &ignored);
 	return status;
 }
 
@@ -169,7 +163,7 @@ static int read_order(struct arena *arena, struct package_order *out, struct err
 
 int install_serve(struct arena *arena, const struct settings *settings, struct error *err)
 {
-	static struct installer installer;
+	struct installer installer;
 	struct package_order order = { 0 };
 	struct install_sandbox sandbox = { .arena = arena,
 		                           .settings = settings,
@@ -187,7 +181,7 @@ int install_serve(struct arena *arena, const struct settings *settings, struct e
 	for (size_t i = 0; i < order.specs.count; i++)
 		if (installer_check(&installer, order.specs.items[i], err) < 0)
 			return -1;
-	if (tie_process_group(err) < 0 || budget_start(settings, err) < 0 ||
+	if (tie_process_group(err) < 0 || install_budget_start(settings, err) < 0 ||
 	    make_layer_once(&sandbox, err) < 0)
 		return -1;
 	return channel_send(PACKAGE_CHANNEL_FD, PACKAGE_DONE, NULL, 0, err);

@@ -34,6 +34,7 @@ static const struct inifile_key installer_keys[] = {
 
 static const struct inifile_key host_keys[] = {
 	{ "files", inifile_words, FIELD(settings_files) },
+	{ "no_files", inifile_text, FIELD(no_files) },
 	{ "sections", inifile_words, FIELD(sections) },
 	{ "index", inifile_words, FIELD(index) },
 	{ "extra_index", inifile_words, FIELD(extra_index) },
@@ -45,7 +46,7 @@ static const struct inifile_key host_keys[] = {
 	{ "proxy", inifile_words, FIELD(proxy) },
 	{ "no_proxy", inifile_words, FIELD(no_proxy) },
 	{ "pass", inifile_words, FIELD(passed) },
-	{ "link", inifile_item, FIELD(links) },
+	{ "links", inifile_words, FIELD(links) },
 	{ 0 },
 };
 

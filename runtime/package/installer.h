@@ -18,9 +18,10 @@ struct installer {
 	/* Where the host's settings are, and which of them name what. */
 	struct strings settings_files, sections;
 	struct strings index, extra_index, no_index, folders, ca, proxy, no_proxy, passed;
+	const char *no_files; /* NAME=VALUE: with this variable, no settings file is read */
 	const char *scope_suffix;
 	struct strings folder_suffixes; /* of the files that a folder offers */
-	struct strings links;           /* the texts that precede a link in an index's page */
+	struct strings links;           /* the `places` of package/page.h */
 };
 
 int installer_load(struct arena *arena, const char *dir, struct installer *out, struct error *err);

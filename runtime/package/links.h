@@ -12,22 +12,19 @@
 #include "package/indexes.h"
 
 struct links {
-	const char *base; /* of the relay, as the installer sees it: http://ADDRESS:PORT */
 	const struct indexes *indexes;
-	const struct strings *markers;
 	pthread_mutex_t lock; /* of the rest */
 	struct arena arena;
 	struct strings files;
 	size_t bytes;
 };
 
-const char *links_index_url(struct arena *arena, const struct links *links, size_t number);
+const char *links_index_url(struct arena *arena, size_t number);
 
 /* The real URL for a request's target, or NULL if it has none. `index` is the one that it lies
  * below, or NULL for a link. */
 const char *links_resolve(struct arena *arena, struct links *links, const char *target,
                           const struct package_index **index);
 
-/* Appends `page`, which came from `url`, with each link replaced by a name of the second kind. */
-void links_rewrite(struct links *links, const char *url, const struct buffer *page,
-                   struct buffer *out);
+/* The `replace` of a page_rewriter, whose context is a struct links: gives a /file/ name. */
+void links_add(void *context, const char *url, const char *fragment, struct buffer *out);

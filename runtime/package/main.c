@@ -82,7 +82,7 @@ static int choose_unused(struct call *call, struct error *err)
 		if (age_ms == 0 || time(NULL) - layer->used_s >= (int64_t)(age_ms / 1000))
 			*LIST_ADD(&call->arena, &call->chosen) = *layer;
 	}
-	return store_sweep(&call->settings.paths, err);
+	return layer_store_sweep(&call->settings.paths, err);
 }
 
 static const struct subcommand {
@@ -104,7 +104,7 @@ static int act(struct call *call, const struct subcommand *subcommand, struct er
 	if (catalog_list(&call->arena, &call->settings.paths, &images, err) < 0)
 		return -1;
 	for (size_t i = 0; subcommand->action == REMOVE && i < call->chosen.count; i++) {
-		if (store_remove(&call->chosen.items[i], err) < 0)
+		if (layer_store_remove(&call->chosen.items[i], err) < 0)
 			return -1;
 		if (!call->arguments.json)
 			printf("removed %.*s\n", SHORT_KEY_SIZE, call->chosen.items[i].key);
@@ -127,7 +127,7 @@ static int manage(struct call *call, const struct subcommand *subcommand, struct
 		return error_set(err, ERROR_INVALID, "--older-than is for `tuckbox pkg prune`");
 	if (settings_load(&call->arena, &call->settings, err) < 0)
 		return -1;
-	call->all = store_list(&call->arena, &call->settings.paths);
+	call->all = layer_store_list(&call->arena, &call->settings.paths);
 	return subcommand->choose(call, err) < 0 ? -1 : act(call, subcommand, err);
 }
 

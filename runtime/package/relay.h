@@ -1,25 +1,25 @@
 /* relay.h - an installer's only way out: a read-only view of the indexes, on its loopback.
  *
  * Install scripts are untrusted. Since TLS, proxies and credentials all stay on this side, they
- * have no secret to find, and can neither publish nor reach another host. */
+ * have no secret to find, and can neither publish nor reach another host. The relay parses what
+ * they and the indexes send, so it is a confined process. */
 #pragma once
 
+#include "base/confine.h"
 #include "package/fetch.h"
-#include "package/links.h"
 #include "sandbox/sandbox.h"
 
+#define AUTO_RELAY __attribute__((cleanup(relay_stop)))
+
 struct relay {
-	struct upstream upstream;
-	struct links links;
-	const struct strings *folder_suffixes;
-	pthread_mutex_t lock; /* of `trouble` */
-	struct error trouble;
-	_Atomic size_t held_bytes; /* of the pages that wait to be rewritten */
+	struct confined_child child;
+	struct error *last_error; /* in memory that is shared with the child */
 };
 
-/* Serves until the process exits, so `relay` and all that it is given must last as long. */
-int relay_start(struct arena *arena, struct relay *relay, const struct sandbox *sandbox,
+int relay_start(const struct settings *settings, const struct installer *installer,
+                const struct indexes *indexes, const struct sandbox *sandbox, struct relay *out,
                 struct error *err);
 
-/* What last went wrong on this side, which the installer saw only as a status. Empty if nothing. */
-struct error relay_trouble(struct relay *relay);
+/* Adds to `err` what last went wrong in the relay, which the installer saw only as a status. */
+int relay_explain(const struct relay *relay, struct error *err);
+void relay_stop(struct relay *relay);

@@ -130,7 +130,7 @@ int network_start(const struct settings *settings, const char *net, const struct
 void network_report(const struct network *network, struct result *result)
 {
 	AUTO_MESSAGE struct message answer = { 0 };
-	struct result refused;
+	struct result report;
 	struct error ignored;
 	int ends[2];
 
@@ -142,15 +142,16 @@ void network_report(const struct network *network, struct result *result)
 	close(ends[1]);
 	if (poll(&(struct pollfd){ .fd = reply, .events = POLLIN }, 1, REPORT_TIMEOUT_MS) < 1 ||
 	    channel_expect(reply, NET_DENIALS, 0, &answer, &ignored) < 0 ||
-	    message_read(&answer, &refused, sizeof(refused), &ignored) < 0)
+	    message_read(&answer, &report, sizeof(report), &ignored) < 0)
 		return;
-	for (uint32_t i = 0; i < refused.denial_count && i < RESULT_MAX_DENIALS; i++) {
-		struct denial *denial = &refused.denials[i];
+	for (uint32_t i = 0; i < report.denial_count && i < RESULT_MAX_DENIALS; i++) {
+		struct denial *denial = &report.denials[i];
 		denial->kind = DENIED_HOST;
 		denial->name[sizeof(denial->name) - 1] = '\0';
 		denial->allow[sizeof(denial->allow) - 1] = '\0';
 		result_deny(result, denial);
 	}
+	notices_merge(&result->notices, &report.notices);
 }
 
 void network_close(struct network *network)

@@ -1,6 +1,7 @@
 # Each network mode, between the hosts of network/lab.py. Nothing here has a route out of the lab.
 
 load common
+load confined
 
 setup_file() {
 	local as_user=()
@@ -138,11 +139,35 @@ func main() { r, _ := http.Get("http://far.test"); io.Copy(os.Stdout, r.Body) }'
 	wait_until has_rule 'ip daddr 203.0.113.99 drop'
 }
 
-@test "the proxy has no privilege" {
+@test "the proxy and the name server are confined" {
 	hold --net allow:far.test
-	run -0 grep -E '^(Uid|CapEff|NoNewPrivs)' "/proc/$helper/status"
-	refute_contains "$output" $'Uid:\t0'
-	assert_contains "$output" $'CapEff:\t0000000000000000\nNoNewPrivs:\t1'
+	assert_confined "$helper"
+	hold --net outbound
+	assert_confined "$(pgrep -P "$helper" -x tuckbox-net)"
+}
+
+# bats test_tags=user-only
+@test "connections share a lookup, also when queries are lost, and a failed one gives a notice" {
+	run -0 "${IN_LAB[@]}" tuckbox run python --json --net allow:lossy.test,dead.test '
+import collections, socket
+def fetch_all(name):
+    routes = [(name, 80), ("127.0.0.253", 63128)] * 50
+    connections = [socket.create_connection(route) for route in routes]
+    for connection in connections:
+        connection.send(f"GET http://{name}/ HTTP/1.0\r\n\r\n".encode())
+    return collections.Counter(map(status, connections))
+def status(connection):
+    try:
+        return connection.recv(12, socket.MSG_WAITALL)[9:].decode()
+    except ConnectionResetError:
+        return "reset"
+print(*fetch_all("lossy.test").items(), *fetch_all("lossy.test").items())
+print(*fetch_all("dead.test").items())'
+	assert_equal "$(jq -j '.stdout, .stderr' <<<"$output")" \
+		"('200', 100) ('200', 100)"$'\n'"('reset', 50) ('502', 50)"
+	# One lookup asks for A and AAAA, up to three times.
+	(($(grep -cx lossy.test "$BATS_FILE_TMPDIR/queries") <= 6)) || fail "lossy.test was looked up again"
+	assert_json '.notices | length == 1 and .[0].kind == "network" and (.[0].message | contains("dead.test"))'
 }
 
 @test "no process is left, whichever is killed" {

@@ -2,6 +2,7 @@
 # That and Debian's packages come from wherever the host's own settings say.
 
 load common
+load confined
 
 setup_file() {
 	common_setup_file
@@ -151,21 +152,23 @@ GREET='import greet; greet.main()'
 	assert_json 'map(.requested) == [["base==1.0"]]'
 }
 
-# bats test_tags=user-only
-@test "an installation ends with its caller" {
-	local caller installer
+@test "the relay is confined, and an installation ends with its caller" {
+	local caller installer relay
 	background tuckbox run python 1 --pkg slow 2>progress
 	caller=$!
 	wait_until grep -q "Looking in indexes" progress
 	installer=$(pgrep -P "$caller" -x tuckbox-package)
+	relay=$(pgrep -P "$installer" -x tuckbox-package)
+	assert_confined "$relay"
 	kill -KILL "$caller"
+	wait_until is_gone "$relay"
 	wait_until is_gone "$installer"
 	assert_equal "$(ls "$TUCKBOX_HOME/images/layer-drafts")" ""
 }
 
-# bats test_tags=user-only
 @test "pip takes the packages of a find-links directory, and heeds no-index" {
 	own_settings
+	umask 077
 	mkdir wheels
 	python3 -c 'import sys, urllib.request as web; web.urlretrieve(*sys.argv[1:])' \
 		"$INDEX/files/base-1.0-py3-none-any.whl" wheels/base-1.0-py3-none-any.whl
@@ -173,6 +176,15 @@ GREET='import greet; greet.main()'
 	run -0 --separate-stderr tuckbox run python 'import base; print(base.NAME)' --pkg base==1.0
 	assert_output base
 	run -125 tuckbox run python 1 --pkg greet==2.0
+}
+
+@test "pip's [install] section and .netrc apply, and links may be spelled in any way" {
+	own_settings
+	mkdir .pip
+	printf '[install]\nindex-url = %s/private/pip\n[global]\nindex-url = %s/none\n' "$INDEX" "$INDEX" >.pip/pip.conf
+	install -m 600 <(echo 'machine 127.0.0.1 login me password s3cr3t') .netrc
+	run -0 --separate-stderr tuckbox run python 'import odd; print(odd.NAME)' --pkg odd
+	assert_output odd
 }
 
 @test "gem installs a version and its dependencies" {

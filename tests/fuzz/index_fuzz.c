@@ -3,6 +3,7 @@
 
 #include "fuzz.h"
 #include "package/links.h"
+#include "package/page.h"
 
 #define INDEX "https://index.test/simple/"
 
@@ -24,13 +25,15 @@ static void try_settings(struct arena *arena, const char *text)
 static void try_links(struct arena *arena, char *text, size_t size)
 {
 	const struct indexes indexes = { &(struct package_index){ .url = INDEX }, .count = 1 };
-	const struct strings markers = { (const char *[]){ "href=", "\"url\":" }, 2 };
-	struct links links = { "http://relay", &indexes, &markers,
-		               .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct strings places = { (const char *[]){ "html", "files.url" }, 2 };
+	struct links links = { &indexes, .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct page_rewriter rewriter = { &places, links_add, &links };
+	const struct buffer input = { .data = text, .size = size };
 	AUTO_BUFFER struct buffer page = { 0 };
 	const struct package_index *index;
 
-	links_rewrite(&links, INDEX, &(struct buffer){ .data = text, .size = size }, &page);
+	page_rewrite(&rewriter, "text/html", INDEX, &input, &page);
+	page_rewrite(&rewriter, "application/json", INDEX, &input, &page);
 
 	const char *url = links_resolve(arena, &links, text, &index);
 	if (url && index && (strncmp(url, INDEX, strlen(INDEX)) != 0 || strstr(url, "/../")))

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 #include "net/dns.h"
-#include "net/head.h"
+#include "net/http_proxy.h"
 
 static void require(bool truth)
 {
@@ -28,19 +28,20 @@ static void try_request(struct arena *arena, const char *data, size_t size)
 {
 	AUTO_BUFFER struct buffer forward = { 0 };
 	struct destination host, again;
-	struct head head, sent;
+	struct http_head head = { 0 }, sent = { 0 };
 	struct error err;
 
-	if (head_parse(arena, data, size, &head, &err) < 1 ||
-	    head_route(&head, &host, &forward, &err) < 0)
+	if (http_head_parse(arena, data, size, HTTP_PROXY_MAX_HEAD_BYTES, &head, &err) < 1 ||
+	    http_proxy_route(&head, &host, &forward, &err) < 0)
 		return;
 	require(head.size <= size && host.port != 0);
 	check_host(&host);
-	if (forward.size == 0 || forward.size > HEAD_MAX_BYTES)
+	if (forward.size == 0 || forward.size > HTTP_PROXY_MAX_HEAD_BYTES)
 		return;
-	require(head_parse(arena, forward.data, forward.size, &sent, &err) == 1);
-	require(sent.size == forward.size && !head_field(&sent, "Proxy-Authorization"));
-	require(destination_parse_host(head_field(&sent, "Host"), &again, &err) == 0);
+	require(http_head_parse(arena, forward.data, forward.size, HTTP_PROXY_MAX_HEAD_BYTES, &sent,
+	                        &err) == 1);
+	require(sent.size == forward.size && !http_head_field(&sent, "Proxy-Authorization"));
+	require(destination_parse_host(http_head_field(&sent, "Host"), &again, &err) == 0);
 	require(strcmp(again.name, host.name) == 0);
 }
 

@@ -52,7 +52,7 @@ static int check_network(void *context, int channel, struct error *err)
 
 	EXPECT(getaddrinfo("localhost", NULL, NULL, &addresses) == 0);
 	EXPECT(socket(AF_INET, SOCK_STREAM, 0) >= 0);
-	EXPECT(open(scene->shown, O_RDONLY) >= 0);
+	EXPECT(open(scene->shown, O_RDONLY) >= 0 && open("/copy", O_RDONLY) >= 0);
 	EXPECT(open(scene->shown, O_WRONLY) < 0 && errno == EROFS);
 	EXPECT(open("/made", O_WRONLY | O_CREAT, 0600) < 0);
 	return check_common(scene, err);
@@ -75,10 +75,15 @@ static int run_confined(const char *scratch, unsigned allowed,
 	AUTO_CLOSE int kept = scene.kept_fd = open(scene.shown, O_RDONLY);
 	AUTO_CLOSE int other = scene.other_fd = open(scene.secret, O_RDONLY);
 	AUTO_CLOSE int root = confinement.directory_fd = open("root", O_RDONLY);
-	strings_add(&arena, &confinement.readable, scene.shown);
-	strings_add(&arena, &confinement.readable, "/no/such/file");
-	if (confine_start(&confinement, &(struct confined_task){ run, &scene, &kept, 1 }, &child,
-	                  err) < 0)
+	struct confined_path readable[] = { { scene.shown, scene.shown, false },
+		                            { scene.shown, "/copy", true },
+		                            { "/no/such/file", "/missing", false } };
+	const struct confined_task task = {
+		.run = run, .context = &scene, .fds = &kept, .fd_count = 1
+	};
+
+	confinement.readable = (struct confined_paths){ readable, ARRAY_SIZE(readable) };
+	if (confine_start(&confinement, &task, &child, err) < 0)
 		return -1;
 	return confine_wait(&child, err);
 }

@@ -3,7 +3,7 @@
 #include "net/closed.h"
 #include "net/dns.h"
 #include "net/firewall.h"
-#include "net/head.h"
+#include "net/http_proxy.h"
 #include "sandbox/network.h"
 #include "unit.h"
 
@@ -95,19 +95,20 @@ static const char public_samples[] = "9.255.255.255 100.128.0.1 172.32.0.1 203.0
 static void a_name_may_not_lead_to_a_closed_address(void **state)
 {
 	const struct destinations shut = list_of(closed_samples), public = list_of(public_samples);
-	struct gate gate = { .allowed = list_of("example.org") };
+	struct allowlist allowlist = { .allowed = list_of("example.org") };
 	struct destinations closed = { 0 };
 
 	closed_add_fixed(&arena, &closed);
 	for (size_t i = 0; i < shut.count; i++)
-		assert_false(gate_permits(&gate, &closed, &shut.items[i]));
+		assert_false(allowlist_permits(&allowlist, &closed, &shut.items[i]));
 	for (size_t i = 0; i < public.count; i++)
-		assert_true(gate_permits(&gate, &closed, &public.items[i]));
+		assert_true(allowlist_permits(&allowlist, &closed, &public.items[i]));
 
-	gate = (struct gate){ .allowed = list_of("10.0.0.1:80"), .open = list_of("10.9.0.0/16") };
-	assert_true(gate_permits(&gate, &closed, list_of("10.0.0.1:80").items));
-	assert_false(gate_permits(&gate, &closed, list_of("10.0.0.1:22").items));
-	assert_true(gate_permits(&gate, &closed, list_of("10.9.8.7:22").items));
+	allowlist = (struct allowlist){ .allowed = list_of("10.0.0.1:80"),
+		                        .open = list_of("10.9.0.0/16") };
+	assert_true(allowlist_permits(&allowlist, &closed, list_of("10.0.0.1:80").items));
+	assert_false(allowlist_permits(&allowlist, &closed, list_of("10.0.0.1:22").items));
+	assert_true(allowlist_permits(&allowlist, &closed, list_of("10.9.8.7:22").items));
 }
 
 static bool passes(const struct packet_rules *rules, const struct destination *to, uint8_t protocol)
@@ -146,12 +147,13 @@ static int route(const char *request, struct destination *host, const char **sen
                  struct error *err)
 {
 	AUTO_BUFFER struct buffer forward = { 0 };
-	struct head head;
-	int whole = head_parse(&arena, request, strlen(request), &head, err);
+	struct http_head head = { 0 };
+	int whole = http_head_parse(&arena, request, strlen(request), HTTP_PROXY_MAX_HEAD_BYTES,
+	                            &head, err);
 
 	if (whole == 0)
 		return error_set(err, ERROR_INVALID, "not whole");
-	if (whole < 0 || head_route(&head, host, &forward, err) < 0)
+	if (whole < 0 || http_proxy_route(&head, host, &forward, err) < 0)
 		return -1;
 	*sent = arena_text(&arena, forward.size ? forward.data : "");
 	return 0;
@@ -186,7 +188,8 @@ static void doubtful_requests_are_refused(void **state)
 		{ "GET http://a.test/ HTTP/1.1\r\nHost : c\r\n\r\n", "not an HTTP" },
 		{ "\x16\x03\x01", "not an HTTP" },
 		{ "GET http://a.test/ HTTP/1.1\r\n", "not whole" },
-		{ arena_format(&arena, "GET http://a.test/%0*d", HEAD_MAX_BYTES, 0), "64 KiB" },
+		{ arena_format(&arena, "GET http://a.test/%0*d", HTTP_PROXY_MAX_HEAD_BYTES, 0),
+		  "64 KiB" },
 	};
 	struct destination host;
 	const char *sent;
@@ -194,6 +197,22 @@ static void doubtful_requests_are_refused(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		assert_fails(route(rows[i][0], &host, &sent, &err), rows[i][1]);
+}
+
+static void a_head_may_arrive_byte_by_byte(void **state)
+{
+	const char *text = "\r\nGET /x HTTP/1.1\r\nA:\tb c \r\nEmpty:\n\r\nbody";
+	struct http_head head = { 0 };
+	struct error err;
+	size_t size = 0;
+
+	while (http_head_parse(&arena, text, size, 100, &head, &err) == 0)
+		size++;
+	assert_string_equal(text + size, "body");
+	assert_int_equal(head.size, size);
+	assert_string_equal(head.target, "/x");
+	assert_string_equal(http_head_field(&head, "a"), "b c");
+	assert_string_equal(http_head_field(&head, "Empty"), "");
 }
 
 static void only_ordinary_queries_are_taken(void **state)
@@ -222,6 +241,7 @@ int main(void)
 		cmocka_unit_test(the_firewall_closes_the_same_addresses),
 		cmocka_unit_test(the_url_decides_where_a_request_goes),
 		cmocka_unit_test(doubtful_requests_are_refused),
+		cmocka_unit_test(a_head_may_arrive_byte_by_byte),
 		cmocka_unit_test(only_ordinary_queries_are_taken),
 	};
 

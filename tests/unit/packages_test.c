@@ -5,7 +5,10 @@
 #include "engine/packages.h"
 #include "package/folder.h"
 #include "package/links.h"
+#include "package/page.h"
 #include "unit.h"
+
+#define RELAY "http://127.0.0.253:63128"
 
 static struct arena arena;
 static struct installer pip, npm, gem, go, apt;
@@ -178,15 +181,13 @@ static void an_installer_reaches_an_index_and_its_links_alone(void **state)
 	};
 	const struct indexes indexes =
 		indexes_of(&pip, "index-url = https://a.test/k3y/simple", "");
-	struct links links = { "R", &indexes, &pip.links, .lock = PTHREAD_MUTEX_INITIALIZER };
-	AUTO_BUFFER struct buffer page = { 0 }, rewritten = { 0 };
+	struct links links = { &indexes, .lock = PTHREAD_MUTEX_INITIALIZER };
+	AUTO_BUFFER struct buffer names = { 0 };
 	const struct package_index *index;
 
-	buffer_add_text(&page, "<a href=\"../../f/x-1.whl?s=1&amp;t=2#sha256=ab\">x</a>"
-	                       "{\"url\": \"https:\\/\\/cdn.test\\/y-2.zip\"}");
-	links_rewrite(&links, "https://a.test/k3y/simple/x/", &page, &rewritten);
-	assert_string_equal(rewritten.data, "<a href=\"R/file/0/x-1.whl#sha256=ab\">x</a>"
-	                                    "{\"url\": \"R/file/1/y-2.zip\"}");
+	links_add(&links, "https://a.test/k3y/f/x-1.whl?s=1&t=2", "#sha256=ab", &names);
+	links_add(&links, "https://cdn.test/y-2.zip", "", &names);
+	assert_string_equal(names.data, RELAY "/file/0/x-1.whl#sha256=ab" RELAY "/file/1/y-2.zip");
 	assert_string_equal(links_resolve(&arena, &links, "/file/0/x-1.whl.metadata", &index),
 	                    "https://a.test/k3y/f/x-1.whl.metadata?s=1&t=2");
 	assert_string_equal(links_resolve(&arena, &links, "/file/1/any?thing", &index),
@@ -198,15 +199,120 @@ static void an_installer_reaches_an_index_and_its_links_alone(void **state)
 	arena_free(&links.arena);
 }
 
+static void bracket_link(void *unused, const char *url, const char *fragment, struct buffer *out)
+{
+	buffer_format(out, "(%s)%s", url, fragment);
+}
+
+static const char *rewritten(const struct installer *installer, const char *type, const char *text)
+{
+	const struct page_rewriter rewriter = { &installer->links, bracket_link, NULL };
+	const struct buffer page = { .data = (char *)text, .size = strlen(text) };
+	AUTO_BUFFER struct buffer out = { 0 };
+
+	assert_true(page_has_links(&installer->links, type));
+	page_rewrite(&rewriter, type, "https://a.test/simple/x/", &page, &out);
+	return arena_text(&arena, out.data);
+}
+
+static void a_link_is_found_however_html_spells_it(void **state)
+{
+	static const char *const pages[] = {
+		"<a href=\"../../f/x+1.whl#h=1\">x</a>",
+		"<a href=/f/x+1.whl#h=1>x</a>",
+		"\xef\xbb\xbf<A\r\nHREF = ' //a.test/f/x+1.whl#h=1\n'>x</A>",
+		"<a href='https&#58;&#x2f;&#X2F;a.test/f/x&#043;1.whl&#35;h=1'>x",
+		"<head><base href=/f/><base href=/no/></head><a href=x+1.whl#h=1>x</a>",
+		"<a href=x+1.whl#h=1>x</a><base target=_top><base href='https://a.test/f/'>",
+		"<!-- <a href=no> --><script>'<a href=no>'</script><a href=/f/x+1.whl#h=1>x</a>",
+		"<html><body>\xe9 href=no</body></html><a href=/f/x+1.whl#h=1>x</a>",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
+		assert_string_equal(
+			rewritten(&pip, "Text/HTML", pages[i]),
+			"<!DOCTYPE html>\n<a href=\"(https://a.test/f/x+1.whl)#h=1\">x</a>\n");
+	assert_contains(rewritten(&pip, "text/html",
+	                          "<a href='a b?s=1&amp;t=2&u' data-yanked='' "
+	                          "data-requires-python='&gt;=3'>"),
+	                "href=\"(https://a.test/simple/x/a%20b?s=1&#38;t=2&#38;u)\" "
+	                "data-yanked=\"\" data-requires-python=\"&#62;=3\"");
+}
+
+static void a_link_is_found_however_json_spells_it(void **state)
+{
+	static const char *const untouched[] = {
+		"{\"dependencies\": {\"tarball\": \"^1\"}, \"dist\": {\"tarball\": null}}",
+		"{\"readme\": \"\\ud83d {\\\"dist\\\": {\\\"tarball\\\": \\\"x\\\"}}\\\\\"}",
+	};
+
+	assert_string_equal(
+		rewritten(&pip, "application/vnd.pypi.simple.v1+json",
+	                  "{\"files\" : [{\"hashes\": {}, \"url\"\n:\t\"..\\/\\u0079.zip\"}]}"),
+		"{\"files\" : [{\"hashes\": {}, \"url\"\n:\t\"(https://a.test/simple/y.zip)\"}]}");
+	assert_contains(
+		rewritten(&npm, "application/json", "{\"dist\":{\"t\\u0061rball\":\"/y\\\"\"}}"),
+		":\"(https://a.test/y%22)\"}}");
+	for (size_t i = 0; i < ARRAY_SIZE(untouched); i++)
+		assert_string_equal(rewritten(&npm, "application/json", untouched[i]),
+		                    untouched[i]);
+}
+
+static void npm_takes_a_username_and_password(void **state)
+{
+	const struct indexes indexes = indexes_of(&npm,
+	                                          "registry=https://a.test/\n//a.test/"
+	                                          ":username=me\n//a.test/:_password=\"czNjcjN0\"\n"
+	                                          "//a.test/half/:username=you\n//a.test/both/"
+	                                          ":_authToken=t\n//a.test/both/:_auth=eA==\n",
+	                                          "");
+
+	assert_string_equal(indexes_authorization(&arena, &indexes, "https://a.test/half/x"),
+	                    "Authorization: Basic bWU6czNjcjN0");
+	assert_string_equal(indexes_authorization(&arena, &indexes, "https://a.test/both/x"),
+	                    "Authorization: Bearer t");
+}
+
 #define SAVE(path, bytes) assert_ok(file_replace(path, bytes, sizeof(bytes) - 1, &err))
+
+static const char *pip_index(void)
+{
+	struct host_settings settings = { 0 };
+	struct error err;
+
+	assert_ok(host_settings_read(&arena, &pip, &settings, &err));
+	return host_settings_get(&settings, "index-url") ?: "none";
+}
+
+static void pip_settings_override_each_other_as_in_pip(void **state)
+{
+	struct error err;
+
+	setenv("HOME", *state, 1);
+	unsetenv("PIP_CONFIG_FILE");
+	unsetenv("XDG_CONFIG_HOME");
+	assert_ok(file_make_dirs(AT_FDCWD, ".pip", 0700, &err));
+	assert_ok(file_make_dirs(AT_FDCWD, ".config/pip", 0700, &err));
+	SAVE(".pip/pip.conf", "[install]\nindex-url = install\n[global]\nindex-url = global\n");
+	assert_string_equal(pip_index(), "install");
+	SAVE(".config/pip/pip.conf", "[global]\nindex-url = later\n");
+	assert_string_equal(pip_index(), "install");
+	SAVE("named.conf", "[global]\nindex-url = named\n[install]\nindex-url =\n");
+	setenv("PIP_CONFIG_FILE", "named.conf", 1);
+	assert_string_equal(pip_index(), "named");
+	setenv("PIP_CONFIG_FILE", "/dev/null", 1);
+	assert_string_equal(pip_index(), "none");
+}
 
 static const char *folder_gives(const char *name)
 {
 	AUTO_CLOSE int fd = open("answer", O_RDWR | O_CREAT | O_TRUNC, 0600);
 	AUTO_BUFFER struct buffer answer = { 0 };
+	struct folder folder = { 0 };
 	struct error err;
 
-	assert_ok(folder_answer("wheels/", name, &pip.folder_suffixes, false, fd, &err));
+	assert_ok(folder_open(&arena, "wheels/", &pip.folder_suffixes, &folder, &err));
+	assert_ok(folder_answer(&folder, name, false, fd, &err));
 	assert_ok(file_read(AT_FDCWD, "answer", 4096, &answer, &err));
 	return arena_text(&arena, answer.data);
 }
@@ -287,6 +393,10 @@ int main(void)
 		cmocka_unit_test(an_image_can_name_only_an_https_index),
 		cmocka_unit_test(a_token_goes_only_to_its_own_place),
 		cmocka_unit_test(an_installer_reaches_an_index_and_its_links_alone),
+		cmocka_unit_test(a_link_is_found_however_html_spells_it),
+		cmocka_unit_test(a_link_is_found_however_json_spells_it),
+		cmocka_unit_test(npm_takes_a_username_and_password),
+		unit_test_in_scratch(pip_settings_override_each_other_as_in_pip),
 		unit_test_in_scratch(a_folder_offers_its_packages_alone),
 		unit_test_in_scratch(requirements_read_alike_however_they_were_saved),
 		unit_test_in_scratch(a_list_includes_nothing_from_outside_its_directory),

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "base/http_head.h"
 #include "docker/api/http.h"
 #include "docker/notation.h"
 
@@ -73,17 +74,11 @@ static int decode(char *text, bool is_query, struct error *err)
 	return 0;
 }
 
-static int parse_request_line(struct arena *arena, char *line, struct http_request *out,
-                              struct error *err)
+static int parse_target(struct arena *arena, char *query, struct http_request *out,
+                        struct error *err)
 {
-	out->method = strsep(&line, " ");
-
-	char *query = strsep(&line, " ");
-	if (!line || strncmp(line, "HTTP/1.", 7) != 0)
-		return malformed("the first line", err);
-	out->is_last = strcmp(line, "HTTP/1.0") == 0;
-
 	char *path = strsep(&query, "?");
+
 	out->path = path;
 	for (char *value; (value = strsep(&query, "&"));) {
 		char *name = strsep(&value, "=");
@@ -95,15 +90,10 @@ static int parse_request_line(struct arena *arena, char *line, struct http_reque
 	return decode(path, false, err);
 }
 
-static int parse_header(char *value, struct http_request *out, struct error *err)
+static int apply_field(const struct http_field *field, struct http_request *out, struct error *err)
 {
-	const char *name = strsep(&value, ":");
+	const char *name = field->name, *value = field->value;
 
-	if (!value)
-		return malformed("a header with no colon", err);
-	value += strspn(value, " \t");
-	for (char *end = strchr(value, '\0'); end > value && isblank((unsigned char)end[-1]);)
-		*--end = '\0';
 	if (strcasecmp(name, "Content-Length") == 0 &&
 	    (!integer_parse(value, &out->body_bytes) || out->body_bytes < 0))
 		return malformed("Content-Length", err);
@@ -119,20 +109,28 @@ static int parse_header(char *value, struct http_request *out, struct error *err
 int http_read_head(struct arena *arena, struct http_connection *connection,
                    struct http_request *out, struct error *err)
 {
-	size_t budget = HTTP_MAX_HEAD_BYTES;
-	char *line;
+	const struct buffer *input = &connection->input;
+	struct http_head head = { 0 };
+	int complete;
 
 	*out = (struct http_request){ .connection = connection, .method = "" };
-	do
-		line = read_line(connection, &budget, err);
-	while (line && !*line);
-	if (!line || parse_request_line(arena, arena_text(arena, line), out, err) < 0)
+	if (input->size == connection->used && read_more(connection, err) < 0)
 		return -1;
-	while ((line = read_line(connection, &budget, err)) && *line)
-		if (parse_header(line, out, err) < 0)
+	while (!(complete = http_head_parse(arena, input->data + connection->used,
+	                                    input->size - connection->used, HTTP_MAX_HEAD_BYTES,
+	                                    &head, err)))
+		if (read_more(connection, err) < 0)
+			return -1;
+	if (complete < 0)
+		return -1;
+	connection->used += head.size;
+	out->method = head.method;
+	out->is_last = strcmp(head.version, "HTTP/1.0") == 0;
+	for (size_t i = 0; i < head.fields.count; i++)
+		if (apply_field(&head.fields.items[i], out, err) < 0)
 			return -1;
 	out->has_unread_body = out->is_chunked || out->body_bytes;
-	return line ? 0 : -1;
+	return parse_target(arena, arena_text(arena, head.target), out, err);
 }
 
 struct body {

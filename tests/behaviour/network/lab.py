@@ -2,7 +2,8 @@
 
 This process is the host that tuckbox runs on, and its name server is on loopback. Its child is the
 far host, which has a public and a private address in each family. On both, HTTP answers on ports 80
-and 8000, and UDP on 7, with the name of the host. The file "ready" appears when all is up.
+and 8000, and UDP on 7, with the name of the host. The name server drops the first
+query of each type for lossy.test, and all for dead.test. The file "ready" appears when all is up.
 """
 
 import os
@@ -20,9 +21,11 @@ NAMES = {
     "lan.test": ["10.9.0.2"],
     "own.test": ["203.0.113.1"],
     "loop.test": ["127.0.0.1"],
+    "lossy.test": ["203.0.113.2"],
     "mixed.test": ["127.0.0.1", "203.0.113.2"],
 }
 UDP_SOCKETS = {}
+ASKED = set()
 
 
 def ip(script):
@@ -76,7 +79,8 @@ def serve_udp(address, answer):
             data, sender = sock.recvfrom(2048)
             if data == b"unasked":  # the private address speaks first
                 UDP_SOCKETS["10.9.0.2"].sendto(b"private", sender)
-            sock.sendto(answer(data), sender)
+            if reply := answer(data):
+                sock.sendto(reply, sender)
 
     sock = socket.socket(
         socket.AF_INET6 if ":" in address[0] else socket.AF_INET, socket.SOCK_DGRAM
@@ -103,6 +107,10 @@ def resolve(query):
     name, kind = ".".join(labels), query[end + 1 : end + 3]
     with open("queries", "a") as log:
         print(name, file=log)
+    first = (name, kind) not in ASKED
+    ASKED.add((name, kind))
+    if name.startswith("dead.") or (name == "lossy.test" and first):
+        return None
     known = NAMES.get("far.test" if name.endswith(".far.test") else name)
     family = socket.AF_INET if kind == b"\0\1" else socket.AF_INET6
     found = [socket.inet_pton(family, a) for a in known or [] if (":" in a) == (kind != b"\0\1")]
@@ -124,7 +132,9 @@ def near_host():
     far = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     far.stdout.readline()
     configure("near", 1)
-    Path("resolv.conf").write_text("search far.test\nnameserver 127.0.0.1\n")
+    Path("resolv.conf").write_text(
+        "search far.test\nnameserver 127.0.0.1\noptions timeout:1 attempts:3\n"
+    )
     Path("resolv.conf").chmod(0o644)
     subprocess.run(["mount", "--no-mtab", "--bind", "resolv.conf", "/etc/resolv.conf"], check=True)
     serve("near", 1)

@@ -73,7 +73,7 @@ def add_npm(name, version, code, **fields):
     page = json.loads(FILES.get(f"/npm/{name}", '{"versions": {}}'))
     page["versions"][version] = {**manifest, "dist": {"tarball": "BASE" + path}}
     page.update({"name": name, "dist-tags": {"latest": version}})
-    FILES[f"/npm/{name}"] = json.dumps(page).encode()
+    FILES[f"/npm/{name}"] = json.dumps(page, separators=(" , ", " : ")).encode()
 
 
 def add_module(name, version, code, requires=""):
@@ -89,6 +89,8 @@ add_wheel("base", "1.0", "NAME = 'base'")
 for version in "1.0", "2.0":
     code = f"import base\ndef main(): print('greet {version} on', base.NAME)"
     add_wheel("greet", version, code, "Requires-Dist: base\n")
+add_wheel("odd", "1.0", "NAME = 'odd'")
+FILES["/pip/odd/"] = b"<BASE href=/files/><A HREF = odd&#45;1.0&#x2d;py3-none-any.whl>odd</A>"
 add_wheel("large", "1.0", "#" * (20 << 20))
 add_wheel("elsewhere", "1.0", "", place=f"http://127.0.0.2:{PORT}/files/")
 add_link(

@@ -1,23 +1,23 @@
-/* mode.h - the two networks that tuckbox-net serves. */
+/* helper.h - the two networks that tuckbox-net serves. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "base/confine.h"
 #include "net/allowlist.h"
-#include "net/inside.h"
 
 struct helper {
 	struct arena arena;
-	struct inside inside;
-	uid_t root_uid;
-	struct gate gate;
+	struct confinement confinement; /* for the process that reads what the program sends */
+	struct allowlist allowlist;
 	/* Set by outbound_start. */
 	int changes_fd;             /* readable when the host's addresses have changed */
 	struct destinations closed; /* what the sandbox's rules close so far */
-	pid_t pasta, resolver;
+	pid_t pasta;
+	struct confined_child resolver;
 };
 
-/* Gives up all privilege, and serves in threads from then on. */
+/* Confines this process, and serves in threads from then on. */
 int proxy_start(struct helper *helper, struct error *err);
 
 /* Leaves the serving to children, and keeps the privilege that outbound_update needs. */

@@ -1,5 +1,5 @@
-/* store.c - adding, listing and removing layers of packages. */
-#include "package/store.h"
+/* layer_store.c - adding, listing and removing layers of packages. */
+#include "package/layer_store.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +20,7 @@
 enum { LIST_MAX_BYTES = 4 << 20, LIST_LINE_BYTES = 512 };
 
 /* Beside the layers, so that a finished one is moved there and not copied. */
-static const char *drafts_dir(struct arena *arena, const struct paths *paths)
+static const char *staging_root(struct arena *arena, const struct paths *paths)
 {
 	return arena_format(arena, "%s/layer-drafts", paths->images);
 }
@@ -44,20 +44,21 @@ static int empty_dir(int dir_fd, struct error *err)
 	return 0;
 }
 
-int store_claim(struct arena *arena, const struct paths *paths, const char *key, const char **dir,
-                struct error *err)
+int layer_store_claim(struct arena *arena, const struct paths *paths, const char *key,
+                      const char **dir, struct error *err)
 {
-	*dir = arena_format(arena, "%s/%s", drafts_dir(arena, paths), key);
-	/* Whoever had it removes it when done, so a lock counts only on one that is still there. */
-	for (bool told = false;;) {
+	*dir = arena_format(arena, "%s/%s", staging_root(arena, paths), key);
+	/* The process that holds the lock removes the directory at the end, so check that it
+	 * remains. */
+	for (bool waiting = false;;) {
 		struct stat held;
 
 		if (paths_make(*dir, err) < 0 && err->errnum != ENOENT)
 			return -1;
-		AUTO_CLOSE int fd = lock_dir(*dir, told ? LOCK_EX : LOCK_EX | LOCK_NB, err);
+		AUTO_CLOSE int fd = lock_dir(*dir, waiting ? LOCK_EX : LOCK_EX | LOCK_NB, err);
 		if (fd < 0 && err->errnum == EWOULDBLOCK) {
 			report_line("waiting for another run that installs the same packages");
-			told = true;
+			waiting = true;
 		} else if (fd < 0 && err->errnum != ENOENT) {
 			return -1;
 		} else if (fd >= 0 && fstat(fd, &held) == 0 && held.st_nlink > 0) {
@@ -116,9 +117,9 @@ static int write_record(const char *path, const struct installer *installer, con
 	return file_replace(path, text.data, text.size, err);
 }
 
-int store_add(const struct paths *paths, const struct package_order *order,
-              const struct installer *installer, const char *tree, const char *installed,
-              struct error *err)
+int layer_store_add(const struct paths *paths, const struct package_order *order,
+                    const struct installer *installer, const char *tree, const char *installed,
+                    struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *dir = package_layer_dir(&arena, paths, order->image_digest);
@@ -195,7 +196,7 @@ static int by_last_use(const void *a, const void *b)
 	return strcmp(one->key, other->key);
 }
 
-struct stored_layers store_list(struct arena *arena, const struct paths *paths)
+struct stored_layers layer_store_list(struct arena *arena, const struct paths *paths)
 {
 	const struct strings images = list_images(arena, paths);
 	struct stored_layers all = { 0 };
@@ -243,7 +244,7 @@ static int remove_orphans(const char *dir, struct error *err)
 	return 0;
 }
 
-int store_remove(const struct stored_layer *layer, struct error *err)
+int layer_store_remove(const struct stored_layer *layer, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	static const char *const suffixes[] = { "ini", "list" };
@@ -257,22 +258,22 @@ int store_remove(const struct stored_layer *layer, struct error *err)
 	return remove_orphans(layer->dir, err);
 }
 
-int store_trim(const struct paths *paths, uint64_t most_bytes, struct error *err)
+int layer_store_trim(const struct paths *paths, uint64_t max_bytes, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	const struct stored_layers all = store_list(&arena, paths);
+	const struct stored_layers all = layer_store_list(&arena, paths);
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < all.count; i++) {
 		bytes += all.items[i].size_bytes;
-		if (bytes > most_bytes && time(NULL) - all.items[i].used_s > SWEEP_GRACE_S &&
-		    store_remove(&all.items[i], err) < 0)
+		if (bytes > max_bytes && time(NULL) - all.items[i].used_s > SWEEP_GRACE_S &&
+		    layer_store_remove(&all.items[i], err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int store_sweep(const struct paths *paths, struct error *err)
+int layer_store_sweep(const struct paths *paths, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct strings images = list_images(&arena, paths);
@@ -280,5 +281,5 @@ int store_sweep(const struct paths *paths, struct error *err)
 	for (size_t i = 0; i < images.count; i++)
 		if (remove_orphans(package_layer_dir(&arena, paths, images.items[i]), err) < 0)
 			return -1;
-	return sweep_unlocked(drafts_dir(&arena, paths), err);
+	return sweep_unlocked(staging_root(&arena, paths), err);
 }

@@ -1,4 +1,4 @@
-/* store.h - adding, listing and removing the layers that engine/package_layer.h describes. */
+/* layer_store.h - adding, listing and removing the layers that engine/package_layer.h describes. */
 #pragma once
 
 #include <stdint.h>
@@ -21,24 +21,24 @@ struct stored_layers {
 
 /* Packs the directory `tree`, and makes the layer appear whole or not at all. `installed` has a
  * line for each package. */
-int store_add(const struct paths *paths, const struct package_order *order,
-              const struct installer *installer, const char *tree, const char *installed,
-              struct error *err);
+int layer_store_add(const struct paths *paths, const struct package_order *order,
+                    const struct installer *installer, const char *tree, const char *installed,
+                    struct error *err);
 
 /* The most recently used first. */
-struct stored_layers store_list(struct arena *arena, const struct paths *paths);
+struct stored_layers layer_store_list(struct arena *arena, const struct paths *paths);
 
 /* A run that uses the layer is not disturbed. */
-int store_remove(const struct stored_layer *layer, struct error *err);
+int layer_store_remove(const struct stored_layer *layer, struct error *err);
 
 /* Removes the least recently used layers until the rest fit, but none that a run may be about to
  * mount. */
-int store_trim(const struct paths *paths, uint64_t most_bytes, struct error *err);
+int layer_store_trim(const struct paths *paths, uint64_t max_bytes, struct error *err);
 
 /* Removes what installations that were killed have left. */
-int store_sweep(const struct paths *paths, struct error *err);
+int layer_store_sweep(const struct paths *paths, struct error *err);
 
 /* Returns an empty private directory to make the layer `key` in, and a descriptor that holds it.
  * While another process has it, this says so on stderr and waits. */
-int store_claim(struct arena *arena, const struct paths *paths, const char *key, const char **dir,
-                struct error *err);
+int layer_store_claim(struct arena *arena, const struct paths *paths, const char *key,
+                      const char **dir, struct error *err);
