@@ -6,18 +6,10 @@
 #define KEEPER_PROGRAM "tuckbox-keeper"
 #define JAIL_PROGRAM "tuckbox-jail"
 
-/* In the runtime directory. A keeper that was replaced answers at keeper.PID.sock while it has
- * sandboxes. Whoever creates, renames or removes a socket holds an flock on the directory. */
-#define KEEPER_SOCKET "keeper.sock"
-
-/* The keeper is started with its listening socket, and RUNTIME CACHE CGROUP as arguments. */
-enum { KEEPER_LISTEN_FD = 3 };
-
 /* Any request may be answered with an error. A connection to the keeper carries one request. */
 enum message_type {
 	ANSWER = 1,
-	KEEPER_LIST,     /* answered with one struct sandbox_entry after another */
-	KEEPER_STOP,     /* answered with end of file */
+	KEEPER_STOP = 3, /* answered with end of file; these four numbers hold across builds */
 	KEEPER_OPEN,     /* struct greeting and a spec; answered with a channel to a jail */
 	KEEPER_DESCRIBE, /* struct greeting; answered with struct keeper_facts */
 	KEEPER_RETIRED,  /* in place of an answer: ask again, of a new keeper */
@@ -36,12 +28,15 @@ enum message_type {
 	MESSAGE_TYPE_COUNT,
 };
 
+enum sandbox_kind { SANDBOX_RUN, SANDBOX_SESSION, SANDBOX_CONTAINER, SANDBOX_SPARE };
+
 /* Who asks the keeper, and under which settings. */
 struct greeting {
 	uint64_t build;   /* build_stamp() */
 	uint64_t network; /* network_stamp() if the sandbox is to share the caller's, else 0 */
 	struct pool pool;
-	const char *config_dir, *label, *image;
+	enum sandbox_kind kind;
+	const char *config_dir, *image;
 };
 
 /* Differs between programs that cannot read each other's messages. */
@@ -74,16 +69,4 @@ struct keeper_facts {
 	bool fuse;            /* false: images are unpacked */
 	char cgroup[512];     /* the directory of its subtree, or "" */
 	char why_no_cgroup[512];
-};
-
-struct sandbox_entry {
-	char label[200], image[200];
-	bool spare;
-	int32_t jail_pid;
-	uint64_t age_ms, memory_bytes;
-};
-
-struct sandbox_entries {
-	struct sandbox_entry *items;
-	size_t count;
 };

@@ -8,7 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum sandbox_kind { SANDBOX_RUN, SANDBOX_SESSION, SANDBOX_CONTAINER, SANDBOX_SPARE };
+#include "contract/protocol.h"
+
 enum sandbox_state { STATE_RUNNING, STATE_IDLE, STATE_CREATED, STATE_EXITED };
 
 struct record {

@@ -204,6 +204,6 @@ void wire_greeting(struct wire *wire, struct greeting *greeting)
 	wire_u64(wire, &greeting->network);
 	wire_pool(wire, &greeting->pool);
 	wire_text(wire, &greeting->config_dir);
-	wire_text(wire, &greeting->label);
+	wire_u32(wire, &greeting->kind);
 	wire_text(wire, &greeting->image);
 }

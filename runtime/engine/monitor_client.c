@@ -1,17 +1,81 @@
-/* monitor_client.c - talking to the holder of a session. */
+/* monitor_client.c - a session's name, and talking to its monitor. */
 #include "engine/monitor_client.h"
 
+#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 
-#include "base/channel.h"
+#include "base/clock.h"
+#include "base/json.h"
 
-void holder_wire_call(struct wire *wire, struct holder_call *call)
+int session_check_name(const char *name, struct error *err)
 {
-	const char *version = TUCKBOX_VERSION;
+	AUTO_BUFFER struct buffer scratch = { 0 };
+	size_t size = strlen(name);
 
-	wire_text(wire, &version);
-	wire->broken |= strcmp(version, TUCKBOX_VERSION) != 0;
+	if (size == 0 || size > SESSION_NAME_MAX_BYTES)
+		return error_set(err, ERROR_INVALID, "a session's name has 1 to %d bytes, not %zu",
+		                 SESSION_NAME_MAX_BYTES, size);
+	bool plain = emit_bytes(&scratch, NULL, name, size);
+	for (const unsigned char *at = (const unsigned char *)name; plain && *at; at++)
+		plain = *at >= ' ' && *at != 0x7f && !(at[0] == 0xc2 && at[1] < 0xa0);
+	if (!plain)
+		return error_set(err, ERROR_INVALID,
+		                 "a session's name must be UTF-8 without control characters");
+	return 0;
+}
+
+struct sha256_hex session_id(const char *name)
+{
+	return sha256_of(name, strlen(name));
+}
+
+int session_blame(const char *name, struct error *err)
+{
+	enum { SHOWN_BYTES = 120 };
+
+	return error_wrap(err, "session %.*s",
+	                  (int)utf8_whole_size(name, strnlen(name, SHOWN_BYTES)), name);
+}
+
+struct daemon monitor_daemon(struct arena *arena, const struct paths *paths, const char *id)
+{
+	struct daemon daemon = { .title = "its monitor",
+		                 .dir = arena_format(arena, "%s/sessions", paths->runtime),
+		                 .silence_ms = MONITOR_SILENCE_MS };
+
+	snprintf(daemon.name, sizeof(daemon.name), "%s", id);
+	return daemon;
+}
+
+int monitor_list(struct arena *arena, const struct paths *paths, bool ask, struct records *out,
+                 struct error *err)
+{
+	struct strings ids = { 0 };
+
+	daemon_list(arena, monitor_daemon(arena, paths, "").dir, &ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		const struct daemon daemon = monitor_daemon(arena, paths, ids.items[i]);
+		struct record record = { .kind = SANDBOX_SESSION, .live = true };
+		enum posted posted = daemon_read_record(&daemon, &record);
+
+		if (posted == POSTED_OTHER_VERSION) {
+			snprintf(record.id, sizeof(record.id), "%s", ids.items[i]);
+			snprintf(record.name, sizeof(record.name), "(of another version: %.12s)",
+			         record.id);
+			record.created_us = record.changed_us = clock_read_us(CLOCK_REALTIME);
+		}
+		if (posted == POSTED_OTHER_VERSION || posted == POSTED_RECORD)
+			*LIST_ADD(arena, out) = record;
+		else if (posted == POSTED_NOTHING && ask &&
+		         daemon_ask_records(arena, &daemon, out, err) < 0)
+			return error_wrap(err, "the session with the id %.12s", daemon.name);
+	}
+	return 0;
+}
+
+void monitor_wire_call(struct wire *wire, struct monitor_call *call)
+{
+	wire->broken |= !daemon_wire_version(wire);
 	wire_text(wire, &call->store);
 	wire_text(wire, &call->image);
 	wire_text(wire, &call->net);
@@ -21,40 +85,56 @@ void holder_wire_call(struct wire *wire, struct holder_call *call)
 	wire_bool(wire, &call->join_any);
 }
 
-int holder_ask(const struct settings *settings, const char *name, enum holder_message request,
-               struct error *err)
+int monitor_ask(const struct daemon *monitor, enum monitor_message request, struct daemon_link *out,
+                struct error *err)
 {
-	const struct timeval wait = { .tv_sec =
-		                              (time_t)(settings->sessions.wait_timeout_ms / 1000) };
-	int fd = session_lock_connect(&settings->paths, name, err);
-
-	if (fd < 0)
-		return -1;
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &wait, sizeof(wait));
-	/* If this fails the holder is leaving, which holder_await will see. */
-	channel_send(fd, request, NULL, 0, err);
-	return fd;
+	return daemon_connect(monitor, out, err) < 0 ? -1 : daemon_send(out, request, NULL, 0, err);
 }
 
-int holder_await(int fd, struct error *err)
+int monitor_await(const struct settings *settings, struct daemon_link *link, struct error *err)
 {
-	AUTO_CLOSE int owned_fd = fd;
+	/* The settings are empty where they could not be read, which `tuckbox stop` allows. */
+	uint64_t wait_ms = settings->sessions.wait_timeout_ms;
+	uint64_t deadline_us = wait_ms ? clock_now_us() + wait_ms * 1000 : UINT64_MAX;
 	AUTO_MESSAGE struct message message = { 0 };
+	int ready;
 
-	while (channel_receive(owned_fd, &message, err) == 0)
-		continue;
-	if (err->errnum == EAGAIN)
-		return error_set(
-			err, ERROR_BUSY,
-			"it stayed busy for all of [sessions] wait_timeout; see `tuckbox status`");
-	return err->errnum == EPIPE ? 0 : -1;
+	while ((ready = daemon_poll(link, &(struct pollfd){ 0 }, 1, deadline_us, err)) > 0)
+		if (channel_receive(link->fd, &message, err) < 0)
+			return err->errnum == EPIPE ? 0 : -1;
+	if (ready < 0)
+		return -1;
+	return error_set(err, ERROR_BUSY,
+	                 "it stayed busy for all of [sessions] wait_timeout; see `tuckbox status`");
 }
 
-int holder_dismiss(const struct settings *settings, const char *name, enum holder_message request,
-                   struct error *err)
+int monitor_dismiss(const struct settings *settings, const char *id, enum monitor_message request,
+                    struct error *err)
 {
-	for (int fd; (fd = holder_ask(settings, name, request, err)) >= 0;)
-		if (holder_await(fd, err) < 0)
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct daemon monitor = monitor_daemon(&arena, &settings->paths, id);
+
+	for (;;) {
+		AUTO_LINK struct daemon_link link = LINK_NONE;
+		if (monitor_ask(&monitor, request, &link, err) < 0)
+			return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+		if (monitor_await(settings, &link, err) < 0)
 			return -1;
-	return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+	}
+}
+
+int monitor_start_job(const char *verb, const char *name, int sandbox_fd, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *argv[] = { spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), verb, name, NULL };
+	int ends[2];
+
+	if (channel_pair(ends, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	const int fds[] = { -1, -1,
+		            -1, [MONITOR_SANDBOX_FD] = sandbox_fd, [DAEMON_CALLER_FD] = theirs };
+	const struct spawn job = { .argv = argv, .fds = fds, .fd_count = ARRAY_SIZE(fds) };
+	return spawn_run(&job, err) < 0 ? -1 : take_fd(&ours);
 }

@@ -1,44 +1,47 @@
-/* monitor_client.h - talking to the holder of a session.
+/* monitor_client.h - a session's name, and talking to its monitor.
  *
- * A holder is a tuckbox-holder process. It has the session's seat, its claim in the store and one
- * sandbox, and it leaves when that sandbox is no longer wanted. Callers are served in order:
+ * A session monitor is a daemon, named by the session's id. Only the process that has its lock
+ * works on the session on this host: the monitor, or a `session` command. The monitor also has the
+ * session's lease in the store and one sandbox, and leaves when that is no longer wanted. Callers
+ * are served in order:
  *
- *     HOLDER_CALL   ->
- *                   <-  HOLDER_LOADING only if there is no sandbox yet
- *                   <-  HOLDER_GRANT   with a channel to the sandbox
- *     HOLDER_DONE   ->                 or end of file: the workspace is saved either way
- *                   <-  HOLDER_OK      saved
+ *     MONITOR_CALL   ->
+ *                   <-  MONITOR_LOADING only if there is no sandbox yet
+ *                   <-  MONITOR_GRANT   with a channel to the sandbox
+ *     MONITOR_DONE   ->                 or end of file: the workspace is saved either way
+ *                   <-  MONITOR_OK      saved
  *
- * End of file in place of the grant means that the holder has left: find or start the next. */
+ * End of file in place of the grant means that the monitor has left: find or start the next. */
 #pragma once
 
-#include "contract/wire.h"
-#include "engine/session_lock.h"
+#include "base/sha256.h"
+#include "sandbox/daemon.h"
 #include "settings/settings.h"
 
-#define HOLDER_PROGRAM "tuckbox-holder"
+#define SESSION_MONITOR_PROGRAM "tuckbox-session-monitor"
 
 /* Under paths.state: for each session whose store could not take its files, a store that has. */
 #define UNSAVED_DIR "unsaved"
 
-/* `tuckbox-holder hold NAME` starts with a first caller and the seat. `tuckbox-holder fill NAME`
- * starts with a caller and a channel to the caller's sandbox, and puts the saved files there. */
-enum { HOLDER_CALLER_FD = 3, HOLDER_GIVEN_FD };
+enum { SESSION_NAME_MAX_BYTES = 512 };
 
-/* These numbers hold across builds, so that any tuckbox can make any holder save and leave. */
-enum holder_message {
-	HOLDER_OK = 1,
-	HOLDER_CLOSE,   /* in turn: save and leave */
-	HOLDER_STOP,    /* the same, but ahead of all, and a running command is cancelled */
-	HOLDER_EVICT,   /* the same, but only if idle */
-	HOLDER_DISCARD, /* in turn: leave even if the files cannot be saved */
-	HOLDER_CALL,    /* struct holder_call */
-	HOLDER_LOADING, /* the turn has come, and the sandbox is being filled */
-	HOLDER_GRANT,   /* struct holder_grant; the sandbox's channel, and the network's if any */
-	HOLDER_DONE,    /* the command's output pipes, which its background processes still have */
+/* Where a job has its sandbox's channel; a monitor has its lock there. */
+enum { MONITOR_SANDBOX_FD = DAEMON_LOCK_FD };
+
+/* These numbers hold across builds, so that any tuckbox can make any monitor save and leave. */
+enum monitor_message {
+	MONITOR_OK = 1,
+	MONITOR_CLOSE,   /* in turn: save and leave */
+	MONITOR_STOP,    /* the same, but ahead of all, and a running command is cancelled */
+	MONITOR_EVICT,   /* the same, but only if idle */
+	MONITOR_DISCARD, /* in turn: leave even if the files cannot be saved */
+	MONITOR_CALL,    /* struct monitor_call */
+	MONITOR_LOADING, /* the turn has come, and the sandbox is being filled */
+	MONITOR_GRANT,   /* struct monitor_grant; the sandbox's channel, and the network's if any */
+	MONITOR_DONE,    /* the command's output pipes, which its background processes still have */
 };
 
-struct holder_call {
+struct monitor_call {
 	const char *store; /* as the caller's settings name it */
 	const char *image, *net;
 	struct spec spec;
@@ -47,20 +50,37 @@ struct holder_call {
 	bool join_any; /* so will one of any kind */
 };
 
-struct holder_grant {
+struct monitor_grant {
 	bool live;  /* the sandbox stays after the call */
 	bool fresh; /* it was opened for this call */
 };
 
-void holder_wire_call(struct wire *wire, struct holder_call *call);
+/* A name is UTF-8 without control characters. Only its id ever names a file or a key. */
+int session_check_name(const char *name, struct error *err);
+struct sha256_hex session_id(const char *name);
 
-/* Sends one of the four requests to leave. Returns the connection; no holder is ERROR_NOT_FOUND. */
-int holder_ask(const struct settings *settings, const char *name, enum holder_message request,
-               struct error *err);
+/* Prepends "session NAME". */
+int session_blame(const char *name, struct error *err);
 
-/* Waits, for at most wait_timeout, until the holder has refused or left. Closes `fd`. */
-int holder_await(int fd, struct error *err);
+struct daemon monitor_daemon(struct arena *arena, const struct paths *paths, const char *id);
 
-/* Both of those, until the session has no holder. */
-int holder_dismiss(const struct settings *settings, const char *name, enum holder_message request,
-                   struct error *err);
+/* Adds the records of all monitors. Without `ask` it waits for none, cannot fail, and misses those
+ * that had no disk space to post theirs. */
+int monitor_list(struct arena *arena, const struct paths *paths, bool ask, struct records *out,
+                 struct error *err);
+
+void monitor_wire_call(struct wire *wire, struct monitor_call *call);
+
+/* Sends one of the four requests to leave. No monitor is ERROR_NOT_FOUND. */
+int monitor_ask(const struct daemon *monitor, enum monitor_message request, struct daemon_link *out,
+                struct error *err);
+
+/* Waits, for at most wait_timeout, until the monitor has refused or left. */
+int monitor_await(const struct settings *settings, struct daemon_link *link, struct error *err);
+
+/* Both of those, until the session has no monitor. */
+int monitor_dismiss(const struct settings *settings, const char *id, enum monitor_message request,
+                    struct error *err);
+
+/* Starts one of the other jobs of session/monitor_main.c. Returns the channel of its answer. */
+int monitor_start_job(const char *verb, const char *name, int sandbox_fd, struct error *err);

@@ -109,7 +109,7 @@ static int run_here(const struct run *run, struct result *out, struct error *err
 		return -1;
 	if (run->request->session)
 		return session_run(run, &plan, out, err);
-	if (instance_open(run->settings, &plan, "run", &instance, err) < 0)
+	if (instance_open(run->settings, &plan, SANDBOX_RUN, &instance, err) < 0)
 		return -1;
 	return run_in_instance(run, &plan, &instance, NULL, out, err);
 }

@@ -14,25 +14,34 @@
 #include "sandbox/keeper.h"
 
 #define AUTO_TURN __attribute__((cleanup(turn_close)))
-#define TURN_NONE ((struct turn){ .holder = -1, .instance = INSTANCE_NONE })
-
-enum { SEAT_RETRY_MS = 2 };
+#define TURN_NONE ((struct turn){ .monitor = LINK_NONE, .instance = INSTANCE_NONE })
 
 enum waiting { WAIT_FAILED = -1, WAIT_OVER, WAIT_CANCELLED, WAIT_AGAIN };
 
 struct turn {
-	int holder;
-	struct holder_grant grant;
+	struct daemon_link monitor;
+	struct monitor_grant grant;
 	struct instance instance;
 };
 
 static void turn_close(struct turn *turn)
 {
 	instance_close(&turn->instance);
-	close_slot(&turn->holder);
+	daemon_disconnect(&turn->monitor);
 }
 
-static int describe_call(const struct run *run, const struct plan *plan, struct holder_call *out,
+static int check_installed(struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *path = spawn_sibling(&arena, SESSION_MONITOR_PROGRAM);
+
+	if (access(path, F_OK) == 0)
+		return 0;
+	return error_set(err, ERROR_UNSUPPORTED,
+	                 "this build has no sessions (%s is missing); install the full one", path);
+}
+
+static int describe_call(const struct run *run, const struct plan *plan, struct monitor_call *out,
                          struct error *err)
 {
 	const struct session_settings *sessions = &run->settings->sessions;
@@ -50,39 +59,13 @@ static int describe_call(const struct run *run, const struct plan *plan, struct 
 			                 " would hide the session's files; "
 			                 "bind elsewhere, or use --copy");
 	}
-	*out = (struct holder_call){ .store = sessions->store.text ? sessions->store.text : "",
-		                     .image = plan->image.name,
-		                     .net = plan->net,
-		                     .spec = plan->spec,
-		                     .idle = lifecycle == LIFECYCLE_IDLE,
-		                     .join = lifecycle == LIFECYCLE_IDLE || !asked.value };
-	return session_check_name(run->request->session, err);
-}
-
-/* Returns a connection to a new holder. `first` waits there before the holder starts. */
-static int start_holder(const char *verb, const char *name, int given_fd,
-                        const struct buffer *first, struct error *err)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	const char *argv[] = { spawn_sibling(&arena, HOLDER_PROGRAM), verb, name, NULL };
-	int ends[2];
-
-	if (access(argv[0], F_OK) < 0)
-		return error_set(err, ERROR_UNSUPPORTED,
-		                 "this build has no sessions (%s is missing); install the full one",
-		                 argv[0]);
-	if (channel_pair(ends, err) < 0)
-		return -1;
-
-	AUTO_CLOSE int near_fd = ends[0], far_fd = ends[1];
-	const int fds[] = { -1, -1, -1, far_fd, given_fd };
-	const struct spawn spawn = {
-		.argv = argv, .fds = fds, .fd_count = ARRAY_SIZE(fds), .new_session = true
-	};
-	if (channel_send(near_fd, HOLDER_CALL, first->data, first->size, err) < 0 ||
-	    spawn_run(&spawn, err) < 0)
-		return -1;
-	return take_fd(&near_fd);
+	*out = (struct monitor_call){ .store = sessions->store.text ? sessions->store.text : "",
+		                      .image = plan->image.name,
+		                      .net = plan->net,
+		                      .spec = plan->spec,
+		                      .idle = lifecycle == LIFECYCLE_IDLE,
+		                      .join = lifecycle == LIFECYCLE_IDLE || !asked.value };
+	return check_installed(err) < 0 ? -1 : session_check_name(run->request->session, err);
 }
 
 static bool is_interrupted(int signal_fd)
@@ -93,23 +76,26 @@ static bool is_interrupted(int signal_fd)
 	       info.ssi_signo != SIGCONT;
 }
 
-/* Until `holder` answers; with no holder, for a moment. */
-static enum waiting await_holder(const struct run *run, int holder, uint64_t deadline_us,
-                                 struct error *err)
+/* Until the monitor answers; with no monitor, for a moment. */
+static enum waiting await_monitor(const struct run *run, struct daemon_link *monitor,
+                                  uint64_t deadline_us, struct error *err)
 {
+	enum { MONITOR, SIGNALS, CANCEL };
 	const struct streams *streams = &run->streams;
-	struct pollfd watched[] = { { .fd = holder, .events = POLLIN },
-		                    { .fd = streams->signal_fd, .events = POLLIN },
-		                    { .fd = streams->cancel_fd,
-		                      .events = streams->cancel_events } };
+	struct pollfd watched[] = { [SIGNALS] = { .fd = streams->signal_fd, .events = POLLIN },
+		                    [CANCEL] = { .fd = streams->cancel_fd,
+		                                 .events = streams->cancel_events } };
 
-	for (int left_ms; (left_ms = clock_ms_until(deadline_us)) != 0;) {
-		if (poll(watched, ARRAY_SIZE(watched), holder < 0 ? SEAT_RETRY_MS : left_ms) < 0)
-			continue;
-		if (watched[2].revents || (watched[1].revents && is_interrupted(watched[1].fd)))
+	while (clock_now_us() < deadline_us) {
+		uint64_t until_us =
+			monitor->fd < 0 ? clock_now_us() + DAEMON_RETRY_MS * 1000 : deadline_us;
+		if (daemon_poll(monitor, watched, ARRAY_SIZE(watched), until_us, err) < 0)
+			return WAIT_FAILED;
+		if (watched[CANCEL].revents ||
+		    (watched[SIGNALS].revents && is_interrupted(streams->signal_fd)))
 			return WAIT_CANCELLED;
-		if (watched[0].revents || holder < 0)
-			return holder < 0 ? WAIT_AGAIN : WAIT_OVER;
+		if (watched[MONITOR].revents || monitor->fd < 0)
+			return monitor->fd < 0 ? WAIT_AGAIN : WAIT_OVER;
 	}
 	return error_set(err, ERROR_BUSY,
 	                 "its turn did not come within %s; see `tuckbox status`, or raise "
@@ -119,8 +105,8 @@ static enum waiting await_holder(const struct run *run, int holder, uint64_t dea
 
 static int accept_grant(struct message *grant, struct turn *turn, struct error *err)
 {
-	if (grant->type != HOLDER_GRANT || grant->fd_count == 0)
-		return error_set(err, ERROR_SYSTEM, "its holder gave an unknown answer");
+	if (grant->type != MONITOR_GRANT || grant->fd_count == 0)
+		return error_set(err, ERROR_SYSTEM, "its monitor gave an unknown answer");
 	if (message_read(grant, &turn->grant, sizeof(turn->grant), err) < 0)
 		return -1;
 	return instance_adopt(take_fd(&grant->fds[0]),
@@ -135,12 +121,12 @@ static enum waiting await_grant(const struct run *run, uint64_t deadline_us, str
 
 	/* Loading takes as long as the workspace is large, and is no waiting for others. */
 	for (;; deadline_us = UINT64_MAX) {
-		enum waiting waiting = await_holder(run, turn->holder, deadline_us, err);
+		enum waiting waiting = await_monitor(run, &turn->monitor, deadline_us, err);
 		if (waiting != WAIT_OVER)
 			return waiting;
-		if (channel_receive(turn->holder, &message, err) < 0)
+		if (channel_receive(turn->monitor.fd, &message, err) < 0)
 			return WAIT_FAILED;
-		if (message.type != HOLDER_LOADING)
+		if (message.type != MONITOR_LOADING)
 			return accept_grant(&message, turn, err) < 0 ? WAIT_FAILED : WAIT_OVER;
 	}
 }
@@ -148,35 +134,30 @@ static enum waiting await_grant(const struct run *run, uint64_t deadline_us, str
 static enum waiting try_turn(const struct run *run, const struct buffer *call, uint64_t deadline_us,
                              struct turn *turn, struct error *err)
 {
-	const struct paths *paths = &run->settings->paths;
+	AUTO_ARENA struct arena arena = { 0 };
 	const char *name = run->request->session;
-	bool started = false;
+	const struct daemon monitor =
+		monitor_daemon(&arena, &run->settings->paths, session_id(name).text);
+	const char *argv[] = { spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), "monitor", name,
+		               NULL };
 
-	turn->holder = session_lock_connect(paths, name, err);
-	if (turn->holder >= 0) {
-		/* If this fails the holder is leaving, and its end of file follows. */
-		if (channel_send(turn->holder, HOLDER_CALL, call->data, call->size, err) < 0 &&
-		    err->errnum != EPIPE && err->errnum != ECONNRESET)
+	if (daemon_reach(&monitor, (struct spawn){ .argv = argv }, &turn->monitor, err) == 0) {
+		if (daemon_send(&turn->monitor, MONITOR_CALL, call->data, call->size, err) < 0)
 			return WAIT_FAILED;
-	} else if (err->kind == ERROR_NOT_FOUND) {
-		AUTO_CLOSE int seat_fd = session_lock_take(paths, name, err);
-		started = seat_fd >= 0;
-		if (started)
-			turn->holder = start_holder("hold", name, seat_fd, call, err);
-	}
-	if (turn->holder < 0 && err->kind != ERROR_BUSY)
+	} else if (err->kind != ERROR_BUSY) {
 		return WAIT_FAILED;
+	}
 
 	enum waiting waiting = await_grant(run, deadline_us, turn, err);
 	if (waiting != WAIT_FAILED || err->errnum != EPIPE)
 		return waiting;
-	if (started)
+	if (turn->monitor.started)
 		return error_set(err, ERROR_SYSTEM,
-		                 "its holder ended before the call began; try again");
+		                 "its monitor ended before the call began; try again");
 	return WAIT_AGAIN;
 }
 
-static enum waiting take_turn(const struct run *run, struct holder_call *call, struct turn *turn,
+static enum waiting take_turn(const struct run *run, struct monitor_call *call, struct turn *turn,
                               struct error *err)
 {
 	uint64_t deadline_us = clock_now_us() + run->settings->sessions.wait_timeout_ms * 1000;
@@ -184,9 +165,10 @@ static enum waiting take_turn(const struct run *run, struct holder_call *call, s
 	struct wire wire = wire_writer(&bytes);
 	enum waiting waiting;
 
-	holder_wire_call(&wire, call);
+	monitor_wire_call(&wire, call);
 	while ((waiting = try_turn(run, &bytes, deadline_us, turn, err)) == WAIT_AGAIN)
-		turn_close(turn);
+		daemon_disconnect(&turn->monitor);
+
 	return waiting == WAIT_FAILED ? session_blame(run->request->session, err) : waiting;
 }
 
@@ -203,19 +185,21 @@ static int end_turn(const struct run *run, struct turn *turn, const struct proce
 		if (process->output[i] >= 0)
 			pipes[count++] = process->output[i];
 	instance_close(&turn->instance);
-	channel_send_fds(turn->holder, HOLDER_DONE, NULL, 0, pipes, count, &failure);
-	if (channel_expect(turn->holder, HOLDER_OK, 0, &answer, &failure) == 0)
+	channel_send_fds(turn->monitor.fd, MONITOR_DONE, NULL, 0, pipes, count, &failure);
+	if (daemon_receive(&turn->monitor, &answer, &failure) == 0)
 		return status;
 	*err = failure;
+	if (failure.errnum == ETIME)
+		error_remedy(err, "this call's files are saved only once it goes on");
 	if (failure.errnum == EPIPE)
 		error_set(err, ERROR_SYSTEM,
-		          "its holder ended, so this call's files may not be saved; see `tuckbox "
+		          "its monitor ended, so this call's files may not be saved; see `tuckbox "
 		          "session log`");
 	return session_blame(run->request->session, err);
 }
 
 /* Needs no turn: the sandbox is the caller's own, and nothing of it is saved. */
-static int run_on_copy(const struct run *run, const struct plan *plan, struct holder_call *call,
+static int run_on_copy(const struct run *run, const struct plan *plan, struct monitor_call *call,
                        struct result *out, struct error *err)
 {
 	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
@@ -223,14 +207,15 @@ static int run_on_copy(const struct run *run, const struct plan *plan, struct ho
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct wire wire = wire_writer(&bytes);
 
-	holder_wire_call(&wire, call);
-	if (instance_open(run->settings, plan, "run", &instance, err) < 0)
+	monitor_wire_call(&wire, call);
+	if (instance_open(run->settings, plan, SANDBOX_RUN, &instance, err) < 0)
 		return -1;
 
 	AUTO_CLOSE int shared = sandbox_share(&instance.sandbox, err);
-	AUTO_CLOSE int holder =
-		shared < 0 ? -1 : start_holder("fill", run->request->session, shared, &bytes, err);
-	if (holder < 0 || channel_expect(holder, HOLDER_OK, 0, &answer, err) < 0)
+	AUTO_CLOSE int monitor =
+		shared < 0 ? -1 : monitor_start_job("fill", run->request->session, shared, err);
+	if (monitor < 0 || channel_send(monitor, MONITOR_CALL, bytes.data, bytes.size, err) < 0 ||
+	    channel_expect(monitor, MONITOR_OK, 0, &answer, err) < 0)
 		return session_blame(run->request->session, err);
 	return run_in_instance(run, plan, &instance, NULL, out, err);
 }
@@ -249,7 +234,7 @@ int session_run(const struct run *run, const struct plan *plan, struct result *o
 {
 	AUTO_TURN struct turn turn = TURN_NONE;
 	AUTO_PROCESS struct process process = PROCESS_NONE;
-	struct holder_call call;
+	struct monitor_call call;
 
 	if (describe_call(run, plan, &call, err) < 0)
 		return -1;
@@ -285,7 +270,7 @@ static int call_hooks(const struct workspace_hooks *hooks, const struct sandbox 
 int session_visit(const struct run *run, const struct plan *plan, struct error *err)
 {
 	AUTO_TURN struct turn turn = TURN_NONE;
-	struct holder_call call;
+	struct monitor_call call;
 
 	if (describe_call(run, plan, &call, err) < 0)
 		return -1;

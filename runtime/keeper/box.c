@@ -150,16 +150,15 @@ struct box *box_start(struct keeper *keeper, struct kind *kind, bool spare, stru
 		             .since_us = clock_now_us(),
 		             .claim_bytes = (limits[LIMIT_MEMORY] & INT64_MAX) +
 		                            (limits[LIMIT_DISK] & INT64_MAX),
-		             .entry = { .label = "spare", .spare = spare } };
+		             .record = { .version = protocol_version(), .kind = SANDBOX_SPARE } };
 	snprintf(box->order.name, sizeof(box->order.name), "%016" PRIx64 "-%u", keeper->id,
 	         ++keeper->serial);
-	snprintf(box->entry.image, sizeof(box->entry.image), "%s", kind->image);
 	if (find_slot(keeper, &box->order.slot, err) < 0 || find_jail(keeper, kind, box, err) < 0) {
 		box_free(box);
 		return NULL;
 	}
 	box->heir_kind = box->order.leave_heir ? kind : NULL;
-	box->entry.jail_pid = box->jail.pid;
+
 	box->layers = kind->layers;
 	layer_hold_all(&box->layers);
 	return keeper->boxes = box;

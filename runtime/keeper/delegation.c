@@ -106,8 +106,8 @@ bool delegation_restart_in_scope(struct keeper *keeper)
 		.env = (const char *[]){ arena_format(arena, "XDG_RUNTIME_DIR=%s",
 		                                      user_runtime_dir(arena)),
 		                         NULL },
-		.fds = (int[]){ -1, -1, -1, KEEPER_LISTEN_FD },
-		.fd_count = KEEPER_LISTEN_FD + 1,
+		.fds = (int[]){ -1, -1, -1, DAEMON_LOCK_FD, DAEMON_CALLER_FD },
+		.fd_count = DAEMON_CALLER_FD + 1,
 	};
 	return spawn_run(&scope, &err) == 0;
 }

@@ -6,9 +6,9 @@
 
 #include <sys/stat.h>
 
-#include "base/channel.h"
 #include "contract/gauge.h"
 #include "contract/setup.h"
+#include "sandbox/clients.h"
 
 #define NEVER UINT64_MAX
 
@@ -50,8 +50,8 @@ struct kind {
 	struct arena arena;
 	struct buffer key; /* the spec's wire form */
 	struct spec spec;
-	const char *image, *config_dir;
-	uint64_t sources; /* sources_stamp() when it was first asked for */
+	struct strings sources;
+	uint64_t stamp; /* of the sources */
 	struct layers layers;
 	int filter_fd;
 	unsigned wanted, allowed; /* spares: by demand, and within the budget */
@@ -70,16 +70,9 @@ struct box {
 	struct layers layers;
 	uint64_t since_us, claim_bytes; /* the most memory that it may come to hold */
 	int64_t risen_bytes; /* of the host's gauge, since the keeper went on guard for it */
-	struct sandbox_entry entry;
+	struct record record;
 	struct kind *kind; /* while it waits as a spare */
 	int channel;       /* likewise */
-};
-
-struct client {
-	struct client *next;
-	int fd;
-	struct message request;
-	bool parked; /* its request waits for an image to be unpacked */
 };
 
 struct keeper {
@@ -90,9 +83,10 @@ struct keeper {
 	uint64_t id, build, network;
 	unsigned serial;
 
-	char socket_name[32];
-	ino_t socket_inode;
-	bool retired, stopping, was_busy;
+	struct daemon daemon;
+	bool retired; /* it takes no new request, and leaves with its last sandbox */
+	bool stopping, was_busy;
+	unsigned stopped_checks; /* in a row that have found a child stopped */
 	uint64_t busy_us, refill_due_us;
 
 	struct keeper_facts facts;
@@ -112,7 +106,7 @@ struct keeper {
 	struct filter_entry *filters;
 	struct kind *kinds;
 	struct box *boxes;
-	struct client *clients;
+	struct clients clients;
 };
 
 static inline uint32_t keeper_host_id(const struct keeper *keeper)

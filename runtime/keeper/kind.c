@@ -43,9 +43,9 @@ static struct kind *kind_new(struct keeper *keeper, const struct buffer *wire_fo
 
 	wire_spec(&wire, &kind->spec);
 	buffer_add(&kind->key, wire_form->data, wire_form->size);
-	kind->image = arena_text(&kind->arena, greeting->image);
-	kind->config_dir = arena_text(&kind->arena, greeting->config_dir);
-	kind->sources = sources_stamp(kind->config_dir, &kind->spec.rules);
+
+	sources_list(&kind->arena, greeting->config_dir, &kind->spec.rules, &kind->sources);
+	kind->stamp = sources_stamp(&kind->sources);
 	kind->layers = *layers;
 	layer_hold_all(layers);
 	kind->filter_fd = filters_open(keeper, &kind->spec.rules, err);

@@ -8,6 +8,7 @@
 #include <sys/mount.h>
 
 #include "base/clock.h"
+#include "keeper/sources.h"
 #include "keeper/squash.h"
 
 /* Each has a server, which takes memory. */
@@ -57,10 +58,19 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+static bool is_linked_as_before(const struct layer *layer)
+{
+	struct statx now;
+
+	return statx(layer->file_fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_NLINK, &now) ==
+	               0 &&
+	       now.stx_nlink >= layer->identity.st_nlink;
+}
+
 static void check(struct layer *layer)
 {
 	struct pollfd server = { .fd = layer->mounted ? layer->server_fd : -1, .events = POLLIN };
-	struct stat now;
+	struct statx now;
 
 	/* Reads wait while this is open, and fail once it is closed. So no program meets a failure
 	 * before its jail can see the reason, and takes the blame for it. */
@@ -68,7 +78,12 @@ static void check(struct layer *layer)
 		close_slot(&layer->fuse_fd);
 		layer->stale = true;
 	}
-	layer->stale |= stat(layer->path, &now) < 0 || !is_same_file(&now, &layer->identity);
+	if (sources_stat(layer->path, &now) == 0)
+		layer->stale |= now.stx_ino != layer->identity.st_ino ||
+		                now.stx_mtime.tv_sec != layer->identity.st_mtim.tv_sec ||
+		                now.stx_mtime.tv_nsec != (uint32_t)layer->identity.st_mtim.tv_nsec;
+	else
+		layer->stale |= errno == ENOENT || !is_linked_as_before(layer);
 }
 
 static struct layer *find(struct keeper *keeper, const char *path, struct error *err)

@@ -1,7 +1,6 @@
 /* loop.c - the keeper's one loop. */
 #include "keeper/loop.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -10,17 +9,22 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "keeper/box.h"
-#include "keeper/client.h"
 #include "keeper/guard.h"
 #include "keeper/kind.h"
 #include "keeper/layer.h"
 #include "keeper/pool.h"
+#include "keeper/requests.h"
 #include "keeper/scratch.h"
-#include "keeper/socket.h"
 #include "keeper/spare.h"
 #include "keeper/squash.h"
 
-enum { CHECK_US = 1000000, FIRST_REQUEST_US = 5000000 };
+enum {
+	CHECK_US = 1000000,
+	FIRST_REQUEST_US = 5000000,
+	MAX_STOPPED_CHECKS = 5,
+	EXIT_GRACE_US =
+		5000000, /* for jails to end by themselves, and again once they are killed */
+};
 
 static void reap(struct keeper *keeper)
 {
@@ -31,9 +35,7 @@ static void reap(struct keeper *keeper)
 		if (box_reap(keeper, pid, status == 0)) {
 			keeper->refill_due_us = 0;
 			untidy |= WIFSIGNALED(status);
-		} else if (squash_reap(keeper, pid, status)) {
-			client_resume_all(keeper);
-		} else {
+		} else if (!squash_reap(keeper, pid, status)) {
 			untidy = true; /* an image server, or the init of a jail that was killed */
 		}
 	}
@@ -44,7 +46,7 @@ static void reap(struct keeper *keeper)
 	}
 }
 
-static void hear_signal(struct keeper *keeper, int signal_fd)
+static void read_signal(struct keeper *keeper, int signal_fd)
 {
 	struct signalfd_siginfo signal;
 
@@ -55,34 +57,23 @@ static void hear_signal(struct keeper *keeper, int signal_fd)
 		keeper->stopping = true;
 }
 
-static void turn(struct keeper *keeper, int signal_fd, uint64_t due_us)
+static void serve_once(struct keeper *keeper, int signal_fd, uint64_t due_us)
 {
-	AUTO_BUFFER struct buffer list = { 0 };
-	const struct pollfd own[] = { { signal_fd, POLLIN, 0 }, { KEEPER_LISTEN_FD, POLLIN, 0 } };
+	struct pollfd signals = { .fd = signal_fd, .events = POLLIN };
 
-	buffer_add(&list, own, sizeof(own));
-	for (const struct client *client = keeper->clients; client; client = client->next)
-		buffer_add(&list, &(struct pollfd){ client->fd, POLLIN, 0 }, sizeof(struct pollfd));
-	struct pollfd *polls = (struct pollfd *)list.data, *next = polls + ARRAY_SIZE(own);
-	if (poll(polls, list.size / sizeof(*polls), clock_ms_until(due_us)) <= 0)
-		return;
-	for (struct client *client = keeper->clients; client; client = client->next)
-		if (next++->revents)
-			client_hear(keeper, client);
-	if (polls[1].revents)
-		client_accept(keeper);
-	if (polls[0].revents)
-		hear_signal(keeper, signal_fd);
-	client_sweep(keeper);
+	clients_wait(&keeper->clients, &signals, 1, due_us);
+	if (signals.revents)
+		read_signal(keeper, signal_fd);
+	requests_serve(keeper);
 }
 
 /* When it is to leave, if nothing happens first. */
 static uint64_t leaving_time(struct keeper *keeper, uint64_t now_us)
 {
-	bool busy = keeper->clients;
+	bool busy = keeper->clients.first;
 
 	for (const struct box *box = keeper->boxes; box && !busy; box = box->next)
-		busy = !box->entry.spare;
+		busy = box->record.kind != SANDBOX_SPARE;
 	if (busy || keeper->was_busy)
 		keeper->busy_us = now_us;
 	keeper->was_busy = busy;
@@ -93,29 +84,62 @@ static uint64_t leaving_time(struct keeper *keeper, uint64_t now_us)
 	return keeper->busy_us + MIN(keeper->pool.keeper_idle_ms, UINT32_MAX) * 1000;
 }
 
-/* Nobody can reach a keeper whose directory was removed. */
+/* A jail that is stopped enforces no limit, and an image server that is stopped blocks every read.
+ */
+static void continue_stopped_children(struct keeper *keeper)
+{
+	siginfo_t child = { 0 };
+
+	waitid(P_ALL, 0, &child, WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+	keeper->stopped_checks = child.si_pid ? keeper->stopped_checks + 1 : 0;
+	while (keeper->stopped_checks >= MAX_STOPPED_CHECKS &&
+	       waitid(P_ALL, 0, &child, WSTOPPED | WNOHANG | __WALL) == 0 && child.si_pid)
+		kill(child.si_pid, SIGCONT);
+}
+
 static void check_surroundings(struct keeper *keeper)
 {
 	layer_check_all(keeper);
 	spare_drop_outdated(keeper);
-	if (!socket_is_there(keeper)) {
-		keeper->retired = true;
-		kind_sweep(keeper, true);
-	}
+	continue_stopped_children(keeper);
+	/* A caller has replaced it, or its directory was removed. */
+	if (!daemon_has_name(&keeper->daemon, DAEMON_LOCK_FD))
+		requests_retire(keeper);
 }
 
-/* The socket goes first, so that no caller waits for this. */
-static void wind_up(struct keeper *keeper)
+/* Returns whether no child is left. */
+static bool reap_for_a_while(struct keeper *keeper, int signal_fd)
 {
-	socket_leave(keeper, NULL);
-	close(KEEPER_LISTEN_FD);
-	kind_sweep(keeper, true);
-	box_end_all(keeper);
-	layer_sweep(keeper, true);
-	for (pid_t pid; (pid = waitpid(-1, NULL, __WALL)) > 0;) {
-		box_reap(keeper, pid, false);
+	uint64_t deadline_us = clock_now_us() + EXIT_GRACE_US;
+	struct signalfd_siginfo signal;
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) >= 0;) {
+		if (pid && WIFSTOPPED(status))
+			kill(pid, SIGCONT);
+		else if (pid)
+			box_reap(keeper, pid, false);
+		else if (clock_now_us() > deadline_us)
+			return false;
+		else if (poll(&(struct pollfd){ signal_fd, POLLIN, 0 }, 1, DAEMON_TICK_MS) > 0)
+			(void)!read(signal_fd, &signal, sizeof(signal));
 		layer_check_all(keeper);
 		layer_sweep(keeper, true);
+	}
+	return true;
+}
+
+/* It gives up its name first, so that no caller waits for this. */
+static void shut_down(struct keeper *keeper, int signal_fd)
+{
+	requests_retire(keeper);
+	close_slot(&keeper->clients.listen_fd);
+	box_end_all(keeper);
+	layer_sweep(keeper, true);
+	if (!reap_for_a_while(keeper, signal_fd)) {
+		for (const struct box *box = keeper->boxes; box; box = box->next)
+			kill(box->jail.pid, SIGKILL);
+		reap_for_a_while(keeper, signal_fd);
 	}
 	scratch_sweep(keeper);
 }
@@ -128,6 +152,8 @@ int loop_run(struct keeper *keeper, struct error *err)
 	if (signal_fd < 0)
 		return -1;
 	keeper->busy_us = clock_now_us();
+	clients_add(&keeper->clients, DAEMON_CALLER_FD);
+	requests_serve(keeper);
 	while (!keeper->stopping) {
 		uint64_t now_us = clock_now_us();
 		if (now_us >= check_due_us) {
@@ -141,8 +167,9 @@ int loop_run(struct keeper *keeper, struct error *err)
 		uint64_t spare_us = spare_tend(keeper, now_us),
 			 guard_us = guard_tick(keeper, now_us);
 		layer_sweep(keeper, false);
-		turn(keeper, signal_fd, MIN(MIN(check_due_us, guard_us), MIN(leave_us, spare_us)));
+		serve_once(keeper, signal_fd,
+		           MIN(MIN(check_due_us, guard_us), MIN(leave_us, spare_us)));
 	}
-	wind_up(keeper);
+	shut_down(keeper, signal_fd);
 	return 0;
 }

@@ -9,9 +9,9 @@
 #include "keeper/loop.h"
 #include "keeper/pool.h"
 #include "keeper/scratch.h"
-#include "keeper/socket.h"
 #include "keeper/stage.h"
 #include "keeper/starter.h"
+#include "sandbox/keeper.h"
 
 static int begin(struct keeper *keeper, struct error *err)
 {
@@ -31,7 +31,9 @@ static int (*const steps[])(struct keeper *keeper, struct error *err) = {
 
 int main(int argc, char **argv)
 {
-	static struct keeper keeper = { .base_fd = -1, .pool_fd = -1 };
+	static struct keeper keeper = { .base_fd = -1,
+		                        .pool_fd = -1,
+		                        .clients.max_count = SIZE_MAX };
 	struct error err;
 	int status = 0;
 
@@ -45,15 +47,18 @@ int main(int argc, char **argv)
 	keeper.scoped = argc == 5;
 	if (delegation_restart_in_scope(&keeper))
 		return 0;
-	socket_claim(&keeper);
-
-	/* The caller waits for this process, and must not be left with a child. */
-	pid_t pid = fork();
-	if (pid != 0)
-		_exit(pid < 0);
+	keeper.daemon = keeper_daemon(keeper.runtime_dir);
+	if ((keeper.clients.listen_fd = daemon_begin(&keeper.daemon, &err)) < 0)
+		status = -1;
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && status == 0; i++)
 		status = steps[i](&keeper, &err);
-	socket_leave(&keeper, status < 0 ? &err : NULL);
+
+	const struct daemon aside = daemon_aside(&keeper.daemon, getpid());
+	daemon_remove(&keeper.daemon, DAEMON_LOCK_FD);
+	daemon_remove(&aside, DAEMON_LOCK_FD);
+	/* The other callers start a keeper each, and learn the reason from that. */
+	if (status < 0)
+		channel_send_error(DAEMON_CALLER_FD, &err);
 	pool_remove(&keeper);
 	_exit(status < 0);
 }

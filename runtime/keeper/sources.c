@@ -1,43 +1,56 @@
-/* sources.c - noticing that the settings or a profile behind a spec have been edited. */
+/* sources.c - noticing that the files behind a sandbox have changed. */
 #include "keeper/sources.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/file.h"
 #include "settings/paths.h"
 
-static uint64_t stamp_file(int dir_fd, const char *path)
+static void list_config(struct arena *arena, const char *dir, struct strings *out)
 {
-	struct stat file;
+	const char *policy = arena_format(arena, "%s/policy", dir);
+	AUTO_CLOSEDIR DIR *profiles = opendir(policy);
 
-	if (fstatat(dir_fd, path, &file, 0) < 0)
-		return 0;
-	return (uint64_t)file.st_ctim.tv_sec * 1000000000 + (uint64_t)file.st_ctim.tv_nsec +
-	       (uint64_t)file.st_size;
+	strings_add(arena, out, arena_format(arena, "%s/config.ini", dir));
+	strings_add(arena, out, policy);
+	for (struct dirent *entry; profiles && (entry = file_next_entry(profiles));)
+		strings_add(arena, out, arena_format(arena, "%s/%s", policy, entry->d_name));
 }
 
-static uint64_t stamp_config(const char *path)
+void sources_list(struct arena *arena, const char *config_dir, const struct rules *rules,
+                  struct strings *out)
 {
-	AUTO_CLOSE int dir_fd = open(path, O_PATH | O_CLOEXEC);
-	AUTO_CLOSEDIR DIR *policy = file_open_dir(dir_fd, "policy/");
-	uint64_t stamp = stamp_file(dir_fd, "config.ini");
-
-	for (struct dirent *entry; policy && (entry = file_next_entry(policy));)
-		stamp += stamp_file(dirfd(policy), entry->d_name);
-	return stamp;
-}
-
-uint64_t sources_stamp(const char *config_dir, const struct rules *rules)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	uint64_t stamp = stamp_config(PATHS_SYSTEM_CONFIG) + stamp_config(config_dir);
-	const char *last = "";
-
+	list_config(arena, PATHS_SYSTEM_CONFIG, out);
+	list_config(arena, config_dir, out);
 	for (size_t i = 0; i < rules->count; i++) {
 		const char *origin = rules->items[i].origin, *colon = strrchr(origin, ':');
-		const char *file = arena_copy(&arena, origin, colon ? (size_t)(colon - origin) : 0);
-		if (strcmp(file, last) != 0)
-			stamp += stamp_file(AT_FDCWD, last = file);
+		size_t size = colon ? (size_t)(colon - origin) : 0;
+		const char *last = out->items[out->count - 1];
+		if (strncmp(last, origin, size) != 0)
+			strings_add(arena, out, arena_copy(arena, origin, size));
 	}
+}
+
+int sources_stat(const char *path, struct statx *out)
+{
+	const struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_CACHED };
+	AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+
+	return fd < 0 ? -1
+	              : statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, out);
+}
+
+uint64_t sources_stamp(const struct strings *paths)
+{
+	uint64_t stamp = 0;
+	struct statx file;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (sources_stat(paths->items[i], &file) == 0)
+			stamp += (uint64_t)file.stx_ctime.tv_sec * 1000000000 +
+			         file.stx_ctime.tv_nsec + file.stx_size;
 	return stamp;
 }

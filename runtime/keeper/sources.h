@@ -1,9 +1,18 @@
-/* sources.h - noticing that the settings or a profile behind a spec have been edited.
+/* sources.h - noticing that the files behind a sandbox have changed, without ever blocking.
  *
- * A spare of an outdated spec would never be asked for. This lets it go at once. */
+ * The paths are a caller's, and may be on a mount whose server has gone. */
 #pragma once
 
-#include "keeper/keeper.h"
+#include <sys/stat.h>
 
-/* Changes with the settings and profiles in /etc and `config_dir`, and with the rules' files. */
-uint64_t sources_stamp(const char *config_dir, const struct rules *rules);
+#include "contract/spec.h"
+
+/* The settings and the profiles that `rules` may have come from. */
+void sources_list(struct arena *arena, const char *config_dir, const struct rules *rules,
+                  struct strings *out);
+
+/* Differs once one of the files has been edited, or has left the kernel's cache. */
+uint64_t sources_stamp(const struct strings *paths);
+
+/* stat(2) from the kernel's cache alone. Fails with EAGAIN where that cannot tell. */
+int sources_stat(const char *path, struct statx *out);

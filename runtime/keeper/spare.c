@@ -69,7 +69,7 @@ static uint64_t memory_budget(const struct keeper *keeper)
 	if (!left)
 		return keeper->pool.spare_memory_bytes;
 	for (const struct box *box = keeper->boxes; box; box = box->next)
-		left -= box->entry.spare ? 0 : MIN(left, box->claim_bytes);
+		left -= box->record.kind == SANDBOX_SPARE ? 0 : MIN(left, box->claim_bytes);
 	return MIN(left, keeper->pool.spare_memory_bytes);
 }
 
@@ -127,9 +127,9 @@ uint64_t spare_tend(struct keeper *keeper, uint64_t now_us)
 void spare_drop_outdated(struct keeper *keeper)
 {
 	for (struct kind *kind = keeper->kinds; kind; kind = kind->next) {
-		uint64_t sources = sources_stamp(kind->config_dir, &kind->spec.rules);
-		if (sources != kind->sources)
+		uint64_t stamp = sources_stamp(&kind->sources);
+		if (stamp != kind->stamp)
 			kind->wanted = 0;
-		kind->sources = sources;
+		kind->stamp = stamp;
 	}
 }

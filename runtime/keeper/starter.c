@@ -39,7 +39,7 @@ void starter_forget(void)
 	}
 }
 
-bool starter_had_less_than(int fd)
+bool starter_limits_below_peer(int fd)
 {
 	struct ucred peer = { 0 };
 

@@ -7,4 +7,4 @@
 void starter_forget(void);
 
 /* Whether the peer of `fd` has a higher hard rlimit or priority than this process can ever get. */
-bool starter_had_less_than(int fd);
+bool starter_limits_below_peer(int fd);

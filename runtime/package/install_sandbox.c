@@ -83,8 +83,8 @@ int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads,
 	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0)
 		return -1;
 	sandbox->plan.image.name = sandbox->order->image_name;
-	if (instance_open(sandbox->settings, &sandbox->plan, "install packages", &sandbox->instance,
-	                  err) < 0)
+	if (instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
+	    0)
 		return -1;
 	return put_files(sandbox, err);
 }

@@ -69,14 +69,17 @@ int daemon_send(struct daemon_link *link, uint32_t type, const void *body, size_
 	return err->errnum == EPIPE || err->errnum == ECONNRESET ? 0 : -1;
 }
 
-/* A socket's peer is the process that called listen(2), which is known to be the daemon only
- * where the lock is held. The peer of a starter's own link is the starter. */
+/* A socket's peer is the process that called listen(2), which is known to be the daemon only where
+ * there is a lock. The peer of a starter's own link is the starter. */
 static pid_t find_pid(const struct daemon_link *link)
 {
-	AUTO_CLOSE int lock_fd = daemon_open_locked(&link->daemon);
 	AUTO_CLOSE int fd = link->started ? open_socket(&link->daemon, &(struct error){ 0 }) : -1;
+	pid_t pid = channel_peer_pid(link->started ? fd : link->fd);
+	const struct daemon aside = daemon_aside(&link->daemon, pid);
+	AUTO_CLOSE int lock_fd = daemon_open_locked(&link->daemon);
+	AUTO_CLOSE int aside_fd = daemon_open_locked(&aside);
 
-	return lock_fd < 0 ? 0 : channel_peer_pid(link->started ? fd : link->fd);
+	return lock_fd < 0 && aside_fd < 0 ? 0 : pid;
 }
 
 /* Another process's CPU clock can be read even where hidepid hides it in /proc. */
@@ -118,7 +121,7 @@ int daemon_poll(struct daemon_link *link, struct pollfd *fds, size_t count, uint
 			return 1;
 		/* A verdict needs two readings, however long ago the request was sent. */
 		bool is_first = !link->cpu_us;
-		if (check_life(link, err) < 0 && !(is_first && link->cpu_us))
+		if (link->fd >= 0 && check_life(link, err) < 0 && !(is_first && link->cpu_us))
 			return -1;
 	}
 	return 0;
@@ -200,12 +203,18 @@ int daemon_parse_records(struct arena *arena, const struct buffer *bytes, struct
 	return 0;
 }
 
-bool daemon_read_record(const struct daemon *daemon, struct record *out)
+enum posted daemon_read_record(const struct daemon *daemon, struct record *out)
 {
 	AUTO_CLOSE int fd = daemon_open_locked(daemon);
+	struct record record;
+	ssize_t size = fd < 0 ? -1 : read(fd, &record, sizeof(record));
 
-	return fd >= 0 && read(fd, out, sizeof(*out)) == sizeof(*out) &&
-	       out->version == protocol_version();
+	if (size <= 0)
+		return size < 0 ? POSTED_NO_DAEMON : POSTED_NOTHING;
+	if (size != sizeof(record) || record.version != protocol_version())
+		return POSTED_OTHER_VERSION;
+	*out = record;
+	return POSTED_RECORD;
 }
 
 int daemon_ask_records(struct arena *arena, const struct daemon *daemon, struct records *out,

@@ -80,8 +80,9 @@ bool daemon_wire_version(struct wire *wire);
 /* The names of the daemons that have a socket in `dir`. */
 void daemon_list(struct arena *arena, const char *dir, struct strings *names);
 
-/* Reads the record that a live daemon of this version has posted. */
-bool daemon_read_record(const struct daemon *daemon, struct record *out);
+/* Reads the record that a daemon has posted. `out` is changed only with POSTED_RECORD. */
+enum posted { POSTED_NO_DAEMON, POSTED_NOTHING, POSTED_OTHER_VERSION, POSTED_RECORD };
+enum posted daemon_read_record(const struct daemon *daemon, struct record *out);
 
 /* Adds the daemon's answer to DAEMON_STATUS to `out`. A daemon that has gone adds nothing. */
 int daemon_ask_records(struct arena *arena, const struct daemon *daemon, struct records *out,

@@ -2,10 +2,10 @@
 #include "sandbox/instance.h"
 
 int instance_open_offline(const struct settings *settings, const struct plan *plan,
-                          const char *label, struct instance *out, struct error *err)
+                          enum sandbox_kind kind, struct instance *out, struct error *err)
 {
 	*out = INSTANCE_NONE;
-	if (sandbox_open(settings, &plan->spec, label, plan->image.name, &out->sandbox, err) < 0)
+	if (sandbox_open(settings, &plan->spec, kind, plan->image.name, &out->sandbox, err) < 0)
 		return -1;
 	if (!plan->hostname || sandbox_rename(&out->sandbox, plan->hostname, err) == 0)
 		return 0;
@@ -21,10 +21,10 @@ int instance_start_network(const struct settings *settings, const struct plan *p
 	return network_start(settings, plan->net, &instance->sandbox, &instance->network, err);
 }
 
-int instance_open(const struct settings *settings, const struct plan *plan, const char *label,
+int instance_open(const struct settings *settings, const struct plan *plan, enum sandbox_kind kind,
                   struct instance *out, struct error *err)
 {
-	if (instance_open_offline(settings, plan, label, out, err) == 0 &&
+	if (instance_open_offline(settings, plan, kind, out, err) == 0 &&
 	    instance_start_network(settings, plan, out, err) == 0)
 		return 0;
 	instance_close(out);

@@ -20,16 +20,16 @@ static inline bool instance_is_open(const struct instance *instance)
 	return instance->sandbox.channel >= 0;
 }
 
-/* Reads the plan's spec, image.name, net and hostname. `label` is what `tuckbox status` shows, such
- * as "run" or "session NAME". The network works when this returns; a failure leaves nothing open.
+/* Reads the plan's spec, image.name, net and hostname. The network works when this returns; a
+ * failure leaves nothing open.
  */
-int instance_open(const struct settings *settings, const struct plan *plan, const char *label,
+int instance_open(const struct settings *settings, const struct plan *plan, enum sandbox_kind kind,
                   struct instance *out, struct error *err);
 
 /* The two halves of instance_open, for a caller that may want only the files. Starting a network
  * that has been started does nothing. */
 int instance_open_offline(const struct settings *settings, const struct plan *plan,
-                          const char *label, struct instance *out, struct error *err);
+                          enum sandbox_kind kind, struct instance *out, struct error *err);
 int instance_start_network(const struct settings *settings, const struct plan *plan,
                            struct instance *instance, struct error *err);
 

@@ -2,82 +2,56 @@
 #include "sandbox/keeper.h"
 
 #include <fnmatch.h>
-#include <string.h>
-#include <sys/file.h>
+#include <stdio.h>
 
-#include "base/channel.h"
-#include "base/file.h"
-#include "base/spawn.h"
-#include "contract/wire.h"
+/* The keeper waits for nothing but its poll, and to replace it costs no sandbox its life. */
+enum { KEEPER_SILENCE_MS = 3000, MAX_REPLACEMENTS = 8, MAX_STUCK = 2 };
 
-/* A keeper may leave, be replaced or be killed between any two steps of a request. */
-enum { MAX_TRIES = 8 };
+struct daemon keeper_daemon(const char *runtime_dir)
+{
+	return (struct daemon){ "the keeper", runtime_dir, "keeper", KEEPER_SILENCE_MS };
+}
 
-/* The socket is made here, so that other callers can queue on it while the keeper starts. */
-static int start_keeper(const struct settings *settings, struct error *err)
+static int ask(const struct settings *settings, uint32_t type, const struct buffer *body,
+               struct message *answer, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct paths *paths = &settings->paths;
-	AUTO_CLOSE int listen_fd = channel_listen(paths->runtime, KEEPER_SOCKET, err);
-	const char *cgroup = settings->pool.cgroup ? settings->pool.cgroup : "";
-
-	if (listen_fd < 0)
-		return -1;
-	AUTO_CLOSE int fd = channel_connect(paths->runtime, KEEPER_SOCKET, err);
-	const struct spawn keeper = {
+	const struct daemon keeper = keeper_daemon(paths->runtime);
+	const struct message request = { .type = type, .body = *body };
+	const struct spawn program = {
 		.program = spawn_sibling(&arena, KEEPER_PROGRAM),
-		.argv = (const char *[]){ KEEPER_PROGRAM, paths->runtime, paths->cache, cgroup,
-		                          NULL },
+		.argv = (const char *[]){ KEEPER_PROGRAM, paths->runtime, paths->cache,
+		                          settings->pool.cgroup ?: "", NULL },
 		.env = (const char *[]){ NULL },
-		.fds = (int[]){ -1, -1, -1, listen_fd },
-		.fd_count = KEEPER_LISTEN_FD + 1,
 		.dir = "/",
-		.new_session = true,
 	};
-	if (fd < 0 || spawn_run(&keeper, err) < 0)
-		return -1;
-	return take_fd(&fd);
-}
 
-static int connect_or_start(const struct settings *settings, struct error *err)
-{
-	const char *dir = settings->paths.runtime;
-	int fd = channel_connect(dir, KEEPER_SOCKET, err);
-
-	if (fd >= 0)
-		return fd;
-	if (paths_make(dir, err) < 0)
-		return -1;
-	AUTO_CLOSE int lock_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (lock_fd < 0 || TEMP_FAILURE_RETRY(flock(lock_fd, LOCK_EX)) < 0)
-		return error_errno(err, "lock %s", dir);
-	fd = channel_connect(dir, KEEPER_SOCKET, err);
-	if (fd >= 0 || (err->errnum != ENOENT && err->errnum != ECONNREFUSED))
-		return fd;
-	return start_keeper(settings, err);
-}
-
-static int ask(const struct settings *settings, uint32_t type, const struct buffer *request,
-               struct message *answer, struct error *err)
-{
-	for (int tries = 0; tries < MAX_TRIES; tries++) {
-		AUTO_CLOSE int fd = connect_or_start(settings, err);
-		if (fd < 0)
-			return -1;
-		/* A keeper that hangs up unasked may have left its reason. */
-		if (channel_send(fd, type, request->data, request->size, err) < 0 &&
-		    err->errnum != EPIPE && err->errnum != ECONNRESET)
-			return -1;
-		int status = channel_receive(fd, answer, err);
-		if (status < 0 ? err->errnum != EPIPE : answer->type == ANSWER)
-			return status;
+	for (int tries = 0, stuck = 0; tries < MAX_REPLACEMENTS; tries++) {
+		AUTO_LINK struct daemon_link link = LINK_NONE;
+		if (daemon_call(&keeper, program, &request, &link, answer, err) < 0) {
+			if (err->errnum != ETIME || ++stuck == MAX_STUCK)
+				return -1;
+			daemon_set_aside(&keeper, link.pid);
+		} else if (answer->type == ANSWER) {
+			return 0;
+		}
 	}
-	return error_set(err, ERROR_SYSTEM,
-	                 "the keeper ends as soon as it is asked; if tuckbox was upgraded, restart "
-	                 "this program, and else run `tuckbox doctor`");
+	return error_set(
+		err, ERROR_UNSUPPORTED,
+		"the installed tuckbox is of another version than this process; restart it");
 }
 
-int keeper_open(const struct settings *settings, const struct spec *spec, const char *label,
+void keeper_replace(const struct settings *settings)
+{
+	const struct daemon keeper = keeper_daemon(settings->paths.runtime);
+	AUTO_LINK struct daemon_link link = LINK_NONE;
+
+	if (daemon_connect(&keeper, &link, &(struct error){ 0 }) == 0)
+		daemon_set_aside(&keeper, channel_peer_pid(link.fd));
+}
+
+int keeper_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                 const char *image, struct error *err)
 {
 	AUTO_BUFFER struct buffer request = { 0 };
@@ -87,7 +61,7 @@ int keeper_open(const struct settings *settings, const struct spec *spec, const 
 		                     .network = spec->host_network ? network_stamp() : 0,
 		                     .pool = settings->pool,
 		                     .config_dir = settings->paths.config,
-		                     .label = label,
+		                     .kind = kind,
 		                     .image = image };
 
 	wire_greeting(&wire, &greeting);
@@ -107,7 +81,7 @@ int keeper_describe(const struct settings *settings, struct keeper_facts *out, s
 	struct greeting greeting = { .build = build_stamp(),
 		                     .pool = settings->pool,
 		                     .config_dir = "",
-		                     .label = "",
+
 		                     .image = "" };
 
 	wire_greeting(&wire, &greeting);
@@ -116,46 +90,60 @@ int keeper_describe(const struct settings *settings, struct keeper_facts *out, s
 	return message_read(&answer, out, sizeof(*out), err);
 }
 
-/* Asks the present keeper and those that it replaced, and joins their answers. */
-static int ask_all(const struct settings *settings, uint32_t type, struct buffer *answers,
-                   struct error *err)
+/* The present keeper, and those that it replaced. */
+static struct daemon *list_keepers(struct arena *arena, const struct paths *paths, size_t *count)
 {
-	const char *path = settings->paths.runtime;
-	AUTO_CLOSEDIR DIR *dir = opendir(path);
+	struct strings names = { 0 };
 
-	if (!dir)
-		return errno == ENOENT ? 0 : error_errno(err, "open %s", path);
-	for (struct dirent *entry; (entry = file_next_entry(dir));) {
-		if (fnmatch("keeper.*sock", entry->d_name, 0) != 0)
+	daemon_list(arena, paths->runtime, &names);
+	struct daemon *keepers = arena_alloc(arena, names.count * sizeof(*keepers));
+	*count = 0;
+	for (size_t i = 0; i < names.count; i++) {
+		if (fnmatch("keeper", names.items[i], 0) != 0 &&
+		    fnmatch("keeper.[0-9]*", names.items[i], 0) != 0)
 			continue;
-		AUTO_MESSAGE struct message answer = { 0 };
-		AUTO_CLOSE int fd = channel_connect(path, entry->d_name, err);
-		if (fd >= 0 && channel_send(fd, type, NULL, 0, err) == 0 &&
-		    channel_receive(fd, &answer, err) == 0)
-			buffer_add(answers, answer.body.data, answer.body.size);
-		else if (err->errnum != ENOENT && err->errnum != ECONNREFUSED &&
-		         err->errnum != ECONNRESET && err->errnum != EPIPE)
-			return -1;
+		keepers[*count] = keeper_daemon(paths->runtime);
+		snprintf(keepers[(*count)++].name, sizeof(keepers->name), "%s", names.items[i]);
 	}
-	return 0;
+	return keepers;
 }
 
-int keeper_list(struct arena *arena, const struct settings *settings, struct sandbox_entries *out,
+int keeper_list(struct arena *arena, const struct settings *settings, struct records *out,
                 struct error *err)
 {
-	AUTO_BUFFER struct buffer answers = { 0 };
+	size_t count;
+	const struct daemon *keepers = list_keepers(arena, &settings->paths, &count);
+	struct error later;
+	int status = 0;
 
-	if (ask_all(settings, KEEPER_LIST, &answers, err) < 0)
-		return -1;
-	*out = (struct sandbox_entries){ 0 };
-	for (size_t at = 0; at + sizeof(*out->items) <= answers.size; at += sizeof(*out->items))
-		memcpy(LIST_ADD(arena, out), answers.data + at, sizeof(*out->items));
-	return 0;
+	for (size_t i = 0; i < count; i++)
+		status |= daemon_ask_records(arena, &keepers[i], out, status ? &later : err);
+	return status;
+}
+
+static int stop_one(const struct daemon *keeper, struct error *err)
+{
+	AUTO_LINK struct daemon_link link = LINK_NONE;
+	AUTO_MESSAGE struct message none = { 0 };
+
+	if (daemon_connect(keeper, &link, err) == 0 &&
+	    daemon_send(&link, KEEPER_STOP, NULL, 0, err) == 0 &&
+	    daemon_receive(&link, &none, err) == 0)
+		return 0;
+	if (err->errnum == ETIME)
+		return daemon_kill(&link, err);
+	return err->kind == ERROR_NOT_FOUND || err->errnum == EPIPE ? 0 : -1;
 }
 
 int keeper_stop(const struct settings *settings, struct error *err)
 {
-	AUTO_BUFFER struct buffer answers = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	size_t count;
+	const struct daemon *keepers = list_keepers(&arena, &settings->paths, &count);
+	struct error later;
+	int status = 0;
 
-	return ask_all(settings, KEEPER_STOP, &answers, err);
+	for (size_t i = 0; i < count; i++)
+		status |= stop_one(&keepers[i], status ? &later : err);
+	return status;
 }

@@ -52,19 +52,26 @@ int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
 	return 0;
 }
 
-int sandbox_open(const struct settings *settings, const struct spec *spec, const char *label,
+int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                  const char *image, struct sandbox *out, struct error *err)
 {
 	if (keeper_count_run(settings, err) < 0)
 		return -1;
 	/* Nothing has run yet, so another can take the place of a sandbox that was killed. */
 	for (int tries = 1;; tries++) {
-		int channel = keeper_open(settings, spec, label, image, err);
+		int channel = keeper_open(settings, spec, kind, image, err);
 		if (channel < 0)
 			return -1;
 		if (sandbox_adopt(channel, out, err) == 0)
 			return 0;
-		if (tries == 3 || (err->errnum != EPIPE && err->errnum != ECANCELED))
+		/* The keeper does not see this caller's files if that is in another mount
+		 * namespace, or in one whose mounts do not propagate. A new keeper has the caller's
+		 * own view. */
+		if (tries == 1 && spec_has_binds(spec) &&
+		    (err->errnum == ENOENT || err->errnum == ENOTDIR || err->errnum == EACCES ||
+		     err->kind == ERROR_BUSY))
+			keeper_replace(settings);
+		else if (tries == 3 || (err->errnum != EPIPE && err->errnum != ECANCELED))
 			return -1;
 	}
 }

@@ -29,9 +29,9 @@ struct process {
 	uint64_t output_bytes; /* the command's limit, which pump_run enforces */
 };
 
-/* Starts the keeper if there is none. `label` and `image` are what `tuckbox status` shows, such as
- * "run" or "session NAME". Each call counts as one run for the hourly limit. */
-int sandbox_open(const struct settings *settings, const struct spec *spec, const char *label,
+/* Starts the keeper if there is none. `kind` and `image` are what `tuckbox status` shows.
+ * Each call counts as one run for the hourly limit. */
+int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                  const char *image, struct sandbox *out, struct error *err);
 
 /* Makes one more channel, for this process or another, which then gives it to sandbox_adopt.

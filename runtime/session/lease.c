@@ -11,9 +11,9 @@
 
 enum { RETAKE_WAIT_MS = 500 };
 
-/* Locks are taken in the name of the seat, not of the process. Only one process has the seat, so
- * one that follows a crash need not wait for the locks of the last to expire. */
-static int open_store(const struct settings *settings, const char *seat, struct store *out,
+/* A store's locks belong to the session on this host, not to a process. The daemon lock admits one
+ * process at a time, so one that follows a crash need not wait for the old locks to expire. */
+static int open_store(const struct settings *settings, const char *name, struct store *out,
                       struct error *err)
 {
 	AUTO_BUFFER struct buffer owner = { 0 };
@@ -25,7 +25,7 @@ static int open_store(const struct settings *settings, const char *seat, struct 
 	stat(settings->paths.runtime, &runtime);
 	uname(&host);
 	buffer_format(&owner, "%s %s %ju %ju %s", boot, host.nodename, (uintmax_t)runtime.st_dev,
-	              (uintmax_t)runtime.st_ino, seat);
+	              (uintmax_t)runtime.st_ino, name);
 	return store_open(settings, sha256_of(owner.data, owner.size).text, out, err);
 }
 
@@ -38,92 +38,98 @@ int lease_browse(const struct settings *settings, struct store *out, struct erro
 	                  out, err);
 }
 
-static const char *lock_name(struct arena *arena, const char *kind, const struct lease *claim)
+static const char *lock_name(struct arena *arena, const char *kind, const struct lease *lease)
 {
-	return arena_format(arena, "%s/%s", kind, session_id(claim->name).text);
+	return arena_format(arena, "%s/%s", kind, session_id(lease->name).text);
 }
 
-static int take_locks(struct lease *claim, struct error *err)
+static int take_locks(struct lease *lease, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	const char *queue = lock_name(&arena, "queue", claim);
-	struct store *store = &claim->store;
-	int behind = claim->queued ? 0 : store_is_locked(store, queue, err);
+	const char *queue = lock_name(&arena, "queue", lease);
+	struct store *store = &lease->store;
+	int behind = lease->queued ? 0 : store_is_locked(store, queue, err);
 
 	if (behind < 0)
 		return -1;
 
-	int taken = behind ? 0 : store_try_lock(store, lock_name(&arena, "claim", claim), err);
-	if (taken > 0 && claim->queued && store_unlock(store, queue, err) < 0)
+	int taken = behind ? 0 : store_try_lock(store, lock_name(&arena, "claim", lease), err);
+	if (taken > 0 && lease->queued && store_unlock(store, queue, err) < 0)
 		return -1;
-	if (taken != 0 || claim->queued)
+	if (taken != 0 || lease->queued)
 		return taken;
 
 	int queued = store_try_lock(store, queue, err);
-	claim->queued = queued > 0;
+	lease->queued = queued > 0;
 	return queued < 0 ? -1 : 0;
 }
 
 /* A server may take a moment to notice that the connection which held the lock has closed. */
-static int retake_lock(struct lease *claim, struct error *err)
+static int retake_lock(struct lease *lease, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 
-	if (store_lock(&claim->store, lock_name(&arena, "claim", claim), RETAKE_WAIT_MS, err) == 0)
+	if (store_lock(&lease->store, lock_name(&arena, "claim", lease), RETAKE_WAIT_MS, err) == 0)
 		return 1;
 	return err->kind == ERROR_BUSY ? 0 : -1;
 }
 
-static int take_by(struct lease *claim, int (*take)(struct lease *, struct error *),
+static int take_by(struct lease *lease, int (*take)(struct lease *, struct error *),
                    struct error *err)
 {
-	if (claim->held)
+	if (lease->held)
 		return 1;
-	if (!claim->store.state && open_store(claim->settings, claim->name, &claim->store, err) < 0)
+	if (!lease->store.state && open_store(lease->settings, lease->name, &lease->store, err) < 0)
 		return -1;
 
-	int taken = take(claim, err);
-	if (taken > 0 && history_open(&claim->store, &claim->settings->sessions, claim->name,
-	                              claim->salvage, &claim->ledger, err) < 0)
+	int taken = take(lease, err);
+	if (taken > 0 && history_open(&lease->store, &lease->settings->sessions, lease->name,
+	                              lease->salvage, &lease->history, err) < 0)
 		taken = -1;
 	if (taken < 0)
-		lease_drop(claim);
-	claim->held = taken > 0;
+		lease_drop(lease);
+	lease->held = taken > 0;
 	return taken;
 }
 
-int lease_try(struct lease *claim, struct error *err)
+int lease_try(struct lease *lease, struct error *err)
 {
-	return take_by(claim, take_locks, err);
+	return take_by(lease, take_locks, err);
 }
 
-int lease_retake(struct lease *claim, struct error *err)
+int lease_retake(struct lease *lease, struct error *err)
 {
-	return take_by(claim, retake_lock, err);
+	return take_by(lease, retake_lock, err);
 }
 
-static int try_seat(struct lease *claim, int request, struct error *err)
+static struct daemon daemon_of(struct arena *arena, const struct lease *lease)
 {
-	const struct paths *paths = &claim->settings->paths;
+	return monitor_daemon(arena, &lease->settings->paths, session_id(lease->name).text);
+}
 
-	if (claim->seated)
+static int try_daemon_lock(struct lease *lease, int request, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct daemon daemon = daemon_of(&arena, lease);
+
+	if (lease->locked)
 		return 1;
-	if (holder_dismiss(claim->settings, claim->name, request, err) < 0)
+	if (monitor_dismiss(lease->settings, daemon.name, request, err) < 0)
 		return -1;
-	claim->seat_fd = session_lock_take(paths, claim->name, err);
-	claim->seated = claim->seat_fd >= 0;
-	return claim->seated || err->kind == ERROR_BUSY ? claim->seated : -1;
+	lease->lock_fd = daemon_lock(&daemon, err);
+	lease->locked = lease->lock_fd >= 0;
+	return lease->locked || err->kind == ERROR_BUSY ? lease->locked : -1;
 }
 
-int lease_seize(struct lease *claim, int request, struct error *err)
+int lease_acquire(struct lease *lease, int request, struct error *err)
 {
-	uint64_t wait_ms = claim->settings->sessions.wait_timeout_ms;
+	uint64_t wait_ms = lease->settings->sessions.wait_timeout_ms;
 	uint64_t deadline_us = clock_now_us() + wait_ms * 1000;
 
-	for (;; usleep(CLAIM_RETRY_MS * 1000)) {
-		int taken = try_seat(claim, request, err);
+	for (;; usleep(LEASE_RETRY_MS * 1000)) {
+		int taken = try_daemon_lock(lease, request, err);
 		if (taken > 0)
-			taken = lease_try(claim, err);
+			taken = lease_try(lease, err);
 		if (taken != 0)
 			return taken < 0 ? -1 : 0;
 		if (clock_now_us() >= deadline_us)
@@ -134,34 +140,39 @@ int lease_seize(struct lease *claim, int request, struct error *err)
 	}
 }
 
-bool lease_tend(struct lease *claim)
+bool lease_renew(struct lease *lease)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct error ignored;
 
-	if (!claim->held)
+	if (!lease->held)
 		return false;
 
-	int wanted = store_tend(&claim->store, &ignored);
+	int wanted = store_tend(&lease->store, &ignored);
 	if (wanted == 0)
 		wanted =
-			store_is_locked(&claim->store, lock_name(&arena, "queue", claim), &ignored);
+			store_is_locked(&lease->store, lock_name(&arena, "queue", lease), &ignored);
 	if (wanted < 0)
-		lease_drop(claim);
+		lease_drop(lease);
 	return wanted > 0;
 }
 
-void lease_drop(struct lease *claim)
+void lease_drop(struct lease *lease)
 {
-	history_close(&claim->ledger);
-	store_close(&claim->store);
-	claim->queued = claim->held = false;
+	history_close(&lease->history);
+	store_close(&lease->store);
+	lease->queued = lease->held = false;
 }
 
-void lease_close(struct lease *claim)
+void lease_close(struct lease *lease)
 {
-	lease_drop(claim);
-	if (claim->seated)
-		session_lock_leave(&claim->settings->paths, claim->name, claim->seat_fd);
-	claim->seated = false;
+	AUTO_ARENA struct arena arena = { 0 };
+
+	lease_drop(lease);
+	if (lease->locked) {
+		const struct daemon daemon = daemon_of(&arena, lease);
+		daemon_remove(&daemon, lease->lock_fd);
+		close(lease->lock_fd);
+	}
+	lease->locked = false;
 }

@@ -1,4 +1,4 @@
-/* monitor.c - the life of a holder: turns, a save after each, and when to leave. */
+/* monitor.c - the life of a monitor: turns, a save after each, and when to leave. */
 #include "session/monitor.h"
 
 #include <signal.h>
@@ -8,21 +8,25 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
-#include "session/clients.h"
+#include "sandbox/clients.h"
+#include "session/drain.h"
 #include "session/session_sandbox.h"
 
 enum {
-	TICK_US = 400000, /* between looks at the claim; well within its least timeout */
-	STRANDED_RETRY_US = 30000000, /* between saves that nobody has asked for */
+	MAX_CLIENTS = 256,
+	TICK_US = 400000,         /* between looks at the lease; well within its least timeout */
+	SAVE_RETRY_US = 30000000, /* between saves that nobody has asked for */
 	CANCEL_RETRY_US = 20000,
 	CANCEL_GRACE_US = 2000000, /* for a caller whose command was cancelled to end its turn */
 };
 
-struct holder {
-	struct lease claim;
-	struct room room;
-	struct clients lobby;
-	struct session_lock_note note;
+struct monitor {
+	struct lease lease;
+	struct session_sandbox sandbox;
+	struct clients clients;
+	struct drain drain;
+	struct record record;
+	uint64_t used_us; /* when the last call began or ended */
 	int signal_fd;
 	int turn_fd, turn_channel; /* the caller whose turn it is, and a copy of its channel */
 	uint64_t tick_us;          /* when the next is due */
@@ -32,13 +36,16 @@ struct holder {
 	bool finished;
 };
 
-static void post_note(struct holder *holder, bool idle)
+static void post_record(struct monitor *monitor, bool idle)
 {
-	holder->note.idle = idle;
-	holder->note.live = holder->room.live;
-	holder->note.stranded = holder->room.stranded;
-	holder->note.used_us = clock_now_us();
-	session_lock_post(holder->claim.seat_fd, &holder->note);
+	struct record *record = &monitor->record;
+
+	record->state = idle ? STATE_IDLE : STATE_RUNNING;
+	record->live = monitor->sandbox.live;
+	record->unsaved = monitor->sandbox.in_memory;
+	record->changed_us = clock_read_us(CLOCK_REALTIME);
+	monitor->used_us = clock_now_us();
+	daemon_post_record(record);
 }
 
 static void answer(int fd, const struct error *failure)
@@ -46,282 +53,307 @@ static void answer(int fd, const struct error *failure)
 	struct error copy;
 
 	if (!failure) {
-		channel_send(fd, HOLDER_OK, NULL, 0, &copy);
+		channel_send(fd, MONITOR_OK, NULL, 0, &copy);
 		return;
 	}
 	copy = *failure;
-	copy.errnum = 0; /* or a store's EPIPE would read as this holder's end */
+	copy.errnum = 0; /* or a store's EPIPE would read as this monitor's end */
 	channel_send_error(fd, &copy);
 }
 
-static void turn_away(struct holder *holder, struct caller *caller, const struct error *failure)
+static void dismiss(struct monitor *monitor, struct client *caller, const struct error *failure)
 {
-	AUTO_CLOSE int fd = clients_release(&holder->lobby, caller);
+	AUTO_CLOSE int fd = clients_remove(&monitor->clients, caller);
 
 	answer(fd, failure);
 }
 
-static void finish(struct holder *holder)
+static void finish(struct monitor *monitor)
 {
-	room_close(&holder->room);
-	post_note(holder, true);
-	holder->finished = true;
+	session_sandbox_close(&monitor->sandbox);
+	post_record(monitor, true);
+	monitor->finished = true;
 }
 
-/* Saves and finishes, unless the files would be lost with it. `cause` may be NULL. It hears of a
- * failure, and otherwise sees the holder go. */
-static void retire(struct holder *holder, struct caller *cause)
+/* Saves and finishes, unless the files would be lost with it. `cause` may be NULL. It is told of a
+ * failure, and otherwise sees the monitor go. */
+static void retire(struct monitor *monitor, struct client *cause)
 {
 	enum save_outcome outcome = SAVE_DONE;
 	struct error err;
 
-	if (room_is_open(&holder->room))
-		outcome = room_save(&holder->room, &holder->claim, "close", true, &err);
+	if (session_sandbox_is_open(&monitor->sandbox))
+		outcome = session_sandbox_save(&monitor->sandbox, &monitor->lease, "close", true,
+		                               &err);
 	if (outcome != SAVE_DONE && cause)
 		answer(cause->fd, &err);
-	if (outcome != SAVE_STRANDED) {
-		finish(holder);
+	if (outcome != SAVE_IN_MEMORY) {
+		finish(monitor);
 		return;
 	}
 	if (cause)
-		close(clients_release(&holder->lobby, cause));
-	holder->stop_us = 0;
-	holder->retry_us = clock_now_us() + STRANDED_RETRY_US;
+		close(clients_remove(&monitor->clients, cause));
+	post_record(monitor, true);
+	monitor->stop_us = 0;
+	monitor->retry_us = clock_now_us() + SAVE_RETRY_US;
 }
 
-static int grant(struct holder *holder, struct caller *caller, bool fresh, struct error *err)
+static int grant(struct monitor *monitor, struct client *caller, bool fresh, struct error *err)
 {
-	const struct room *room = &holder->room;
-	const struct holder_grant terms = { .live = room->live, .fresh = fresh };
-	const int fds[] = { sandbox_share(&room->instance.sandbox, err),
-		            room->instance.network.channel };
+	const struct session_sandbox *sandbox = &monitor->sandbox;
+	const struct monitor_grant terms = { .live = sandbox->live, .fresh = fresh };
+	const int fds[] = { sandbox_share(&sandbox->instance.sandbox, err),
+		            sandbox->instance.network.channel };
 
 	if (fds[0] < 0)
 		return -1;
-	post_note(holder, false);
-	holder->turn_channel = fds[0];
-	holder->turn_fd = clients_release(&holder->lobby, caller);
+	post_record(monitor, false);
+	monitor->turn_channel = fds[0];
+	monitor->turn_fd = clients_remove(&monitor->clients, caller);
 	/* If the caller has gone, its end of file ends the turn. */
-	channel_send_fds(holder->turn_fd, HOLDER_GRANT, &terms, sizeof(terms), fds,
+	channel_send_fds(monitor->turn_fd, MONITOR_GRANT, &terms, sizeof(terms), fds,
 	                 fds[1] < 0 ? 1 : 2, err);
 	return 0;
 }
 
-/* Returns false while the claim is another's. */
-static bool serve_first_call(struct holder *holder, struct caller *caller,
-                             const struct holder_call *call)
+/* Returns false while the lease is another's. */
+static bool serve_first_call(struct monitor *monitor, struct client *caller,
+                             const struct monitor_call *call)
 {
 	struct error err;
-	int claimed = lease_try(&holder->claim, &err);
+	int taken = lease_try(&monitor->lease, &err);
 
-	if (claimed == 0)
+	if (taken == 0)
 		return false;
-	if (claimed > 0)
-		channel_send(caller->fd, HOLDER_LOADING, NULL, 0, &err);
-	if (claimed < 0 || room_open(&holder->room, &holder->claim, call, &err) < 0 ||
-	    grant(holder, caller, true, &err) < 0) {
+	if (taken > 0)
+		channel_send(caller->fd, MONITOR_LOADING, NULL, 0, &err);
+	snprintf(monitor->record.image, sizeof(monitor->record.image), "%s", call->image);
+	if (taken < 0 || session_sandbox_open(&monitor->sandbox, &monitor->lease, call, &err) < 0 ||
+	    grant(monitor, caller, true, &err) < 0) {
 		answer(caller->fd, &err);
-		finish(holder);
+		finish(monitor);
 	}
 	/* Its helpers have started, and the caller's directory must be free to be unmounted. */
 	(void)!chdir("/");
 	return true;
 }
 
-static bool serve_call(struct holder *holder, struct caller *caller)
+static bool serve_call(struct monitor *monitor, struct client *caller)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct wire wire = wire_reader(&arena, &caller->request.body);
-	struct holder_call call = { 0 };
+	struct monitor_call call = { 0 };
 	struct error err;
 
-	holder_wire_call(&wire, &call);
+	monitor_wire_call(&wire, &call);
 
-	/* What cannot be read is of another build, whose own holder will serve it. */
+	/* What cannot be read is of another build, whose own monitor will serve it. */
 	bool understood = wire_finish(&wire, &err) == 0;
-	if (understood && !room_is_open(&holder->room))
-		return serve_first_call(holder, caller, &call);
+	if (understood && !session_sandbox_is_open(&monitor->sandbox))
+		return serve_first_call(monitor, caller, &call);
 	/* If the store is down the call still runs, and its save says so. */
 	if (understood)
-		workspace_reclaim(&holder->room.workspace, &holder->claim, &err);
-	if (!understood || !room_suits(&holder->room, &call) ||
-	    grant(holder, caller, false, &err) < 0)
-		retire(holder, caller);
+		workspace_reclaim(&monitor->sandbox.workspace, &monitor->lease, &err);
+	if (!understood || !session_sandbox_matches(&monitor->sandbox, &call) ||
+	    grant(monitor, caller, false, &err) < 0)
+		retire(monitor, caller);
 	return true;
 }
 
 /* Returns false if there is nobody who can be served now. */
-static bool serve_next(struct holder *holder)
+static bool serve_next(struct monitor *monitor)
 {
-	struct caller *caller = clients_find(&holder->lobby, 0);
+	struct client *caller = clients_find(&monitor->clients, 0);
 
 	if (!caller)
 		return false;
-	if (caller->request.type == HOLDER_CALL)
-		return serve_call(holder, caller);
-	if (caller->request.type == HOLDER_DISCARD)
-		finish(holder);
+	if (caller->request.type == MONITOR_CALL)
+		return serve_call(monitor, caller);
+	if (caller->request.type == MONITOR_DISCARD)
+		finish(monitor);
 	else
-		retire(holder, caller);
+		retire(monitor, caller);
 	return true;
 }
 
-static void cancel_command(const struct holder *holder)
+static void cancel_command(const struct monitor *monitor)
 {
 	struct error ignored;
 
-	sandbox_end(&(struct sandbox){ .channel = holder->turn_channel }, STATUS_CANCELLED,
+	sandbox_end(&(struct sandbox){ .channel = monitor->turn_channel }, STATUS_CANCELLED,
 	            &ignored);
 }
 
-static void tidy(struct holder *holder)
+static void tidy(struct monitor *monitor)
 {
 	struct error ignored;
 
-	if (holder->claim.held && history_tidy(&holder->claim.ledger, &ignored) < 0)
-		lease_drop(&holder->claim);
+	if (monitor->lease.held && history_tidy(&monitor->lease.history, &ignored) < 0)
+		lease_drop(&monitor->lease);
 }
 
-static void end_turn(struct holder *holder)
+static void end_turn(struct monitor *monitor)
 {
-	AUTO_CLOSE int fd = take_fd(&holder->turn_fd);
-	struct room *room = &holder->room;
+	AUTO_CLOSE int fd = take_fd(&monitor->turn_fd);
+	struct session_sandbox *sandbox = &monitor->sandbox;
 	struct error err;
 
-	close_slot(&holder->turn_channel);
+	close_slot(&monitor->turn_channel);
 
-	enum save_outcome outcome = room_save(room, &holder->claim, "call", !room->live, &err);
-	if (!room->stranded && (!room->live || room->workspace.superseded))
-		finish(holder);
+	enum save_outcome outcome =
+		session_sandbox_save(sandbox, &monitor->lease, "call", !sandbox->live, &err);
+	if (!sandbox->in_memory && (!sandbox->live || sandbox->workspace.superseded))
+		finish(monitor);
 	else
-		post_note(holder, true);
+		post_record(monitor, true);
 	answer(fd, outcome == SAVE_DONE ? NULL : &err);
-	holder->retry_us = room->stranded ? clock_now_us() + STRANDED_RETRY_US : 0;
-	tidy(holder);
-	if (room->live)
-		room_make_way(holder->claim.settings, holder->claim.name, false);
+	monitor->retry_us = sandbox->in_memory ? clock_now_us() + SAVE_RETRY_US : 0;
+	tidy(monitor);
+	if (sandbox->live)
+		session_sandbox_evict(monitor->lease.settings, monitor->lease.name, false);
 }
 
-static void hear_turn(struct holder *holder)
+static void read_turn_end(struct monitor *monitor)
 {
 	AUTO_MESSAGE struct message done = { 0 };
 	struct error ignored;
 
-	if (channel_expect(holder->turn_fd, HOLDER_DONE, 0, &done, &ignored) < 0)
-		cancel_command(holder);
+	if (channel_expect(monitor->turn_fd, MONITOR_DONE, 0, &done, &ignored) < 0)
+		cancel_command(monitor);
 	for (size_t i = 0; i < done.fd_count; i++)
-		clients_drain(&holder->lobby, take_fd(&done.fds[i]));
-	end_turn(holder);
+		drain_add(&monitor->drain, take_fd(&done.fds[i]));
+	end_turn(monitor);
 }
 
 /* The requests that do not wait for their turn. */
-static void hear_urgent(struct holder *holder)
+static void serve_urgent(struct monitor *monitor)
 {
-	struct clients *lobby = &holder->lobby;
-	struct caller *caller;
+	struct clients *clients = &monitor->clients;
+	struct client *caller;
 	struct error stopped;
 
-	if (!holder->stop_us && clients_find(lobby, HOLDER_STOP))
-		holder->stop_us = clock_now_us();
-	while (holder->stop_us && (caller = clients_find(lobby, HOLDER_CALL))) {
+	while ((caller = clients_find(clients, DAEMON_STATUS))) {
+		AUTO_CLOSE int fd = clients_remove(clients, caller);
+		channel_send(fd, DAEMON_STATUS, &monitor->record, sizeof(monitor->record),
+		             &stopped);
+	}
+	if (!monitor->stop_us && clients_find(clients, MONITOR_STOP))
+		monitor->stop_us = clock_now_us();
+	while (monitor->stop_us && (caller = clients_find(clients, MONITOR_CALL))) {
 		error_set(&stopped, ERROR_BUSY,
 		          "it was stopped while this call waited for its turn");
-		turn_away(holder, caller, &stopped);
+		dismiss(monitor, caller, &stopped);
 	}
-	while ((holder->turn_fd >= 0 || clients_find(lobby, HOLDER_CALL)) &&
-	       (caller = clients_find(lobby, HOLDER_EVICT)))
-		turn_away(holder, caller, NULL);
+	while ((monitor->turn_fd >= 0 || clients_find(clients, MONITOR_CALL)) &&
+	       (caller = clients_find(clients, MONITOR_EVICT)))
+		dismiss(monitor, caller, NULL);
 
 	/* The command may not have started yet, so it is cancelled until the turn ends. */
-	if (holder->stop_us && holder->turn_fd >= 0) {
-		cancel_command(holder);
-		if (clock_now_us() > holder->stop_us + CANCEL_GRACE_US)
-			end_turn(holder);
+	if (monitor->stop_us && monitor->turn_fd >= 0) {
+		cancel_command(monitor);
+		if (clock_now_us() > monitor->stop_us + CANCEL_GRACE_US)
+			end_turn(monitor);
 	}
 }
 
 /* When it leaves if nobody calls. */
-static uint64_t retirement_us(const struct holder *holder)
+static uint64_t retirement_us(const struct monitor *monitor)
 {
-	const struct room *room = &holder->room;
-	uint64_t idle_ms = holder->claim.settings->sessions.idle_timeout_ms;
+	const struct session_sandbox *sandbox = &monitor->sandbox;
+	uint64_t idle_ms = monitor->lease.settings->sessions.idle_timeout_ms;
 
-	if (!room_is_open(room))
-		return holder->lobby.caller_count ? UINT64_MAX : 0;
-	if (!room->live || holder->wanted || !instance_is_open(&room->instance))
-		return holder->retry_us;
-	return MAX(holder->retry_us, holder->note.used_us + idle_ms * 1000);
+	if (!session_sandbox_is_open(sandbox))
+		return monitor->clients.count ? UINT64_MAX : 0;
+	if (!sandbox->live || monitor->wanted || !instance_is_open(&sandbox->instance))
+		return monitor->retry_us;
+	return MAX(monitor->retry_us, monitor->used_us + idle_ms * 1000);
 }
 
-static uint64_t next_wake_us(const struct holder *holder)
+static uint64_t next_wake_us(const struct monitor *monitor)
 {
-	if (holder->turn_fd >= 0)
-		return holder->stop_us ? clock_now_us() + CANCEL_RETRY_US : holder->tick_us;
-	if (!room_is_open(&holder->room))
-		return clock_now_us() + CLAIM_RETRY_MS * 1000;
-	return MIN(holder->tick_us, retirement_us(holder));
+	if (monitor->turn_fd >= 0)
+		return monitor->stop_us ? clock_now_us() + CANCEL_RETRY_US : monitor->tick_us;
+	if (!session_sandbox_is_open(&monitor->sandbox))
+		return clock_now_us() + LEASE_RETRY_MS * 1000;
+	return MIN(monitor->tick_us, retirement_us(monitor));
 }
 
-static void await_events(struct holder *holder)
+static void await_events(struct monitor *monitor)
 {
-	enum { TURN, SIGNALS, SANDBOX };
-	struct pollfd watched[] = { [TURN] = { .fd = holder->turn_fd, .events = POLLIN },
-		                    [SIGNALS] = { .fd = holder->signal_fd, .events = POLLIN },
-		                    [SANDBOX] = { .fd = holder->room.instance.sandbox.channel } };
+	enum { TURN, SIGNALS, SANDBOX, PIPES };
+	struct pollfd watched[PIPES + DRAIN_MAX_PIPES] = {
+		[TURN] = { .fd = monitor->turn_fd, .events = POLLIN },
+		[SIGNALS] = { .fd = monitor->signal_fd, .events = POLLIN },
+		[SANDBOX] = { .fd = monitor->sandbox.instance.sandbox.channel }
+	};
 	struct signalfd_siginfo signal;
+	uint64_t until_us = next_wake_us(monitor);
+	size_t pipe_count = drain_watch(&monitor->drain, &watched[PIPES], &until_us);
 
-	clients_wait(&holder->lobby, watched, ARRAY_SIZE(watched), next_wake_us(holder));
+	clients_wait(&monitor->clients, watched, PIPES + pipe_count, until_us);
+	drain_read(&monitor->drain, &watched[PIPES], pipe_count);
 	if (watched[SANDBOX].revents)
-		instance_close(&holder->room.instance);
-	if (watched[SIGNALS].revents && read(holder->signal_fd, &signal, sizeof(signal)) > 0)
-		holder->stop_us = clock_now_us();
-	if (clock_now_us() >= holder->tick_us) {
-		holder->wanted = lease_tend(&holder->claim);
-		holder->tick_us = clock_now_us() + TICK_US;
+		instance_close(&monitor->sandbox.instance);
+	if (watched[SIGNALS].revents && read(monitor->signal_fd, &signal, sizeof(signal)) > 0)
+		monitor->stop_us = clock_now_us();
+	if (clock_now_us() >= monitor->tick_us) {
+		monitor->wanted = lease_renew(&monitor->lease);
+		monitor->tick_us = clock_now_us() + TICK_US;
 	}
 	if (watched[TURN].revents)
-		hear_turn(holder);
-	if (!holder->finished)
-		hear_urgent(holder);
+		read_turn_end(monitor);
+	if (!monitor->finished)
+		serve_urgent(monitor);
 }
 
 /* Returns false when there is nothing to do but wait. */
-static bool act(struct holder *holder)
+static bool act(struct monitor *monitor)
 {
-	bool due = clock_now_us() >= retirement_us(holder);
+	bool due = clock_now_us() >= retirement_us(monitor);
 
-	if (holder->turn_fd >= 0)
+	if (monitor->turn_fd >= 0)
 		return false;
-	if (holder->stop_us)
-		retire(holder, clients_find(&holder->lobby, HOLDER_STOP));
-	else if (due && (holder->wanted || !clients_find(&holder->lobby, 0)))
-		retire(holder, NULL);
+	if (monitor->stop_us)
+		retire(monitor, clients_find(&monitor->clients, MONITOR_STOP));
+	else if (due && (monitor->wanted || !clients_find(&monitor->clients, 0)))
+		retire(monitor, NULL);
 	else
-		return serve_next(holder);
+		return serve_next(monitor);
 	return true;
 }
 
-int hold_session(const struct settings *settings, const char *name, int seat_fd, int caller_fd,
-                 struct error *err)
+int monitor_run(const struct settings *settings, const char *name, struct error *err)
 {
-	static struct holder holder = { .turn_fd = -1, .turn_channel = -1 };
+	static struct monitor monitor = { .turn_fd = -1,
+		                          .turn_channel = -1,
+		                          .clients.max_count = MAX_CLIENTS };
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct daemon daemon =
+		monitor_daemon(&arena, &settings->paths, session_id(name).text);
 
-	holder.claim = (struct lease){
-		.settings = settings, .name = name, .seated = true, .seat_fd = seat_fd
+	monitor.lease = (struct lease){
+		.settings = settings, .name = name, .locked = true, .lock_fd = DAEMON_LOCK_FD
 	};
-	holder.room = ROOM_NONE;
-	holder.tick_us = clock_now_us() + TICK_US;
-	snprintf(holder.note.name, sizeof(holder.note.name), "%s", name);
-	if ((holder.signal_fd = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err)) < 0 ||
-	    (holder.lobby.listen_fd = session_lock_listen(&settings->paths, name, err)) < 0)
+	monitor.sandbox = SESSION_SANDBOX_NONE;
+	monitor.tick_us = clock_now_us() + TICK_US;
+	if ((monitor.clients.listen_fd = daemon_begin(&daemon, err)) < 0 ||
+	    (monitor.signal_fd = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err)) < 0)
 		return -1;
-	post_note(&holder, false);
-	clients_admit(&holder.lobby, caller_fd);
-	while (!holder.finished)
-		if (!act(&holder))
-			await_events(&holder);
-	tidy(&holder);
-	/* The callers who are left see their end of file only at exit, when the seat is free. */
-	lease_close(&holder.claim);
+	monitor.record = (struct record){ .version = protocol_version(),
+		                          .kind = SANDBOX_SESSION,
+		                          .pid = getpid(),
+		                          .created_us = clock_read_us(CLOCK_REALTIME) };
+	snprintf(monitor.record.id, sizeof(monitor.record.id), "%s", session_id(name).text);
+	snprintf(monitor.record.name, sizeof(monitor.record.name), "%s", name);
+	post_record(&monitor, false);
+	/* The starter's call is the first, since the monitor has the starter's settings. */
+	poll(&(struct pollfd){ DAEMON_CALLER_FD, POLLIN, 0 }, 1, DAEMON_TICK_MS);
+	clients_add(&monitor.clients, DAEMON_CALLER_FD);
+	while (!monitor.finished)
+		if (!act(&monitor))
+			await_events(&monitor);
+	tidy(&monitor);
+	/* The callers who are left see their end of file only at exit, when the lock is free. */
+	lease_close(&monitor.lease);
 	return 0;
 }

@@ -1,11 +1,12 @@
-/* monitor_main.c - tuckbox-holder: the work on stores that tuckbox's light programs hand over.
+/* monitor_main.c - tuckbox-session-monitor: the work on stores that tuckbox's light programs hand
+ * over.
  *
- *     hold NAME    be the session's holder
+ *     monitor NAME be the session's monitor
  *     fill NAME    put the session's files into the caller's own sandbox
  *     retry        save the files that are kept on this host
  *     collect      remove the data that nothing refers to
  *
- * Each answers on HOLDER_CALLER_FD. */
+ * Each answers on DAEMON_CALLER_FD. */
 #include <signal.h>
 #include <string.h>
 
@@ -17,9 +18,9 @@
 #include "session/workspace.h"
 #include "snapshot/collect.h"
 
-static int hold(const struct settings *settings, const char *name, struct error *err)
+static int monitor(const struct settings *settings, const char *name, struct error *err)
 {
-	if (hold_session(settings, name, HOLDER_GIVEN_FD, HOLDER_CALLER_FD, err) < 0)
+	if (monitor_run(settings, name, err) < 0)
 		return -1;
 	exit(0);
 }
@@ -30,23 +31,28 @@ static int fill(const struct settings *settings, const char *name, struct error 
 	AUTO_MESSAGE struct message request = { 0 };
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_LEDGER struct history history = { 0 };
 	__attribute__((cleanup(workspace_close))) struct workspace workspace = { .fd = -1 };
-	struct holder_call call = { 0 };
+	struct monitor_call call = { 0 };
+	pid_t child = fork();
 
-	if (channel_expect(HOLDER_CALLER_FD, HOLDER_CALL, 0, &request, err) < 0)
+	if (child < 0)
+		return error_errno(err, "start a process");
+	if (child > 0)
+		_exit(0);
+	if (channel_expect(DAEMON_CALLER_FD, MONITOR_CALL, 0, &request, err) < 0)
 		return -1;
 
 	struct wire wire = wire_reader(&arena, &request.body);
-	holder_wire_call(&wire, &call);
+	monitor_wire_call(&wire, &call);
 
 	uint64_t disk_bytes = call.spec.limits.value[LIMIT_DISK];
-	if (wire_finish(&wire, err) < 0 || sandbox_adopt(HOLDER_GIVEN_FD, &sandbox, err) < 0 ||
+	if (wire_finish(&wire, err) < 0 || sandbox_adopt(MONITOR_SANDBOX_FD, &sandbox, err) < 0 ||
 	    lease_browse(settings, &store, err) < 0 ||
-	    history_open(&store, &settings->sessions, name, false, &ledger, err) < 0 ||
-	    workspace_check_size(&ledger, disk_bytes, err) < 0)
+	    history_open(&store, &settings->sessions, name, false, &history, err) < 0 ||
+	    workspace_check_size(&history, disk_bytes, err) < 0)
 		return -1;
-	return workspace_load(&workspace, &sandbox, &ledger, disk_bytes, err);
+	return workspace_load(&workspace, &sandbox, &history, disk_bytes, err);
 }
 
 static int retry(const struct settings *settings, const char *unused, struct error *err)
@@ -58,14 +64,14 @@ static int retry(const struct settings *settings, const char *unused, struct err
 	(void)unused;
 	unsaved_list(&arena, &settings->paths, &list);
 	for (size_t i = 0; i < list.count; i++) {
-		AUTO_CLAIM struct lease claim = { .settings = settings,
+		AUTO_LEASE struct lease lease = { .settings = settings,
 			                          .name = list.items[i].name };
 		struct error failure;
-		if (lease_seize(&claim, HOLDER_CLOSE, &failure) < 0 ||
-		    unsaved_deliver(&claim.ledger, settings, &failure) < 0 ||
-		    history_tidy(&claim.ledger, &failure) < 0) {
+		if (lease_acquire(&lease, MONITOR_CLOSE, &failure) < 0 ||
+		    unsaved_deliver(&lease.history, settings, &failure) < 0 ||
+		    history_tidy(&lease.history, &failure) < 0) {
 			*err = failure;
-			status = session_blame(claim.name, err);
+			status = session_blame(lease.name, err);
 		}
 	}
 	return status;
@@ -86,7 +92,7 @@ static const struct job {
 	bool named; /* it takes a session's name, and its starter does not wait for it */
 	int (*run)(const struct settings *settings, const char *name, struct error *err);
 } jobs[] = {
-	{ "hold", true, hold },
+	{ "monitor", true, monitor },
 	{ "fill", true, fill },
 	{ "retry", false, retry },
 	{ "collect", false, collect },
@@ -96,13 +102,8 @@ static int do_job(const struct job *job, const char *name, struct error *err)
 {
 	static struct arena arena;
 	static struct settings settings;
-	pid_t child = job->named ? fork() : 0;
 
-	if (child < 0)
-		return error_errno(err, "start a holder");
-	if (child > 0)
-		_exit(0);
-	/* A lease that is broken sends SIGIO. */
+	/* A file lease that is broken sends SIGIO. */
 	signal(SIGIO, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -122,9 +123,9 @@ int main(int argc, char **argv)
 		return report_failure(&err, false);
 	}
 	if (do_job(job, argv[2], &err) == 0) {
-		channel_send(HOLDER_CALLER_FD, HOLDER_OK, NULL, 0, &err);
+		channel_send(DAEMON_CALLER_FD, MONITOR_OK, NULL, 0, &err);
 		return 0;
 	}
-	channel_send_error(HOLDER_CALLER_FD, &err);
+	channel_send_error(DAEMON_CALLER_FD, &err);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include "base/options.h"
 #include "contract/report.h"
-#include "engine/session_lock.h"
+#include "engine/monitor_client.h"
 #include "session/verbs.h"
 
 static const struct verb {

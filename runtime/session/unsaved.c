@@ -11,12 +11,12 @@
 #include "snapshot/capture.h"
 #include "snapshot/manifest.h"
 
-#define AUTO_SHELF __attribute__((cleanup(shelf_close)))
+#define AUTO_LOCAL_STORE __attribute__((cleanup(local_store_close)))
 
-struct shelf {
+struct local_store {
 	struct session_settings settings;
 	struct store store;
-	struct history ledger;
+	struct history history;
 };
 
 static const char *path_of(struct arena *arena, const struct paths *paths, const char *name)
@@ -24,8 +24,8 @@ static const char *path_of(struct arena *arena, const struct paths *paths, const
 	return arena_format(arena, "%s/" UNSAVED_DIR "/%s", paths->state, session_id(name).text);
 }
 
-static int shelf_open(const struct settings *settings, const char *name, struct shelf *out,
-                      struct error *err)
+static int local_store_open(const struct settings *settings, const char *name,
+                            struct local_store *out, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 
@@ -33,13 +33,13 @@ static int shelf_open(const struct settings *settings, const char *name, struct 
 	out->settings.history = 1;
 	if (store_open_directory(path_of(&arena, &settings->paths, name), &out->store, err) < 0)
 		return -1;
-	return history_open(&out->store, &out->settings, name, false, &out->ledger, err);
+	return history_open(&out->store, &out->settings, name, false, &out->history, err);
 }
 
-static void shelf_close(struct shelf *shelf)
+static void local_store_close(struct local_store *local)
 {
-	history_close(&shelf->ledger);
-	store_close(&shelf->store);
+	history_close(&local->history);
+	store_close(&local->store);
 }
 
 bool unsaved_exists(const struct paths *paths, const char *name)
@@ -63,31 +63,32 @@ int unsaved_discard(const struct paths *paths, const char *name, struct error *e
 	return tree_remove(AT_FDCWD, doomed, err);
 }
 
-static int shelve(struct shelf *shelf, int workspace_fd, struct buffer *lineage, struct error *err)
+static int save_locally(struct local_store *local, int workspace_fd, struct buffer *lineage,
+                        struct error *err)
 {
 	AUTO_MEMOS struct memos memos = { 0 };
 	struct revision revision = { .note = "retry" };
 
-	if (history_prepare(&shelf->ledger, err) < 0 ||
-	    capture_workspace(workspace_fd, &shelf->ledger.vault, &memos, &revision, err) < 0)
+	if (history_prepare(&local->history, err) < 0 ||
+	    capture_workspace(workspace_fd, &local->history.vault, &memos, &revision, err) < 0)
 		return -1;
 	if (!digests_contain(digests_in(lineage), &revision.snapshot))
 		buffer_add(lineage, &revision.snapshot, sizeof(revision.snapshot));
-	if (store_put(&shelf->store, "store", "lineage", lineage, err) < 0)
+	if (store_put(&local->store, "store", "lineage", lineage, err) < 0)
 		return -1;
-	return history_commit(&shelf->ledger, revision, err);
+	return history_commit(&local->history, revision, err);
 }
 
 int unsaved_keep(const struct settings *settings, const char *name, int workspace_fd,
                  struct buffer *lineage, struct error *err)
 {
-	AUTO_SHELF struct shelf shelf = { 0 };
+	AUTO_LOCAL_STORE struct local_store local = { 0 };
 	bool first = !unsaved_exists(&settings->paths, name);
 	struct error ignored;
 
-	if (shelf_open(settings, name, &shelf, err) == 0 &&
-	    shelve(&shelf, workspace_fd, lineage, err) == 0) {
-		history_tidy(&shelf.ledger, &ignored);
+	if (local_store_open(settings, name, &local, err) == 0 &&
+	    save_locally(&local, workspace_fd, lineage, err) == 0) {
+		history_tidy(&local.history, &ignored);
 		return 0;
 	}
 	/* The likely cause is a full disk, which half a snapshot should not keep full. */
@@ -96,9 +97,9 @@ int unsaved_keep(const struct settings *settings, const char *name, int workspac
 	return -1;
 }
 
-bool unsaved_follows(const struct history *ledger, const struct buffer *lineage)
+bool unsaved_follows(const struct history *history, const struct buffer *lineage)
 {
-	const struct revision *newest = head_newest(&ledger->head);
+	const struct revision *newest = head_newest(&history->head);
 
 	return !newest || digests_contain(digests_in(lineage), &newest->snapshot);
 }
@@ -128,36 +129,36 @@ static int copy_aside(struct history *from, const struct history *rival, struct 
 	return history_tidy(&aside, err);
 }
 
-static int deliver(struct history *ledger, const struct settings *settings, struct buffer *aside,
+static int deliver(struct history *history, const struct settings *settings, struct buffer *aside,
                    struct error *err)
 {
-	AUTO_SHELF struct shelf shelf = { 0 };
+	AUTO_LOCAL_STORE struct local_store local = { 0 };
 	AUTO_BUFFER struct buffer lineage = { 0 };
 
-	if (shelf_open(settings, ledger->head.name, &shelf, err) < 0 ||
-	    store_get(&shelf.store, "store", "lineage", &lineage, err) < 0)
+	if (local_store_open(settings, history->head.name, &local, err) < 0 ||
+	    store_get(&local.store, "store", "lineage", &lineage, err) < 0)
 		return -1;
 
-	const struct revision *kept = head_newest(&shelf.ledger.head);
+	const struct revision *kept = head_newest(&local.history.head);
 	if (!kept)
 		return 0;
-	if (unsaved_follows(ledger, &lineage))
-		return copy_newest(&shelf.ledger, ledger, err);
+	if (unsaved_follows(history, &lineage))
+		return copy_newest(&local.history, history, err);
 	if (lineage.size >= DIGEST_SIZE &&
 	    digest_equal(digests_in(&lineage).items, &kept->snapshot))
 		return 0; /* They are as restored, so the other's update is the only one. */
-	return copy_aside(&shelf.ledger, ledger, aside, err);
+	return copy_aside(&local.history, history, aside, err);
 }
 
-int unsaved_deliver(struct history *ledger, const struct settings *settings, struct error *err)
+int unsaved_deliver(struct history *history, const struct settings *settings, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_BUFFER struct buffer aside = { 0 };
-	const char *name = arena_text(&arena, ledger->head.name);
+	const char *name = arena_text(&arena, history->head.name);
 
 	if (!unsaved_exists(&settings->paths, name))
 		return 0;
-	if (deliver(ledger, settings, &aside, err) < 0)
+	if (deliver(history, settings, &aside, err) < 0)
 		return error_wrap(err, "save the files that are kept in %s",
 		                  path_of(&arena, &settings->paths, name));
 	if (unsaved_discard(&settings->paths, name, err) < 0)

@@ -15,7 +15,7 @@ typedef int session_verb(const struct invocation *invocation, struct error *err)
 /* Those that only read, and wait for no turn. */
 session_verb verb_ls, verb_log, verb_diff, verb_export, verb_doctor;
 
-/* Those that close a live sandbox and take the claim. */
+/* Those that close a live sandbox and take the lease. */
 session_verb verb_restore, verb_fork, verb_import, verb_close, verb_rm;
 
 /* Tells the user which session was acted on, and its newest revision unless that is NULL. */

@@ -13,11 +13,11 @@
 #include "snapshot/tar_import.h"
 
 /* All that the session had on this host is in its history when this returns. */
-static int seize(struct lease *claim, struct error *err)
+static int acquire(struct lease *lease, struct error *err)
 {
-	if (lease_seize(claim, HOLDER_CLOSE, err) < 0)
+	if (lease_acquire(lease, MONITOR_CLOSE, err) < 0)
 		return -1;
-	return unsaved_deliver(&claim->ledger, claim->settings, err);
+	return unsaved_deliver(&lease->history, lease->settings, err);
 }
 
 int verb_report(const struct invocation *invocation, const char *name,
@@ -39,83 +39,84 @@ int verb_report(const struct invocation *invocation, const char *name,
 }
 
 /* The change is durable already, and what tidying leaves undone the next change makes up. */
-static int report_revision(const struct invocation *invocation, struct lease *claim,
+static int report_revision(const struct invocation *invocation, struct lease *lease,
                            struct error *err)
 {
 	struct error ignored;
 
-	history_tidy(&claim->ledger, &ignored);
-	return verb_report(invocation, claim->name, head_newest(&claim->ledger.head), err);
+	history_tidy(&lease->history, &ignored);
+	return verb_report(invocation, lease->name, head_newest(&lease->history.head), err);
 }
 
 static int check_revision(const struct settings *settings, const char *name, const char *number,
                           struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_LEDGER struct history history = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||
-	    history_open(&store, &settings->sessions, name, true, &ledger, err) < 0)
+	    history_open(&store, &settings->sessions, name, true, &history, err) < 0)
 		return -1;
-	return history_find(&ledger, number, err) ? 0 : -1;
+	return history_find(&history, number, err) ? 0 : -1;
 }
 
 int verb_restore(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct lease claim = { invocation->settings, invocation->words[0],
+	AUTO_LEASE struct lease lease = { invocation->settings, invocation->words[0],
 		                          .salvage = true };
-	struct history *ledger = &claim.ledger;
+	struct history *history = &lease.history;
 	const char *number = invocation->words[1];
 
-	/* First without the claim, so that a mistyped number does not cost a live sandbox. */
-	if (check_revision(claim.settings, claim.name, number, err) < 0 || seize(&claim, err) < 0)
+	/* First without the lease, so that a mistyped number does not cost a live sandbox. */
+	if (check_revision(lease.settings, lease.name, number, err) < 0 || acquire(&lease, err) < 0)
 		return -1;
 
-	const struct revision *found = history_find(ledger, number, err);
+	const struct revision *found = history_find(history, number, err);
 	if (!found)
 		return -1;
-	if (reader_verify(&ledger->vault, &found->snapshot, err) < 0)
-		return history_blame(ledger, found, err);
+	if (reader_verify(&history->vault, &found->snapshot, err) < 0)
+		return history_blame(history, found, err);
 
 	struct revision revision = *found;
 	snprintf(revision.note, sizeof(revision.note), "restore %" PRIu64, found->number);
-	return history_commit(ledger, revision, err) < 0 ? -1
-	                                                 : report_revision(invocation, &claim, err);
+	return history_commit(history, revision, err) < 0
+	               ? -1
+	               : report_revision(invocation, &lease, err);
 }
 
 static int refuse_existing(const struct settings *settings, const char *name, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_LEDGER struct history history = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||
-	    history_open(&store, &settings->sessions, name, false, &ledger, err) < 0)
+	    history_open(&store, &settings->sessions, name, false, &history, err) < 0)
 		return -1;
-	return history_refuse_existing(&ledger, err);
+	return history_refuse_existing(&history, err);
 }
 
 static int deliver_leftovers(const struct settings *settings, const char *name, struct error *err)
 {
-	AUTO_CLAIM struct lease claim = { .settings = settings, .name = name };
+	AUTO_LEASE struct lease lease = { .settings = settings, .name = name };
 
 	if (!unsaved_exists(&settings->paths, name))
 		return 0;
-	return seize(&claim, err) < 0 ? -1 : history_tidy(&claim.ledger, err);
+	return acquire(&lease, err) < 0 ? -1 : history_tidy(&lease.history, err);
 }
 
 int verb_fork(const struct invocation *invocation, struct error *err)
 {
 	const char *source = invocation->words[0];
-	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
+	AUTO_LEASE struct lease lease = { .settings = invocation->settings,
 		                          .name = invocation->words[1] };
 
-	if (session_check_name(claim.name, err) < 0 ||
-	    deliver_leftovers(claim.settings, source, err) < 0)
+	if (session_check_name(lease.name, err) < 0 ||
+	    deliver_leftovers(lease.settings, source, err) < 0)
 		return -1;
-	if (refuse_existing(claim.settings, claim.name, err) < 0 || seize(&claim, err) < 0 ||
-	    history_fork(&claim.ledger, source, err) < 0)
+	if (refuse_existing(lease.settings, lease.name, err) < 0 || acquire(&lease, err) < 0 ||
+	    history_fork(&lease.history, source, err) < 0)
 		return -1;
-	return report_revision(invocation, &claim, err);
+	return report_revision(invocation, &lease, err);
 }
 
 static int read_archive(const struct settings *settings, const char *path, struct tree_builder *out,
@@ -138,42 +139,42 @@ static int read_archive(const struct settings *settings, const char *path, struc
 int verb_import(const struct invocation *invocation, struct error *err)
 {
 	AUTO_DRAFT struct tree_builder draft = { 0 };
-	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
+	AUTO_LEASE struct lease lease = { .settings = invocation->settings,
 		                          .name = invocation->words[0] };
 	struct revision revision = { .note = "import" };
 
 	/* The archive comes first: it may be bad, slow, or the output of a call in this session. */
-	if (read_archive(claim.settings, invocation->words[1], &draft, err) < 0 ||
-	    seize(&claim, err) < 0 || history_prepare(&claim.ledger, err) < 0 ||
-	    tree_builder_write(&draft, &claim.ledger.vault, &revision, err) < 0 ||
-	    history_commit(&claim.ledger, revision, err) < 0)
+	if (read_archive(lease.settings, invocation->words[1], &draft, err) < 0 ||
+	    acquire(&lease, err) < 0 || history_prepare(&lease.history, err) < 0 ||
+	    tree_builder_write(&draft, &lease.history.vault, &revision, err) < 0 ||
+	    history_commit(&lease.history, revision, err) < 0)
 		return -1;
-	return report_revision(invocation, &claim, err);
+	return report_revision(invocation, &lease, err);
 }
 
 int verb_close(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct lease claim = { .settings = invocation->settings,
+	AUTO_LEASE struct lease lease = { .settings = invocation->settings,
 		                          .name = invocation->words[0] };
 
-	if (seize(&claim, err) < 0 || history_expect(&claim.ledger, err) < 0 ||
-	    history_tidy(&claim.ledger, err) < 0)
+	if (acquire(&lease, err) < 0 || history_expect(&lease.history, err) < 0 ||
+	    history_tidy(&lease.history, err) < 0)
 		return -1;
-	return verb_report(invocation, claim.name, NULL, err);
+	return verb_report(invocation, lease.name, NULL, err);
 }
 
 int verb_rm(const struct invocation *invocation, struct error *err)
 {
-	AUTO_CLAIM struct lease claim = { invocation->settings, invocation->words[0],
+	AUTO_LEASE struct lease lease = { invocation->settings, invocation->words[0],
 		                          .salvage = true };
-	const struct paths *paths = &claim.settings->paths;
+	const struct paths *paths = &lease.settings->paths;
 
-	if (lease_seize(&claim, HOLDER_DISCARD, err) < 0)
+	if (lease_acquire(&lease, MONITOR_DISCARD, err) < 0)
 		return -1;
-	if (!claim.ledger.damaged && !unsaved_exists(paths, claim.name) &&
-	    history_expect(&claim.ledger, err) < 0)
+	if (!lease.history.damaged && !unsaved_exists(paths, lease.name) &&
+	    history_expect(&lease.history, err) < 0)
 		return -1;
-	if (unsaved_discard(paths, claim.name, err) < 0 || history_remove(&claim.ledger, err) < 0)
+	if (unsaved_discard(paths, lease.name, err) < 0 || history_remove(&lease.history, err) < 0)
 		return -1;
-	return verb_report(invocation, claim.name, NULL, err);
+	return verb_report(invocation, lease.name, NULL, err);
 }

@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "contract/report.h"
-#include "engine/session_lock.h"
+#include "engine/monitor_client.h"
 #include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
@@ -74,10 +74,11 @@ static struct row *find_row(const struct listing *listing, const char *name)
 	return NULL;
 }
 
-static void add_local(struct arena *arena, const struct paths *paths, struct listing *listing)
+static int add_local(struct arena *arena, const struct paths *paths, struct listing *listing,
+                     struct error *err)
 {
 	struct unsaved_list unsaved = { 0 };
-	struct session_lock_notes notes = { 0 };
+	struct records monitors = { 0 };
 
 	unsaved_list(arena, paths, &unsaved);
 	for (size_t i = 0; i < unsaved.count; i++) {
@@ -90,14 +91,19 @@ static void add_local(struct arena *arena, const struct paths *paths, struct lis
 		}
 		row->unsaved = true;
 	}
-	session_lock_list(arena, paths, &notes);
-	for (size_t i = 0; i < notes.count; i++) {
-		struct row *row = find_row(listing, notes.items[i].name);
+	if (monitor_list(arena, paths, true, &monitors, err) < 0)
+		return -1;
+	for (size_t i = 0; i < monitors.count; i++) {
+		const struct record *monitor = &monitors.items[i];
+		struct row *row = find_row(listing, monitor->name);
+		if (!row && monitor->unsaved)
+			*(row = LIST_ADD(arena, listing)) = (struct row){ .name = monitor->name };
 		if (row) {
-			row->live = notes.items[i].live;
-			row->unsaved |= notes.items[i].stranded;
+			row->live = monitor->live;
+			row->unsaved |= monitor->unsaved;
 		}
 	}
+	return 0;
 }
 
 static int by_name(const void *a, const void *b)
@@ -118,7 +124,8 @@ static int load_listing(struct arena *arena, const struct settings *settings, st
 		if (sha256_is_hex(ids.items[i]) &&
 		    add_stored(arena, &store, ids.items[i], out, err) < 0)
 			return -1;
-	add_local(arena, &settings->paths, out);
+	if (add_local(arena, &settings->paths, out, err) < 0)
+		return -1;
 	if (out->count)
 		qsort(out->items, out->count, sizeof(*out->items), by_name);
 	return 0;
@@ -177,26 +184,26 @@ int verb_log(const struct invocation *invocation, struct error *err)
 {
 	const struct settings *settings = invocation->settings;
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_LEDGER struct history history = { 0 };
 	AUTO_BUFFER struct buffer json = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||
-	    history_open(&store, &settings->sessions, invocation->words[0], true, &ledger, err) <
+	    history_open(&store, &settings->sessions, invocation->words[0], true, &history, err) <
 	            0 ||
-	    history_expect(&ledger, err) < 0)
+	    history_expect(&history, err) < 0)
 		return -1;
-	if (ledger.damaged)
+	if (history.damaged)
 		report_line("the list of revisions is damaged; this is its backup, which may lack "
 		            "the newest");
 	if (!invocation->json) {
-		print_log(&ledger.head);
+		print_log(&history.head);
 		return 0;
 	}
 	emit_open(&json, NULL, '[');
-	for (size_t i = ledger.head.count; i-- > 0;) {
+	for (size_t i = history.head.count; i-- > 0;) {
 		emit_open(&json, NULL, '{');
-		emit_revision(&json, &ledger.head.items[i]);
-		emit_text(&json, "note", ledger.head.items[i].note);
+		emit_revision(&json, &history.head.items[i]);
+		emit_text(&json, "note", history.head.items[i].note);
 		emit_close(&json, '}');
 	}
 	emit_close(&json, ']');

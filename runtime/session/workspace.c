@@ -21,9 +21,9 @@ static int refuse_size(const struct revision *revision, uint64_t disk_bytes, str
 	                 units_format(UNIT_BYTES, disk_bytes).text);
 }
 
-int workspace_check_size(const struct history *ledger, uint64_t disk_bytes, struct error *err)
+int workspace_check_size(const struct history *history, uint64_t disk_bytes, struct error *err)
 {
-	const struct revision *newest = head_newest(&ledger->head);
+	const struct revision *newest = head_newest(&history->head);
 
 	return newest && newest->bytes > disk_bytes ? refuse_size(newest, disk_bytes, err) : 0;
 }
@@ -51,9 +51,9 @@ static int unlock_top(int fd, struct error *err)
 	return 0;
 }
 
-static void restart_lineage(struct workspace *workspace, const struct history *ledger)
+static void restart_lineage(struct workspace *workspace, const struct history *history)
 {
-	const struct revision *newest = head_newest(&ledger->head);
+	const struct revision *newest = head_newest(&history->head);
 
 	workspace->lineage.size = 0;
 	buffer_add(&workspace->lineage, newest ? &newest->snapshot : &(struct digest){ 0 },
@@ -61,9 +61,9 @@ static void restart_lineage(struct workspace *workspace, const struct history *l
 }
 
 int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
-                   struct history *ledger, uint64_t disk_bytes, struct error *err)
+                   struct history *history, uint64_t disk_bytes, struct error *err)
 {
-	const struct revision *newest = head_newest(&ledger->head);
+	const struct revision *newest = head_newest(&history->head);
 
 	if (join_owner(sandbox, err) < 0)
 		return -1;
@@ -71,97 +71,98 @@ int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
 		file_open_in_root(sandbox->root_fd, SPEC_WORKSPACE, O_RDONLY | O_DIRECTORY, 0);
 	if (workspace->fd < 0)
 		return error_errno(err, "open " SPEC_WORKSPACE);
-	restart_lineage(workspace, ledger);
-	if (newest && restore_workspace(workspace->fd, &ledger->vault, &newest->snapshot,
+	restart_lineage(workspace, history);
+	if (newest && restore_workspace(workspace->fd, &history->vault, &newest->snapshot,
 	                                &workspace->memos, err) < 0)
 		return err->errnum == ENOSPC ? refuse_size(newest, disk_bytes, err)
-		                             : history_blame(ledger, newest, err);
+		                             : history_blame(history, newest, err);
 	return unlock_top(workspace->fd, err);
 }
 
-int workspace_reclaim(struct workspace *workspace, struct lease *claim, struct error *err)
+int workspace_reclaim(struct workspace *workspace, struct lease *lease, struct error *err)
 {
-	if (claim->held && !workspace->superseded)
+	if (lease->held && !workspace->superseded)
 		return 0;
 
-	int taken = lease_retake(claim, err);
+	int taken = lease_retake(lease, err);
 	if (taken < 0)
 		return -1;
-	if (taken && unsaved_follows(&claim->ledger, &workspace->lineage))
+	if (taken && unsaved_follows(&lease->history, &workspace->lineage))
 		return 0;
 	if (!taken)
-		lease_drop(claim);
+		lease_drop(lease);
 	workspace->superseded = true;
 	return error_set(err, ERROR_BUSY, "another host has taken it over");
 }
 
-static int commit(struct workspace *workspace, struct history *ledger, const char *note,
+static int commit(struct workspace *workspace, struct history *history, const char *note,
                   struct error *err)
 {
 	struct revision revision = { 0 };
 
 	snprintf(revision.note, sizeof(revision.note), "%s", note);
-	if (history_prepare(ledger, err) < 0 ||
-	    capture_workspace(workspace->fd, &ledger->vault, &workspace->memos, &revision, err) < 0)
+	if (history_prepare(history, err) < 0 ||
+	    capture_workspace(workspace->fd, &history->vault, &workspace->memos, &revision, err) <
+	            0)
 		return -1;
 	/* A commit can take effect although its answer is lost. */
 	buffer_add(&workspace->lineage, &revision.snapshot, DIGEST_SIZE);
-	if (history_commit(ledger, revision, err) < 0)
+	if (history_commit(history, revision, err) < 0)
 		return -1;
-	restart_lineage(workspace, ledger);
+	restart_lineage(workspace, history);
 	return 0;
 }
 
 /* Tries twice, since a connection may have gone stale while the program ran. What a failed try has
  * put is collected, because a store that is full would stay so. */
-static int save_to_store(struct workspace *workspace, struct lease *claim, const char *note,
+static int save_to_store(struct workspace *workspace, struct lease *lease, const char *note,
                          struct error *err)
 {
 	struct error ignored;
 
 	for (int tries = 0; tries < 2; tries++) {
-		if (workspace_reclaim(workspace, claim, err) < 0)
+		if (workspace_reclaim(workspace, lease, err) < 0)
 			return -1;
-		if (commit(workspace, &claim->ledger, note, err) == 0)
+		if (commit(workspace, &lease->history, note, err) == 0)
 			return 0;
-		lease_drop(claim);
-		if (workspace_reclaim(workspace, claim, &ignored) < 0)
+		lease_drop(lease);
+		if (workspace_reclaim(workspace, lease, &ignored) < 0)
 			return -1;
-		if (collect_family(&claim->ledger.vault, &ignored) < 0 ||
-		    object_store_unlock(&claim->ledger.vault, &ignored) < 0)
-			lease_drop(claim);
+		if (collect_family(&lease->history.vault, &ignored) < 0 ||
+		    object_store_unlock(&lease->history.vault, &ignored) < 0)
+			lease_drop(lease);
 	}
 	return -1;
 }
 
-static enum save_outcome keep_here(struct workspace *workspace, struct lease *claim,
+static enum save_outcome keep_here(struct workspace *workspace, struct lease *lease,
                                    struct error *err)
 {
 	struct error failure;
 
 	error_wrap(err, "not saved");
-	if (unsaved_keep(claim->settings, claim->name, workspace->fd, &workspace->lineage,
+	if (unsaved_keep(lease->settings, lease->name, workspace->fd, &workspace->lineage,
 	                 &failure) < 0) {
 		error_remedy(err, "the new files are kept, but only in memory: mend that, then run "
 		                  "the next call or `tuckbox session close`");
-		return SAVE_STRANDED;
+		return SAVE_IN_MEMORY;
 	}
-	if (workspace->superseded && claim->held)
-		return unsaved_deliver(&claim->ledger, claim->settings, err) < 0 ? SAVE_KEPT
-		                                                                 : SAVE_DONE;
+	if (workspace->superseded && lease->held)
+		return unsaved_deliver(&lease->history, lease->settings, err) < 0 ? SAVE_KEPT
+		                                                                  : SAVE_DONE;
 	error_remedy(err, "the new files are kept on this host, and the next call or `tuckbox "
 	                  "session close` tries again");
 	return SAVE_KEPT;
 }
 
-enum save_outcome workspace_save(struct workspace *workspace, struct lease *claim, const char *note,
+enum save_outcome workspace_save(struct workspace *workspace, struct lease *lease, const char *note,
                                  struct error *err)
 {
-	const struct paths *paths = &claim->settings->paths;
+	const struct paths *paths = &lease->settings->paths;
 
-	if (unlock_top(workspace->fd, err) < 0 || save_to_store(workspace, claim, note, err) < 0)
-		return keep_here(workspace, claim, err);
-	if (unsaved_exists(paths, claim->name) && unsaved_discard(paths, claim->name, err) < 0)
+	if (unlock_top(workspace->fd, err) < 0 || save_to_store(workspace, lease, note, err) < 0)
+		return keep_here(workspace, lease, err);
+	if (unsaved_exists(paths, lease->name) && unsaved_discard(paths, lease->name, err) < 0)
 		return SAVE_KEPT;
 	return SAVE_DONE;
 }

@@ -16,21 +16,21 @@ struct workspace {
 enum save_outcome {
 	SAVE_DONE,
 	SAVE_KEPT, /* failed, but the files are safe on this host's disk, or in another session */
-	SAVE_STRANDED, /* failed, and the workspace is the only copy */
+	SAVE_IN_MEMORY, /* failed, and the workspace is the only copy */
 };
 
 /* Refuses a session that does not fit into `disk_bytes`. */
-int workspace_check_size(const struct history *ledger, uint64_t disk_bytes, struct error *err);
+int workspace_check_size(const struct history *history, uint64_t disk_bytes, struct error *err);
 
 /* Fills a new sandbox's workspace with the newest revision. An ordinary user's process joins the
  * sandbox's user namespace for good, since only there can it read files of any mode. */
 int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
-                   struct history *ledger, uint64_t disk_bytes, struct error *err);
+                   struct history *history, uint64_t disk_bytes, struct error *err);
 
-/* Takes a lost claim again. Fails unless the store is as this workspace left it. */
-int workspace_reclaim(struct workspace *workspace, struct lease *claim, struct error *err);
+/* Takes a lost lease again. Fails unless the store is as this workspace left it. */
+int workspace_reclaim(struct workspace *workspace, struct lease *lease, struct error *err);
 
 /* Nothing may write to the workspace meanwhile. If it has not changed, nothing is written. */
-enum save_outcome workspace_save(struct workspace *workspace, struct lease *claim, const char *note,
+enum save_outcome workspace_save(struct workspace *workspace, struct lease *lease, const char *note,
                                  struct error *err);
 void workspace_close(struct workspace *workspace);

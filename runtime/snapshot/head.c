@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/session_lock.h"
+#include "engine/monitor_client.h"
 #include "snapshot/format.h"
 
 void head_format(const struct head *head, struct buffer *out)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "engine/session_lock.h"
+#include "engine/monitor_client.h"
 #include "snapshot/collect.h"
 #include "snapshot/manifest.h"
 

@@ -22,23 +22,23 @@ struct context {
 static int show_status(struct context *context, struct error *err)
 {
 	AUTO_BUFFER struct buffer json = { 0 };
-	struct sandbox_list roster = { 0 };
-	size_t running = 0;
+	struct records list = { 0 };
+	size_t running = 0, spares;
 
-	if (sandbox_list_load(&context->arena, &context->settings, &roster, err) < 0)
+	if (sandbox_list_load(&context->arena, &context->settings, &list, &spares, err) < 0)
 		return -1;
-	for (size_t i = 0; i < roster.count; i++)
-		running += member_is_up(&roster.items[i]);
+	for (size_t i = 0; i < list.count; i++)
+		running += record_is_up(&list.items[i]);
 	if (!context->json) {
-		printf("%zu running, %zu total\n", running, roster.count);
-		sandbox_list_print(&roster);
+		printf("%zu running, %zu total\n", running, list.count);
+		sandbox_list_print(&list);
 		return 0;
 	}
 	emit_open(&json, NULL, '{');
 	emit_integer(&json, "running", (int64_t)running);
-	emit_integer(&json, "total", (int64_t)roster.count);
-	emit_integer(&json, "spares", (int64_t)roster.spares);
-	sandbox_list_emit(&json, "sandboxes", &roster);
+	emit_integer(&json, "total", (int64_t)list.count);
+	emit_integer(&json, "spares", (int64_t)spares);
+	sandbox_list_emit(&json, "sandboxes", &list);
 	emit_close(&json, '}');
 	return report_json(&json, err);
 }
@@ -48,42 +48,34 @@ static int run_upkeep(const char *verb, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_MESSAGE struct message answer = { 0 };
-	const char *argv[] = { spawn_sibling(&arena, HOLDER_PROGRAM), verb, NULL };
-	int ends[2];
 
-	if (access(argv[0], F_OK) < 0)
+	if (access(spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), F_OK) < 0)
 		return 0;
-	if (channel_pair(ends, err) < 0)
-		return -1;
 
-	AUTO_CLOSE int near_fd = ends[0];
-	const int fds[] = { -1, -1, -1, ends[1] };
-	int status = spawn_run(&(struct spawn){ .argv = argv, .fds = fds, .fd_count = 4 }, err);
-	close(ends[1]);
-	return status < 0 ? -1 : channel_expect(near_fd, HOLDER_OK, 0, &answer, err);
+	AUTO_CLOSE int fd = monitor_start_job(verb, NULL, -1, err);
+	return fd < 0 ? -1 : channel_expect(fd, MONITOR_OK, 0, &answer, err);
 }
 
-static bool has_status(const struct member *member, const char *wanted)
+static bool has_status(const struct record *record, const char *wanted)
 {
 	if (inifile_same_name(wanted, "exited"))
-		return !member_is_up(member);
-	return inifile_same_name(wanted, "all") || inifile_same_name(wanted, member->status);
+		return !record_is_up(record);
+	return inifile_same_name(wanted, "all") ||
+	       inifile_same_name(wanted, sandbox_state_names[record->state]);
 }
 
-static int remove_member(const struct settings *settings, const struct member *member,
-                         struct error *err)
+static int remove_one(const struct settings *settings, const struct record *record,
+                      struct error *err)
 {
-	AUTO_BUFFER struct buffer ignored = { 0 };
-
-	if (member->kind == MEMBER_SESSION)
-		return holder_dismiss(settings, member->name, HOLDER_STOP, err) < 0
-		               ? session_blame(member->name, err)
+	if (record->kind == SANDBOX_SESSION)
+		return monitor_dismiss(settings, record->id, MONITOR_STOP, err) < 0
+		               ? session_blame(record->name, err)
 		               : 0;
-	return sandbox_list_ask_containers(&settings->paths, "remove", member->container_id,
-	                                   &ignored, err);
+	return sandbox_list_await_docker(
+		sandbox_list_start_docker(&settings->paths, "remove", record->id, -1, err), err);
 }
 
-static int report_removed(const struct context *context, const struct sandbox_list *removed,
+static int report_removed(const struct context *context, const struct records *removed,
                           struct error *err)
 {
 	AUTO_BUFFER struct buffer json = { 0 };
@@ -104,47 +96,70 @@ static int clean_up(struct context *context, struct error *err)
 	static const char *const statuses[] = {
 		"exited", "created", "idle", "running", "all", NULL
 	};
-	struct sandbox_list roster = { 0 }, removed = { 0 };
+	struct records list = { 0 }, removed = { 0 };
 	uint64_t older_than_ms;
+	size_t spares;
 
 	if (units_parse(UNIT_MS, context->older_than, &older_than_ms, err) < 0)
 		return error_wrap(err, "--older-than");
 	if (inifile_choice(&(struct inifile_entry){ .value = context->status }, statuses, err) < 0)
 		return error_wrap(err, "--status");
-	if (sandbox_list_load(&context->arena, &context->settings, &roster, err) < 0)
+	if (sandbox_list_load(&context->arena, &context->settings, &list, &spares, err) < 0)
 		return -1;
-	for (size_t i = 0; i < roster.count; i++) {
-		const struct member *member = &roster.items[i];
+	for (size_t i = 0; i < list.count; i++) {
+		const struct record *record = &list.items[i];
 		/* A plain run belongs to its caller, and its timeout ends it. */
-		if (member->kind == MEMBER_RUN || member->status_ms < older_than_ms ||
-		    !has_status(member, context->status))
+		if (record->kind == SANDBOX_RUN ||
+		    record_ms_since(record->changed_us) < older_than_ms ||
+		    !has_status(record, context->status))
 			continue;
-		if (remove_member(&context->settings, member, err) < 0)
+		if (remove_one(&context->settings, record, err) < 0)
 			return -1;
-		*LIST_ADD(&context->arena, &removed) = *member;
+		*LIST_ADD(&context->arena, &removed) = *record;
 	}
 	if (run_upkeep("collect", err) < 0)
 		report_line("unused snapshot data was not collected: %s", err->text);
 	return report_removed(context, &removed, err);
 }
 
-/* All are asked before any is waited for, so that they save side by side. */
-static int stop_holders(struct arena *arena, const struct settings *settings, struct error *err)
+/* A monitor that could not post its record is asked, unless `failure` says that it is stuck. */
+static const char *name_of(struct arena *arena, const struct daemon *monitor, struct error *failure)
 {
-	struct session_lock_notes notes = { 0 };
+	struct records answer = { 0 };
+	struct record posted;
+	enum posted found = daemon_read_record(monitor, &posted);
+
+	if (found == POSTED_RECORD)
+		return arena_text(arena, posted.name);
+	if (found == POSTED_NOTHING && failure->errnum != ETIME)
+		daemon_ask_records(arena, monitor, &answer, failure);
+	return answer.count ? answer.items[0].name
+	                    : arena_format(arena, "with the id %.12s", monitor->name);
+}
+
+/* All are asked before any is waited for, so that they save side by side. */
+static int stop_monitors(struct arena *arena, const struct settings *settings, struct error *err)
+{
+	struct strings ids = { 0 };
 	struct error failure;
 	int status = 0;
 
-	session_lock_list(arena, &settings->paths, &notes);
-	int *fds = arena_alloc(arena, notes.count * sizeof(int));
-	for (size_t i = 0; i < notes.count; i++)
-		fds[i] = holder_ask(settings, notes.items[i].name, HOLDER_STOP, &failure);
-	for (size_t i = 0; i < notes.count; i++)
-		if ((fds[i] >= 0 && holder_await(fds[i], &failure) < 0) ||
-		    holder_dismiss(settings, notes.items[i].name, HOLDER_STOP, &failure) < 0) {
+	daemon_list(arena, monitor_daemon(arena, &settings->paths, "").dir, &ids);
+	struct daemon_link *links = arena_alloc(arena, ids.count * sizeof(*links));
+	for (size_t i = 0; i < ids.count; i++) {
+		const struct daemon monitor = monitor_daemon(arena, &settings->paths, ids.items[i]);
+		monitor_ask(&monitor, MONITOR_STOP, &links[i], &failure);
+	}
+	for (size_t i = 0; i < ids.count; i++) {
+		if ((links[i].fd >= 0 && monitor_await(settings, &links[i], &failure) < 0) ||
+		    monitor_dismiss(settings, ids.items[i], MONITOR_STOP, &failure) < 0) {
+			if (status < 0)
+				report_line("%s", err->text);
 			*err = failure;
-			status = session_blame(notes.items[i].name, err);
+			status = session_blame(name_of(arena, &links[i].daemon, &failure), err);
 		}
+		daemon_disconnect(&links[i]);
+	}
 	return status;
 }
 
@@ -159,13 +174,15 @@ static int save_leftovers(struct arena *arena, const struct paths *paths, struct
 static int stop_all(struct context *context, struct error *err)
 {
 	const struct paths *paths = &context->settings.paths;
-	AUTO_BUFFER struct buffer ignored = { 0 };
 	struct error later;
-	int status = stop_holders(&context->arena, &context->settings, err);
+	pid_t docker = sandbox_list_start_docker(paths, "stop", NULL, -1, &later);
+	int status = stop_monitors(&context->arena, &context->settings, err);
 
-	if (status == 0)
+	if (docker < 0 && status == 0)
+		*err = later;
+	else if (status == 0)
 		status = save_leftovers(&context->arena, paths, err);
-	status |= sandbox_list_ask_containers(paths, "stop", NULL, &ignored, status ? &later : err);
+	status |= sandbox_list_await_docker(docker, status ? &later : err);
 	status |= keeper_stop(&context->settings, status ? &later : err);
 	if (status == 0 && context->json)
 		puts("{\"stopped\": true}");

@@ -2,36 +2,27 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "contract/record.h"
 #include "settings/settings.h"
 
-enum member_kind { MEMBER_RUN, MEMBER_SESSION, MEMBER_CONTAINER };
+extern const char *const sandbox_state_names[];
 
-struct member {
-	enum member_kind kind;
-	const char *name, *image;
-	const char *status;       /* running, idle, created or exited */
-	const char *container_id; /* MEMBER_CONTAINER */
-	uint64_t age_ms, memory_bytes;
-	uint64_t status_ms; /* how long it has had its status */
-};
-
-struct sandbox_list {
-	struct member *items;
-	size_t count;
-	size_t spares;
-};
-
-int sandbox_list_load(struct arena *arena, const struct settings *settings,
-                      struct sandbox_list *out, struct error *err);
+/* Sets `spares` to their number, and lists none of them. */
+int sandbox_list_load(struct arena *arena, const struct settings *settings, struct records *out,
+                      size_t *spares, struct error *err);
 
 /* Whether it has a sandbox now. */
-bool member_is_up(const struct member *member);
+bool record_is_up(const struct record *record);
+uint64_t record_ms_since(uint64_t time_us);
 
-/* Adds an array of the members to `json`. */
-void sandbox_list_emit(struct buffer *json, const char *key, const struct sandbox_list *roster);
-void sandbox_list_print(const struct sandbox_list *roster);
+/* Adds an array of the records to `json`. */
+void sandbox_list_emit(struct buffer *json, const char *key, const struct records *list);
+void sandbox_list_print(const struct records *list);
 
-/* Runs `tuckbox-docker containers VERB [ID]`, unless this user has never had a container.
- * Its stdout is added to `output`. */
-int sandbox_list_ask_containers(const struct paths *paths, const char *verb, const char *id,
-                                struct buffer *output, struct error *err);
+/* Starts `tuckbox-docker containers VERB [ID]` with its stdout on `output_fd`, and returns its pid.
+ * Returns 0 if this user has never had a container. */
+pid_t sandbox_list_start_docker(const struct paths *paths, const char *verb, const char *id,
+                                int output_fd, struct error *err);
+
+/* Takes what sandbox_list_start_docker returned. */
+int sandbox_list_await_docker(pid_t pid, struct error *err);

@@ -16,7 +16,7 @@ session_id() {
 	printf %s "$1" | sha256sum | cut -c -64
 }
 
-holder_pid() {
+monitor_pid() {
 	python3 "$DATA/peer.py" "$TUCKBOX_HOME/run/sessions/$(session_id "$1").sock"
 }
 

@@ -165,15 +165,15 @@ time.sleep(0.05)'
 	assert_output held
 }
 
-@test "stop cancels a running call, saves it, and leaves no holder" {
+@test "stop cancels a running call, saves it, and leaves no monitor" {
 	in_session idle 'echo 1 > f' --lifecycle idle
 	hold_turn busy
-	caller=$! holders=("$(holder_pid idle)" "$(holder_pid busy)")
+	caller=$! monitors=("$(monitor_pid idle)" "$(monitor_pid busy)")
 	tuckbox stop
 	wait "$caller" || code=$?
 	assert_equal "$code" 137
-	wait_until is_gone "${holders[0]}"
-	wait_until is_gone "${holders[1]}"
+	wait_until is_gone "${monitors[0]}"
+	wait_until is_gone "${monitors[1]}"
 	assert_equal "$(saved_file busy held)" yes
 }
 

@@ -237,35 +237,35 @@ is_connected() {
 	on redis -- first_use
 }
 
-dead_holder() {
+dead_monitor() {
 	new_host 'claim_timeout = 2s'
 	in_session s 'echo one > f' --lifecycle idle
-	kill -KILL "$(holder_pid s)"
+	kill -KILL "$(monitor_pid s)"
 	new_host
 	assert_equal "$(in_session s 'cat f')" one
 }
 
-@test "the claim of a dead holder ends" {
-	on directory redis mysql -- dead_holder
+@test "the claim of a dead monitor ends" {
+	on directory redis mysql -- dead_monitor
 }
 
-stalled_holder() {
-	local holder stalled
+stalled_monitor() {
+	local monitor stalled
 	new_host 'claim_timeout = 2s'
 	stalled=$TUCKBOX_HOME
 	hold_turn s
-	holder=$(holder_pid s)
-	kill -STOP "$holder"
+	monitor=$(monitor_pid s)
+	kill -STOP "$monitor"
 	new_host
-	in_session s 'echo other > f' || { kill -CONT "$holder" && false; }
-	kill -CONT "$holder"
+	in_session s 'echo other > f' || { kill -CONT "$monitor" && false; }
+	kill -CONT "$monitor"
 	on_host "$stalled" tuckbox stop
 	run -0 tuckbox session ls --json
 	assert_equal "$(in_session s ls) $(saved_file "$(jq -r '.[1].name' <<<"$output")" held)" 'f yes'
 }
 
-@test "a holder that stalls past its claim overwrites nothing, and loses nothing" {
-	on redis mysql -- stalled_holder
+@test "a monitor that stalls past its claim overwrites nothing, and loses nothing" {
+	on redis mysql -- stalled_monitor
 }
 
 store_down() {
@@ -281,7 +281,7 @@ store_down() {
 	assert_contains "$output" 'kept on this host'
 	run -125 in_session s 'echo ran'
 	refute_contains "$output" ran
-	kill -KILL "$(holder_pid live)"
+	kill -KILL "$(monitor_pid live)"
 
 	bring_back
 	assert_equal "$(saved_file live f 2>/dev/null)" old
@@ -323,7 +323,7 @@ passwords() {
 	printf '\xef\xbb\xbf%s\r\n' "$PASSWORD" >notepad.txt
 	configure "store = $(address)" "password_file = $PWD/notepad.txt"
 	in_session s 'echo kept > f' --lifecycle idle
-	run -1 grep -a "$PASSWORD" "/proc/$(holder_pid s)/cmdline"
+	run -1 grep -a "$PASSWORD" "/proc/$(monitor_pid s)/cmdline"
 
 	configure "store = $(address)"
 	run -125 tuckbox session ls

@@ -1,5 +1,5 @@
 /* session_head_test.c - reading a head while another process saves the session. */
-#include "engine/session_lock.h"
+#include "engine/monitor_client.h"
 #include "snapshot/head.h"
 #include "unit.h"
 

@@ -52,17 +52,17 @@ def bench_session_save(bench: Bench) -> None:
     bench.target("the whole call / tar", ours / theirs, most=0.25)
 
 
-def holder_peak_mb(name: str) -> float:
-    """The most that the session's holder has had resident, shared libraries included."""
+def monitor_peak_mb(name: str) -> float:
+    """The most that the session's monitor has had resident, shared libraries included."""
     for folder in Path("/proc").glob("[0-9]*"):
         try:
-            if (folder / "cmdline").read_text().endswith(f"tuckbox-holder\0hold\0{name}\0"):
+            if (folder / "cmdline").read_text().endswith(f"tuckbox-session-monitor\0monitor\0{name}\0"):
                 lines = (folder / "status").read_text().splitlines()
                 line = next(line for line in lines if line.startswith("VmHWM:"))
                 return int(line.split()[1]) * 1024 / 1e6
         except OSError:
             continue
-    raise RuntimeError("the session has no holder")
+    raise RuntimeError("the session has no monitor")
 
 
 def bench_session_large(bench: Bench) -> None:
@@ -78,5 +78,5 @@ def bench_session_large(bench: Bench) -> None:
         began = time.monotonic()
         bench.run(env, "run", "bash", code, "--session", name, "--disk", "1g", "--timeout", "300")
         print(f"  {title:28}{time.monotonic() - began:10.2f} s")
-        bench.target(f"MB of the holder to {title}", holder_peak_mb(name), most=64)
+        bench.target(f"MB of the monitor to {title}", monitor_peak_mb(name), most=64)
         bench.run(env, "session", "close", name)

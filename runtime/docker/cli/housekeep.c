@@ -2,35 +2,42 @@
  *
  *     tuckbox-docker containers remove ID...    running or not
  *     tuckbox-docker containers stop            all that run
- *     tuckbox-docker containers list            a line for each, with tabs between:
- *         ID NAME IMAGE STATUS EXIT_CODE CREATED_S FINISHED_S MEMORY_BYTES */
+ *     tuckbox-docker containers list            a struct record for each */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "contract/record.h"
 #include "contract/report.h"
 #include "docker/cli/cli.h"
 #include "docker/container/control.h"
 #include "docker/container/listing.h"
-#include "docker/container/system.h"
 #include "docker/notation.h"
 
 enum { SHARED_GRACE_US = 2000000 };
 
 static int list_one(const struct container *container, struct error *err)
 {
-	const json_t *record = container->record;
-	json_auto_t *stats =
-		document_true(record, "State.Running") ? system_stats(container, NULL, err) : NULL;
+	const json_t *stored = container->record;
+	bool exited = strcmp(document_text(stored, "State.Status"), "exited") == 0;
+	struct record record = {
+		.version = protocol_version(),
+		.kind = SANDBOX_CONTAINER,
+		.state = exited                                   ? STATE_EXITED
+		         : document_true(stored, "State.Running") ? STATE_RUNNING
+		                                                  : STATE_CREATED,
+		.pid = (int32_t)document_integer(stored, "State.Pid"),
+		.created_us = (uint64_t)time_of(document_text(stored, "Created")) / 1000,
+		.changed_us = (uint64_t)time_of(document_text(stored, exited ? "State.FinishedAt"
+		                                                             : "Created")) /
+		              1000,
+	};
 
-	printf("%s\t%s\t%s\t%s\t%d\t%lld\t%lld\t%lld\n", container->id, container->name,
-	       document_text(record, "Config.Image"), document_text(record, "State.Status"),
-	       (int)document_integer(record, "State.ExitCode"),
-	       (long long)time_of(document_text(record, "Created")) / NS_PER_SECOND,
-	       (long long)time_of(document_text(record, "State.FinishedAt")) / NS_PER_SECOND,
-	       (long long)document_integer(stats, "memory_stats.usage"));
-	return 0;
+	snprintf(record.id, sizeof(record.id), "%s", container->id);
+	snprintf(record.name, sizeof(record.name), "%s", container->name);
+	snprintf(record.image, sizeof(record.image), "%s", document_text(stored, "Config.Image"));
+	return fwrite(&record, sizeof(record), 1, stdout) ? 0 : error_errno(err, "list containers");
 }
 
 static int remove_one(const struct container *container, struct error *err)

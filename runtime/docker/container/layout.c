@@ -121,12 +121,11 @@ int layout_open(const struct container *container, bool throwaway, struct plan *
                 struct instance *out, struct error *err)
 {
 	struct store *store = container->store;
-	const char *label = arena_format(&store->arena, "container %s", container->name);
 
 	if (plan_container(container, throwaway, plan, err) < 0)
 		return -1;
 	plan->image.name = document_text(container->record, "Config.Image");
-	if (instance_open_offline(&store->settings, plan, label, out, err) < 0)
+	if (instance_open_offline(&store->settings, plan, SANDBOX_CONTAINER, out, err) < 0)
 		return -1;
 	return furnish(plan, &out->sandbox, err);
 }

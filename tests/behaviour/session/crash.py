@@ -1,6 +1,6 @@
 """usage: crash.py KILLS SEED [SERVER_DIR]
 
-Kills the client, the keeper, the holder or the store's server at random moments of a call, and
+Kills the client, the keeper, the monitor or the store's server at random moments of a call, and
 checks after each kill that every call that returned is in the store, and that nothing is partial.
 """
 
@@ -60,7 +60,7 @@ def find_keeper():
 def find(victim, client, server_dir):
     if victim == "keeper":
         return find_keeper()
-    if victim == "holder":
+    if victim == "monitor":
         session = hashlib.sha256(NAME.encode()).hexdigest()
         return peer(f"{os.environ['TUCKBOX_HOME']}/run/sessions/{session}.sock")
     if victim == "server":
@@ -86,7 +86,7 @@ def check(returned):
 
 def main(kills, seed, server_dir=None):
     dice = random.Random(seed)
-    victims = ["client", "keeper", "holder"] + (["server"] if server_dir else [])
+    victims = ["client", "keeper", "monitor"] + (["server"] if server_dir else [])
     returned, number, done, cut_short = set(), 0, 0, 0
     while done < int(kills):
         lifecycle, victim = dice.choice(["per-call", "idle"]), victims[done % len(victims)]

@@ -1,0 +1,152 @@
+/* requests.c - what the keeper does for its clients. */
+#include "keeper/requests.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "keeper/box.h"
+#include "keeper/kind.h"
+#include "keeper/layer.h"
+#include "keeper/pool.h"
+#include "keeper/spare.h"
+#include "keeper/starter.h"
+
+/* What a request's server returns in place of 0 while the connection is to stay open. */
+enum { KEEP_WAITING = 1 };
+
+void requests_retire(struct keeper *keeper)
+{
+	if (daemon_has_name(&keeper->daemon, DAEMON_LOCK_FD))
+		daemon_set_aside(&keeper->daemon, keeper->facts.pid);
+	keeper->retired = true;
+	kind_sweep(keeper, true);
+}
+
+static int retire(struct keeper *keeper, const struct client *client, struct error *err)
+{
+	requests_retire(keeper);
+	return channel_send(client->fd, KEEPER_RETIRED, NULL, 0, err);
+}
+
+static bool can_serve(const struct keeper *keeper, const struct greeting *greeting)
+{
+	const struct pool *pool = &greeting->pool;
+
+	return !keeper->retired && greeting->build == keeper->build &&
+	       (!greeting->network || greeting->network == keeper->network) &&
+	       strcmp(pool->cgroup ? pool->cgroup : "", keeper->cgroup_setting) == 0 &&
+	       (!keeper->has_pool || pool->root_uid == keeper->pool.root_uid);
+}
+
+static int take_settings(struct keeper *keeper, const struct pool *pool, struct error *err)
+{
+	int changed = pool_apply(keeper, pool, err);
+
+	if (changed > 0)
+		kind_sweep(keeper, true);
+	return changed < 0 ? -1 : 0;
+}
+
+static int hand_over(struct box *box, const struct client *client, const struct greeting *greeting,
+                     struct error *err)
+{
+	AUTO_CLOSE int channel = box_take_channel(box);
+
+	box->since_us = clock_now_us();
+	box->record.kind = greeting->kind;
+	box->record.pid = channel_peer_pid(client->fd);
+	box->record.created_us = box->record.changed_us = clock_read_us(CLOCK_REALTIME);
+	snprintf(box->record.image, sizeof(box->record.image), "%s", greeting->image);
+	return channel_send_fds(client->fd, ANSWER, NULL, 0, &channel, 1, err);
+}
+
+static int serve_open(struct keeper *keeper, struct client *client, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct wire wire = wire_reader(&arena, &client->request.body);
+	struct greeting greeting = { 0 };
+	struct spec spec = { 0 };
+	struct layers layers;
+
+	wire_greeting(&wire, &greeting);
+	if (!can_serve(keeper, &greeting))
+		return retire(keeper, client, err);
+	const struct buffer wire_form = { .data = (char *)wire.at, .size = wire.left };
+	wire_spec(&wire, &spec);
+	if (wire_finish(&wire, err) < 0)
+		return -1;
+	/* A new keeper has the caller's own limits. */
+	if (keeper->has_pool && starter_limits_below_peer(client->fd))
+		return retire(keeper, client, err);
+	if (take_settings(keeper, &greeting.pool, err) < 0)
+		return -1;
+
+	int status = layer_find_all(keeper, &spec.layers, &layers, err);
+
+	if (status != 0)
+		return status == LAYER_PENDING ? KEEP_WAITING : -1;
+	struct kind *kind = kind_use(keeper, &wire_form, &layers, &greeting, err);
+	struct box *box = kind ? spare_take(keeper, kind, err) : NULL;
+	return box ? hand_over(box, client, &greeting, err) : -1;
+}
+
+static int serve_describe(struct keeper *keeper, struct client *client, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct wire wire = wire_reader(&arena, &client->request.body);
+	struct greeting greeting = { 0 };
+
+	wire_greeting(&wire, &greeting);
+	if (!can_serve(keeper, &greeting))
+		return retire(keeper, client, err);
+	if (wire_finish(&wire, err) < 0 || take_settings(keeper, &greeting.pool, err) < 0)
+		return -1;
+	layer_has_fuse(keeper);
+	return channel_send(client->fd, ANSWER, &keeper->facts, sizeof(keeper->facts), err);
+}
+
+static int serve_status(struct keeper *keeper, struct client *client, struct error *err)
+{
+	AUTO_BUFFER struct buffer records = { 0 };
+
+	for (struct box *box = keeper->boxes; box; box = box->next) {
+		box->record.memory_bytes = keeper->ledger->memory_bytes[box->order.slot];
+		/* A spare without a kind has been dismissed. */
+		if (box->kind || box->record.kind != SANDBOX_SPARE)
+			buffer_add(&records, &box->record, sizeof(box->record));
+	}
+	return channel_send(client->fd, DAEMON_STATUS, records.data, records.size, err);
+}
+
+static int serve(struct keeper *keeper, struct client *client, struct error *err)
+{
+	if (client->request.type == DAEMON_STATUS)
+		return serve_status(keeper, client, err);
+	keeper->busy_us = clock_now_us();
+	switch (client->request.type) {
+	case KEEPER_OPEN:
+		return serve_open(keeper, client, err);
+	case KEEPER_DESCRIBE:
+		return serve_describe(keeper, client, err);
+	case KEEPER_STOP:
+		keeper->stopping = true;
+		return KEEP_WAITING; /* the connection closes when the keeper exits */
+	default:
+		return error_set(err, ERROR_UNSUPPORTED, "the keeper is of another version");
+	}
+}
+
+void requests_serve(struct keeper *keeper)
+{
+	for (struct client *client = keeper->clients.first, *next; client; client = next) {
+		struct error err;
+		int status = client->request.type ? serve(keeper, client, &err) : KEEP_WAITING;
+
+		next = client->next;
+		if (status < 0)
+			channel_send_error(client->fd, &err);
+		if (status != KEEP_WAITING)
+			close(clients_remove(&keeper->clients, client));
+	}
+}
