@@ -7,47 +7,59 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "base/buffer.h"
-
 #define ERASE_LINE "\r\033[K"
 
-struct transcript {
-	char last[800];
-	struct buffer complaints;
-};
-
-/* The text may come from a registry or a package, so it must not drive the terminal. */
-static void make_printable(char *line)
-{
-	line[strcspn(line, "\n")] = '\0';
-	for (; *line; line++)
-		if (iscntrl((unsigned char)*line))
-			*line = ' ';
-}
-
-static void follow(FILE *stream, enum tool_output output, struct transcript *transcript)
+/* The number of columns on stderr's terminal, or 0. */
+static int terminal_width(void)
 {
 	struct winsize window = { 0 };
-	bool terminal = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 3;
-	struct buffer *complaints = &transcript->complaints;
-	char line[sizeof(transcript->last)];
 
-	while (fgets(line, sizeof(line), stream)) {
-		make_printable(line);
-		if (strncmp(line, "E: ", 3) == 0) {
-			if (complaints->size < sizeof(line))
-				buffer_format(complaints, "%s%s", complaints->size ? "; " : "",
-				              line + 3);
-		} else if (*line) {
-			memcpy(transcript->last, line, sizeof(line));
-			if (output == TOOL_SHOWN)
-				fprintf(stderr, "  %s\n", line);
-			else if (terminal)
-				fprintf(stderr, ERASE_LINE "  %.*s", window.ws_col - 3, line);
-		}
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 3 ? window.ws_col
+	                                                                           : 0;
+}
+
+static void end_line(struct transcript *transcript)
+{
+	char *line = transcript->line, *complaints = transcript->complaints;
+	size_t used = strlen(complaints);
+
+	line[transcript->line_size] = '\0';
+	transcript->line_size = 0;
+	if (strncmp(line, "E: ", 3) == 0) {
+		snprintf(complaints + used, sizeof(transcript->complaints) - used, "%s%s",
+		         used ? "; " : "", line + 3);
+	} else if (*line) {
+		memcpy(transcript->last_line, line, sizeof(transcript->line));
+		if (transcript->output == TOOL_SHOWN)
+			fprintf(stderr, "  %s\n", line);
+		else if (terminal_width())
+			fprintf(stderr, ERASE_LINE "  %.*s", terminal_width() - 3, line);
 	}
-	if (terminal && output == TOOL_FLEETING)
+}
+
+int transcript_add(void *context, int stream, const char *data, size_t size)
+{
+	struct transcript *transcript = context;
+
+	(void)stream;
+	for (size_t i = 0; i < size; i++) {
+		/* The text may come from a registry or a package, so it must not drive the
+		 * terminal. */
+		if (data[i] != '\n')
+			transcript->line[transcript->line_size++] =
+				iscntrl((unsigned char)data[i]) ? ' ' : data[i];
+		if (data[i] == '\n' || transcript->line_size == sizeof(transcript->line) - 1)
+			end_line(transcript);
+	}
+	return 0;
+}
+
+const char *transcript_finish(struct transcript *transcript)
+{
+	end_line(transcript);
+	if (transcript->output == TOOL_FLEETING && terminal_width())
 		fputs(ERASE_LINE, stderr);
+	return *transcript->complaints ? transcript->complaints : transcript->last_line;
 }
 
 static pid_t start(struct spawn spawn, int output_fd, const char *package, struct error *err)
@@ -65,24 +77,22 @@ static pid_t start(struct spawn spawn, int output_fd, const char *package, struc
 
 int tool_run(struct spawn spawn, enum tool_output output, const char *package, struct error *err)
 {
-	struct transcript transcript = { 0 };
+	struct transcript transcript = { .output = output };
+	char data[4096];
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "start %s", spawn.argv[0]);
-	FILE *stream = fdopen(ends[0], "r");
-	if (!stream)
-		abort();
 	pid_t pid = start(spawn, ends[1], package, err);
 	close(ends[1]);
-	follow(stream, output, &transcript);
-	fclose(stream);
+	for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(ends[0], data, sizeof(data)))) > 0;)
+		transcript_add(&transcript, 0, data, (size_t)size);
+	close(ends[0]);
 
-	AUTO_BUFFER struct buffer complaints = transcript.complaints;
+	const char *reason = transcript_finish(&transcript);
 	if (pid < 0)
 		return -1;
 	if (spawn_wait(pid, spawn.argv[0], err) == 0)
 		return 0;
-	const char *reason = complaints.size ? complaints.data : transcript.last;
 	return *reason ? error_set(err, ERROR_SYSTEM, "%s", reason) : -1;
 }

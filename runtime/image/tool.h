@@ -8,6 +8,21 @@ enum tool_output {
 	TOOL_FLEETING /* each line replaces the last on a terminal, and goes nowhere otherwise */
 };
 
-/* Sets the descriptors of `spawn`. The error is the lines that begin with "E: ", as apt's do, or
- * else the last line. `package` is the Debian package to install if the program is missing. */
+/* What a program has printed. Starts zeroed, but for `output`. */
+struct transcript {
+	enum tool_output output;
+	char line[800], last_line[800];
+	size_t line_size;
+	char complaints[1600];
+};
+
+/* A sink for struct streams. */
+int transcript_add(void *transcript, int stream, const char *data, size_t size);
+
+/* Call it at the end of the output. Returns the likely reason for a failure: the lines that begin
+ * with "E: ", as apt's errors do, or else the last line, or "". */
+const char *transcript_finish(struct transcript *transcript);
+
+/* Sets the descriptors of `spawn`. The error is the transcript's reason.
+ * `package` is the Debian package to install if the program is missing. */
 int tool_run(struct spawn spawn, enum tool_output output, const char *package, struct error *err);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/script.h"
 
 /* Removes what an earlier command of this sandbox was given. A shell that it left running keeps
  * the script that it has open. */
@@ -22,12 +23,14 @@ static int write_code(const struct request *request, int code_fd, const char *na
                       struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_beneath(code_fd, name, O_WRONLY | O_CREAT, 0755);
+	AUTO_BUFFER struct buffer code = { 0 };
 	struct stat dir;
 
+	script_clean(request->code, request->code_size, &code);
 	/* The mode is set again to undo the caller's umask. */
 	if (fd < 0 || fstat(code_fd, &dir) < 0 || fchown(fd, dir.st_uid, dir.st_gid) < 0 ||
-	    fchmod(fd, 0755) < 0 || file_write_fd(fd, request->code, request->code_size) < 0 ||
-	    ftruncate(fd, (off_t)request->code_size) < 0)
+	    fchmod(fd, 0755) < 0 || file_write_fd(fd, code.data, code.size) < 0 ||
+	    ftruncate(fd, (off_t)code.size) < 0)
 		return error_errno(err, "write " SPEC_CODE_DIR "/%s", name);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/script.h"
 #include "sandbox/planner.h"
 
 /* A runtime that starts one worker for each core must still fit within the limits. */
@@ -12,15 +13,17 @@ enum { MEMORY_PER_THREAD = 32 << 20, PIDS_PER_THREAD = 8 };
 
 static int check_request(const struct request *request, struct error *err)
 {
-	if (request->foreign && (request->binds.count || request->copies.count ||
-	                         request->out_dir || request->mounts.count || request->upper_dir))
+	if (request->foreign &&
+	    (request->binds.count || request->copies.count || request->out_dir ||
+	     request->mounts.count || request->root_dir || request->upper_dir))
 		return error_set(err, ERROR_REFUSED, "a remote request cannot name a host path");
 	if (request->lifecycle && !request->session)
 		return error_set(err, ERROR_INVALID, "--lifecycle needs --session NAME");
-	if (request->code ? !request->language && !request->file_name : !request->image)
+	if (request->code ? !request->language && !request->file_name
+	                  : !request->image && !request->root_dir)
 		return error_set(err, ERROR_INVALID,
 		                 "name a language for code, or an image for a command");
-	return 0;
+	return request->code ? script_check(request->code, request->code_size, err) : 0;
 }
 
 static int find_for_code(const struct planner *planner, struct error *err)
@@ -46,6 +49,10 @@ static int find_for_command(const struct planner *planner, struct error *err)
 	const struct paths *paths = &planner->settings->paths;
 	struct plan *plan = planner->plan;
 
+	if (planner->request->root_dir) {
+		plan->image.name = "(directory)";
+		return 0;
+	}
 	if (catalog_find(planner->arena, paths, planner->request->image, &plan->image, err) < 0)
 		return -1;
 	if (!plan->image.language ||
@@ -129,7 +136,7 @@ static void begin_spec(const struct planner *planner)
 		                    .rlimits = request->rlimits,
 		                    .rules = planner->profile.rules };
 	strings_extend(planner->arena, &plan->spec.layers, &request->layers);
-	if (request->layers.count == 0)
+	if (request->layers.count == 0 && !request->root_dir)
 		strings_add(planner->arena, &plan->spec.layers, plan->image.path);
 	for (int i = LIMIT_FIRST_OF_SANDBOX; i < LIMIT_COUNT; i++)
 		plan->spec.limits.value[i] = plan->limits.value[i];
@@ -143,7 +150,7 @@ static bool has_writable_bind(const struct spec *spec)
 	for (size_t i = 0; i < spec->mounts.count; i++)
 		if (spec->mounts.items[i].kind == MOUNT_BIND && !spec->mounts.items[i].read_only)
 			return true;
-	return false;
+	return spec->root_bind.source && !spec->root_bind.read_only;
 }
 
 /* The rules that follow from the rest of the plan. No profile can override them. */

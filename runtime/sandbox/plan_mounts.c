@@ -109,6 +109,14 @@ int planner_mounts(const struct planner *planner, struct error *err)
 	struct spec *spec = &planner->plan->spec;
 	const struct request *request = planner->request;
 
+	if (request->root_dir) {
+		spec->root_bind = (struct mount_point){ .kind = MOUNT_BIND,
+			                                .source = request->root_dir,
+			                                .target = "/",
+			                                .read_only = !request->writable };
+		if (inspect_source(planner->arena, &spec->root_bind, err) < 0)
+			return -1;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(disks) && request->layout == LAYOUT_WORKSPACE; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) = disks[i];
 	for (size_t i = 0; i < thaw->count && !spec->writable; i++)

@@ -50,6 +50,7 @@ struct request {
 	struct strings layers;      /* squashfs files in place of the image's, the topmost first */
 	struct strings layer_env;   /* NAME=VALUE, for names that nothing else sets */
 	struct strings unset_env;   /* names that the command must not have */
+	const char *root_dir;       /* a host directory as the root of LAYOUT_BARE, with no image */
 	const char *upper_dir;      /* a host directory that keeps the writes to a writable root */
 	struct rlimit_settings rlimits;
 	bool ignore_ceilings; /* `limits` are the owner's own, or were checked already */

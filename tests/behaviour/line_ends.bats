@@ -1,0 +1,36 @@
+# Scripts and lists as editors on other systems save them.
+# bats file_tags=user-only
+# shellcheck disable=SC2016
+
+load common
+
+BOM=$'\xef\xbb\xbf'
+
+@test "a shell script with CRLF line ends and a byte order mark runs as the clean one does" {
+	printf '%s\r\n' "${BOM}mkdir out" 'cd out' 'cat >result <<END' 1 END >script.sh
+	run -0 tuckbox run --file script.sh --out files
+	assert_output ''
+	assert_equal "$(cat files/out/result)" 1
+	run -0 tuckbox run bash --session crlf "$(printf '%s\r\n' 'a=1' 'echo ${#a} done')"
+	assert_output '1 done'
+}
+
+@test "every language sees the clean text of its script" {
+	run -0 tuckbox run python "$BOM"$'text = open(__file__, "rb").read()\r\nprint(text[:4], 13 in text)\r\n'
+	assert_output "b'text' False"
+	run -0 tuckbox run ruby $'p DATA.read\r\n__END__\r\na\r\n'
+	assert_output '"a\n"'
+}
+
+@test "a carriage return stays where it may be meant" {
+	run -0 tuckbox run bash $'a="x\r\n"\necho ${#a}\n'
+	assert_output 3
+	run -0 tuckbox run bash $'a="x\ry"\r\necho ${#a}\r\n'
+	assert_output 3
+}
+
+@test "code in UTF-16 is refused by name" {
+	printf '\xff\xfel\0s\0' >script.sh
+	run -125 tuckbox run --file script.sh
+	assert_contains "$output" "UTF-16; save it as UTF-8"
+}
