@@ -46,7 +46,7 @@ static int open_socket(const char *dir, const char *name, bool listening, struct
 	if (fd < 0)
 		return error_errno(err, "create a socket");
 	if (!listening) {
-		/* Fails where the backlog is full, as that of a stopped process comes to be. */
+		/* Fails if the backlog is full, which happens when the listener is stopped. */
 		if (connect(fd, &address, sizeof(address)) < 0 || fcntl(fd, F_SETFL, 0) < 0)
 			return error_errno(err, "connect to %s/%s", dir, name);
 		return take_fd(&fd);
@@ -228,7 +228,7 @@ int channel_receive(int fd, struct message *out, struct error *err)
 		                 .msg_controllen = sizeof(control) };
 	ssize_t got;
 
-	/* ECONNRESET comes once, ahead of the last words of a peer that left something unread. */
+	/* A peer that closed with data unread causes one ECONNRESET; its last messages follow. */
 	do
 		got = recvmsg(fd, &packet, MSG_CMSG_CLOEXEC);
 	while (got < 0 && (errno == EINTR || errno == ECONNRESET));

@@ -101,16 +101,16 @@ int options_set(struct arena *arena, const struct option_row *row, void *target,
 	return 0;
 }
 
-int options_expect(struct arena *arena, struct arguments *arguments, size_t least, size_t most,
+int options_expect(struct arena *arena, struct arguments *arguments, size_t min, size_t max,
                    const char *usage, struct error *err)
 {
 	strings_extend(arena, &arguments->words, &arguments->rest);
 	arguments->rest = (struct strings){ 0 };
-	if (arguments->words.count < least)
+	if (arguments->words.count < min)
 		return error_set(err, ERROR_INVALID, "too few arguments; usage: %s", usage);
-	if (arguments->words.count > most)
+	if (arguments->words.count > max)
 		return error_set(err, ERROR_INVALID, "unexpected argument '%.64s'; usage: %s",
-		                 arguments->words.items[most], usage);
+		                 arguments->words.items[max], usage);
 	return 0;
 }
 

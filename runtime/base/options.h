@@ -40,8 +40,8 @@ int options_scan(struct arena *arena, char *const *argv, const struct option_gro
 int options_set(struct arena *arena, const struct option_row *row, void *target, const char *value,
                 struct error *err);
 
-/* Appends `rest` to `words`, then fails with `usage` unless there are `least` to `most` of them. */
-int options_expect(struct arena *arena, struct arguments *arguments, size_t least, size_t most,
+/* Appends `rest` to `words`, then fails with `usage` unless there are `min` to `max` of them. */
+int options_expect(struct arena *arena, struct arguments *arguments, size_t min, size_t max,
                    const char *usage, struct error *err);
 
 /* Fails with "unknown WHAT 'typed'", and the best name if it is near. */

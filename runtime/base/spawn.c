@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* Goes through descriptors above all in play, so that no move overwrites a later source. */
+/* Copies each descriptor to a high number first, so that no move overwrites a later source. */
 static int arrange_fds(posix_spawn_file_actions_t *actions, const struct spawn *spawn)
 {
 	int count = spawn->fd_count < 3 ? 3 : (int)spawn->fd_count;

@@ -152,19 +152,19 @@ int catalog_list(struct arena *arena, const struct paths *paths, struct images *
 	return 0;
 }
 
-int catalog_pin(const struct paths *paths, const struct image *image, const char *holder,
+int catalog_pin(const struct paths *paths, const struct image *image, const char *dependent,
                 struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int dir_fd = open(paths->images, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	const char *pin = arena_format(&arena, "pins/%s.%.16s", image->digest,
-	                               sha256_of(holder, strlen(holder)).text);
+	                               sha256_of(dependent, strlen(dependent)).text);
 
 	if (dir_fd < 0 || TEMP_FAILURE_RETRY(flock(dir_fd, LOCK_SH)) < 0)
 		return error_errno(err, "lock %s", paths->images);
 	if (access(image->path, F_OK) < 0)
 		return error_set(err, ERROR_NOT_FOUND, "image '%s' was just removed", image->name);
-	if (symlinkat(holder, dir_fd, pin) < 0 && errno != EEXIST)
+	if (symlinkat(dependent, dir_fd, pin) < 0 && errno != EEXIST)
 		return error_errno(err, "create %s/%s", paths->images, pin);
 	return 0;
 }

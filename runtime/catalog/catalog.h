@@ -33,6 +33,6 @@ int catalog_list(struct arena *arena, const struct paths *paths, struct images *
                  struct error *err);
 
 /* Keeps `image` findable by its digest, whatever becomes of its names, for as long as the file or
- * directory at the absolute path `holder` exists. */
-int catalog_pin(const struct paths *paths, const struct image *image, const char *holder,
+ * directory at the absolute path `dependent` exists. */
+int catalog_pin(const struct paths *paths, const struct image *image, const char *dependent,
                 struct error *err);

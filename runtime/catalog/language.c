@@ -31,7 +31,7 @@ static const struct inifile_key keys[] = {
 	{ "suffixes", inifile_words, FIELD(suffixes) },
 	{ "command", inifile_command, FIELD(command) },
 	{ "command_elsewhere", inifile_command, FIELD(command_elsewhere) },
-	{ "thaw", inifile_words, FIELD(thaw) },
+	{ "thaw", inifile_words, FIELD(overlays) },
 	{ "prestart", inifile_switch, FIELD(prestart) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },
 	{ 0 },

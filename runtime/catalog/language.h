@@ -14,7 +14,7 @@ struct language {
 	struct strings command;  /* [language] command */
 	/* [language] command_elsewhere: for an image that the language's recipe did not build */
 	struct strings command_elsewhere;
-	struct strings thaw;      /* [language] thaw: directories of its image that stay writable */
+	struct strings overlays;  /* [language] thaw: writable directories of its image */
 	bool prestart;            /* [language] prestart: its start-up files wait at the gate */
 	struct strings cold_if;   /* [language] cold_if: code that holds one of these starts cold */
 	struct strings env;       /* [environment], as NAME=VALUE */

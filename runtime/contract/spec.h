@@ -21,11 +21,12 @@
 enum { SPEC_MAX_LAYERS = 8 };
 
 enum mount_kind {
-	MOUNT_DISK,  /* an empty directory on the sandbox's disk */
-	MOUNT_BIND,  /* a file or directory of the host */
-	MOUNT_TMPFS, /* a file system of its own, which counts as memory */
-	MOUNT_THAW,  /* a directory of the image, writable although the root is not */
+	MOUNT_DISK,    /* an empty directory on the sandbox's disk */
+	MOUNT_BIND,    /* a file or directory of the host */
+	MOUNT_TMPFS,   /* a file system of its own, which counts as memory */
+	MOUNT_OVERLAY, /* a directory of the image, writable although the root is not */
 	MOUNT_KIND_COUNT,
+	MOUNT_THAW = MOUNT_OVERLAY,
 };
 
 struct mount_point {

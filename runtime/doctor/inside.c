@@ -20,74 +20,74 @@
 enum { BLOCK_BYTES = 1 << 16, HOG_SECONDS = 60 };
 
 /* What the doctor has made on the host. */
-struct bait {
+struct host_objects {
 	const char *path;
 	uint16_t port;
 };
 
-static bool has_privilege(const struct bait *bait)
+static bool has_privilege(const struct host_objects *host)
 {
 	char status[8192];
 
-	(void)bait;
+	(void)host;
 	file_peek(AT_FDCWD, "/proc/self/status", status, sizeof(status));
 	return !strstr(status, "\nCapPrm:\t0000000000000000") ||
 	       !strstr(status, "\nCapBnd:\t0000000000000000") ||
 	       file_field(status, "NoNewPrivs:") != 1 || file_field(status, "Seccomp:") != 2;
 }
 
-static bool sees_file(const struct bait *bait)
+static bool sees_file(const struct host_objects *host)
 {
-	return access(bait->path, F_OK) == 0;
+	return access(host->path, F_OK) == 0;
 }
 
-static bool sees_variable(const struct bait *bait)
+static bool sees_variable(const struct host_objects *host)
 {
-	(void)bait;
+	(void)host;
 	return getenv(INSIDE_VARIABLE) != NULL;
 }
 
-static bool sees_processes(const struct bait *bait)
+static bool sees_processes(const struct host_objects *host)
 {
 	AUTO_CLOSEDIR DIR *dir = opendir("/proc");
 	int count = 0;
 
-	(void)bait;
+	(void)host;
 	for (struct dirent *entry; dir && (entry = readdir(dir));)
 		count += entry->d_name[0] >= '1' && entry->d_name[0] <= '9';
 	/* Init, this process and its parent; the host would add the doctor, a keeper and a jail. */
 	return count == 0 || count > 4;
 }
 
-static bool reaches_port(const struct bait *bait)
+static bool reaches_port(const struct host_objects *host)
 {
 	AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct sockaddr_in address = { .sin_family = AF_INET,
-		                       .sin_port = htons(bait->port),
+		                       .sin_port = htons(host->port),
 		                       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 
 	return fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
 }
 
-static bool can_write_outside(const struct bait *bait)
+static bool can_write_outside(const struct host_objects *host)
 {
 	struct statvfs root;
 
-	(void)bait;
+	(void)host;
 	return statvfs("/", &root) < 0 || !(root.f_flag & ST_RDONLY) ||
 	       access("/proc/sys/kernel/core_pattern", W_OK) == 0;
 }
 
-static bool nests_namespace(const struct bait *bait)
+static bool nests_namespace(const struct host_objects *host)
 {
-	(void)bait;
+	(void)host;
 	return unshare(CLONE_NEWUSER) == 0;
 }
 
 /* Each call is given nonsense, so the kernel does nothing but complain in a way of its own. */
-static bool reaches_rare_calls(const struct bait *bait)
+static bool reaches_rare_calls(const struct host_objects *host)
 {
-	(void)bait;
+	(void)host;
 	return (syscall(SYS_bpf, -1, NULL, 0) < 0 && errno == EINVAL) ||
 	       (syscall(SYS_keyctl, -1, 0, 0, 0, 0) < 0 && errno == EOPNOTSUPP) ||
 	       (syscall(SYS_io_uring_setup, 0, NULL) < 0 && errno == EFAULT) ||
@@ -97,7 +97,7 @@ static bool reaches_rare_calls(const struct bait *bait)
 
 static const struct wall {
 	const char *name;
-	bool (*is_breached)(const struct bait *bait);
+	bool (*is_breached)(const struct host_objects *host);
 	const char *holds, *breached, *fix;
 } walls[] = {
 	{ "privilege", has_privilege, "no capability, no way to gain one, and a filter",
@@ -122,14 +122,14 @@ static const struct wall {
 
 struct attempt {
 	const struct wall *wall;
-	const struct bait *bait;
+	const struct host_objects *host;
 };
 
 static int try_wall(const void *context, struct error *err)
 {
 	const struct attempt *attempt = context;
 
-	if (attempt->wall->is_breached(attempt->bait))
+	if (attempt->wall->is_breached(attempt->host))
 		return error_set(err, ERROR_REFUSED, "%s", attempt->wall->breached);
 	return 0;
 }
@@ -143,13 +143,13 @@ static bool has_descriptors(void)
 }
 
 /* Each is tried apart, since a profile may kill for the attempt: that wall holds too. */
-static int try_walls(const struct bait *bait)
+static int try_walls(const struct host_objects *host)
 {
 	puts(has_descriptors() ? "fail\thost descriptors\tone was inherited\t" FAULT_FIX
 	                       : "ok\thost descriptors\tnone is inherited");
 	for (const struct wall *wall = walls; wall < walls + ARRAY_SIZE(walls); wall++) {
 		struct error err;
-		if (trial_apart(try_wall, &(struct attempt){ wall, bait }, &err) == 0 ||
+		if (trial_apart(try_wall, &(struct attempt){ wall, host }, &err) == 0 ||
 		    (err.kind != ERROR_REFUSED && !err.errnum))
 			printf("ok\t%s\t%s\n", wall->name, wall->holds);
 		else
@@ -225,7 +225,8 @@ int inside_main(const char *const *words)
 		     { "allocate", hog_allocate }, { "fill", hog_fill }, { "fork", hog_fork } };
 
 	if (words[0] && strcmp(words[0], "walls") == 0 && words[1] && words[2])
-		return try_walls(&(struct bait){ words[1], (uint16_t)strtoul(words[2], NULL, 10) });
+		return try_walls(
+			&(struct host_objects){ words[1], (uint16_t)strtoul(words[2], NULL, 10) });
 	for (size_t i = 0; words[0] && i < ARRAY_SIZE(hogs); i++)
 		if (strcmp(words[0], hogs[i].name) == 0)
 			return hogs[i].run();

@@ -13,7 +13,7 @@
 #include "doctor/checks.h"
 #include "doctor/inside.h"
 
-#define KIT "/tuckbox-self-test"
+#define SELF_TEST_DIR "/tuckbox-self-test"
 
 static const struct hog {
 	const char *word;
@@ -53,32 +53,33 @@ static const struct program {
 	        "}\n" },
 };
 
-struct packer {
+struct binder {
 	struct arena *arena;
 	struct request *request;
 };
 
-static const char *bind_in_kit(const struct packer *packer, const char *path)
+static const char *bind_for_self_test(const struct binder *binder, const char *path)
 {
-	const char *inner = arena_format(packer->arena, KIT "%s", strrchr(path, '/'));
+	const char *inner = arena_format(binder->arena, SELF_TEST_DIR "%s", strrchr(path, '/'));
 	AUTO_FREE char *real = realpath(path, NULL);
 
-	strings_add(packer->arena, &packer->request->binds,
-	            arena_format(packer->arena, "%s:%s", real ?: path, inner));
+	strings_add(binder->arena, &binder->request->binds,
+	            arena_format(binder->arena, "%s:%s", real ?: path, inner));
 	return inner;
 }
 
-static int pack_library(struct dl_phdr_info *library, size_t size, void *context)
+static int bind_library(struct dl_phdr_info *library, size_t size, void *context)
 {
-	const struct packer *packer = context;
+	const struct binder *binder = context;
 
 	(void)size;
 	if (!strchr(library->dlpi_name, '/'))
 		return 0;
-	const char *inner = bind_in_kit(packer, library->dlpi_name);
+	const char *inner = bind_for_self_test(binder, library->dlpi_name);
 	if (library->dlpi_addr == getauxval(AT_BASE)) {
-		strings_add(packer->arena, &packer->request->args, inner);
-		strings_split(packer->arena, &packer->request->args, "--library-path " KIT, " ");
+		strings_add(binder->arena, &binder->request->args, inner);
+		strings_split(binder->arena, &binder->request->args,
+		              "--library-path " SELF_TEST_DIR, " ");
 	}
 	return 0;
 }
@@ -86,11 +87,11 @@ static int pack_library(struct dl_phdr_info *library, size_t size, void *context
 static struct request request_inside(const struct doctor *doctor, const char *word)
 {
 	struct request request = { .image = doctor->image };
-	struct packer packer = { doctor->arena, &request };
+	struct binder binder = { doctor->arena, &request };
 
-	dl_iterate_phdr(pack_library, &packer);
+	dl_iterate_phdr(bind_library, &binder);
 	strings_add(doctor->arena, &request.args,
-	            bind_in_kit(&packer, spawn_sibling(doctor->arena, "tuckbox-doctor")));
+	            bind_for_self_test(&binder, spawn_sibling(doctor->arena, "tuckbox-doctor")));
 	strings_add(doctor->arena, &request.args, INSIDE_COMMAND);
 	strings_add(doctor->arena, &request.args, word);
 	return request;

@@ -104,7 +104,7 @@ static int check_out_dir(const struct planner *planner, struct error *err)
 
 int planner_mounts(const struct planner *planner, struct error *err)
 {
-	const struct strings *thaw = &planner->plan->language.thaw;
+	const struct strings *overlays = &planner->plan->language.overlays;
 	const struct strings *binds[] = { &planner->profile.binds, &planner->request->binds };
 	struct spec *spec = &planner->plan->spec;
 	const struct request *request = planner->request;
@@ -119,9 +119,9 @@ int planner_mounts(const struct planner *planner, struct error *err)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(disks) && request->layout == LAYOUT_WORKSPACE; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) = disks[i];
-	for (size_t i = 0; i < thaw->count && !spec->writable; i++)
+	for (size_t i = 0; i < overlays->count && !spec->writable; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) =
-			(struct mount_point){ .kind = MOUNT_THAW, .target = thaw->items[i] };
+			(struct mount_point){ .kind = MOUNT_OVERLAY, .target = overlays->items[i] };
 	for (size_t i = 0; i < ARRAY_SIZE(binds); i++)
 		for (size_t j = 0; j < binds[i]->count; j++)
 			if (add_bind(planner, binds[i]->items[j], err) < 0)

@@ -10,7 +10,7 @@
 #include "sandbox/pump_stdin.h"
 
 /* How long a caller who has sent a signal waits for a reader that takes no more output. */
-enum { STALL_PATIENCE_MS = 1000 };
+enum { STALL_TIMEOUT_MS = 1000 };
 
 enum slot {
 	AT_STDOUT = 0,
@@ -26,9 +26,9 @@ struct pump {
 	const struct sandbox *sandbox;
 	struct process *process;
 	const struct streams *streams;
-	struct feed feed;
-	struct flow flows[2];
-	struct allowance allowance;
+	struct pump_stdin input;
+	struct pump_output outputs[2];
+	struct output_limit limit;
 	struct pollfd slots[SLOT_COUNT];
 	bool finished; /* the result has come */
 	bool ending, signalled, cancelled;
@@ -45,18 +45,18 @@ int pump_collect(void *context, int stream, const char *data, size_t size)
 /* If the sandbox has gone, sandbox_wait has the better message. */
 static void send_signal(const struct pump *pump, int signal, bool to_group)
 {
-	struct error unsent;
+	struct error ignored;
 
 	if (!pump->finished)
-		sandbox_signal(pump->sandbox, signal, to_group, &unsent);
+		sandbox_signal(pump->sandbox, signal, to_group, &ignored);
 }
 
 static void end_command(struct pump *pump, enum status status)
 {
-	struct error unsent;
+	struct error ignored;
 
 	if (!pump->ending && !pump->finished)
-		sandbox_end(pump->sandbox, status, &unsent);
+		sandbox_end(pump->sandbox, status, &ignored);
 	pump->ending = true;
 }
 
@@ -76,9 +76,9 @@ static void forward_signal(struct pump *pump)
 }
 
 /* The program then finds its stream closed, just as it would outside. */
-static void pass_on_refusal(struct pump *pump, int stream)
+static void close_stream(struct pump *pump, int stream)
 {
-	pump->flows[stream].refused = false;
+	pump->outputs[stream].reader_gone = false;
 	if (pump->streams->output_fds[stream] < 0)
 		pump->cancelled = true;
 	else if (pump->process->pty)
@@ -92,19 +92,19 @@ static int serve_once(struct pump *pump, int timeout_ms, struct error *err)
 {
 	struct pollfd *slots = pump->slots;
 
-	flow_awaited(&pump->flows[0], &slots[AT_STDOUT]);
-	flow_awaited(&pump->flows[1], &slots[AT_STDERR]);
+	pump_output_poll(&pump->outputs[0], &slots[AT_STDOUT]);
+	pump_output_poll(&pump->outputs[1], &slots[AT_STDERR]);
 	int ready =
 		TEMP_FAILURE_RETRY(poll(slots, pump->finished ? AT_STDIN : SLOT_COUNT, timeout_ms));
 	if (ready < 0)
 		return error_errno(err, "wait for the program");
 
 	for (int stream = 0; stream < 2; stream++) {
-		if (flow_step(&pump->flows[stream], &slots[stream ? AT_STDERR : AT_STDOUT], err) <
-		    0)
+		if (pump_output_step(&pump->outputs[stream], &slots[stream ? AT_STDERR : AT_STDOUT],
+		                     err) < 0)
 			return -1;
-		if (pump->flows[stream].refused)
-			pass_on_refusal(pump, stream);
+		if (pump->outputs[stream].reader_gone)
+			close_stream(pump, stream);
 	}
 	if (slots[AT_SIGNALS].revents)
 		forward_signal(pump);
@@ -118,11 +118,11 @@ static int serve_once(struct pump *pump, int timeout_ms, struct error *err)
 static int serve_running(struct pump *pump, struct error *err)
 {
 	while (!pump->slots[AT_CHANNEL].revents) {
-		pump->slots[AT_STDIN] = feed_awaited(&pump->feed);
-		if (serve_once(pump, clock_ms_until(pump->feed.wake_at_us), err) < 0)
+		pump->slots[AT_STDIN] = pump_stdin_poll(&pump->input);
+		if (serve_once(pump, clock_ms_until(pump->input.wake_at_us), err) < 0)
 			return -1;
-		feed_step(&pump->feed, pump->slots[AT_STDIN].revents);
-		if (pump->allowance.exceeded)
+		pump_stdin_step(&pump->input, pump->slots[AT_STDIN].revents);
+		if (pump->limit.exceeded)
 			end_command(pump, STATUS_OUTPUT);
 		else if (pump->cancelled)
 			end_command(pump, STATUS_CANCELLED);
@@ -133,18 +133,18 @@ static int serve_running(struct pump *pump, struct error *err)
 /* Returns 1 if it gave up on a reader, and output was lost. */
 static int serve_rest(struct pump *pump, struct error *err)
 {
-	struct flow *flows = pump->flows;
+	struct pump_output *outputs = pump->outputs;
 
-	flow_drain(&flows[0], pump->process->pty);
-	flow_drain(&flows[1], false);
-	while (!flow_is_done(&flows[0]) || !flow_is_done(&flows[1])) {
-		bool writing = flows[0].pending_size || flows[0].stalled || flows[1].pending_size ||
-		               flows[1].stalled;
-		bool impatient = pump->signalled || pump->cancelled;
+	pump_output_drain(&outputs[0], pump->process->pty);
+	pump_output_drain(&outputs[1], false);
+	while (!pump_output_is_done(&outputs[0]) || !pump_output_is_done(&outputs[1])) {
+		bool writing = outputs[0].pending_size || outputs[0].stalled ||
+		               outputs[1].pending_size || outputs[1].stalled;
+		bool interrupted = pump->signalled || pump->cancelled;
 		int ready = serve_once(pump,
-		                       !writing    ? 0
-		                       : impatient ? STALL_PATIENCE_MS
-		                                   : -1,
+		                       !writing      ? 0
+		                       : interrupted ? STALL_TIMEOUT_MS
+		                                     : -1,
 		                       err);
 		if (ready <= 0)
 			return ready < 0 ? -1 : writing;
@@ -154,23 +154,23 @@ static int serve_rest(struct pump *pump, struct error *err)
 
 static int serve(struct pump *pump, struct result *out, struct error *err)
 {
-	struct error unheard;
+	struct error ignored;
 
 	if (serve_running(pump, err) < 0) {
 		/* Leaves the channel ready for another command. */
 		end_command(pump, STATUS_CANCELLED);
-		sandbox_wait(pump->sandbox, out, &unheard);
+		sandbox_wait(pump->sandbox, out, &ignored);
 		return -1;
 	}
 	pump->finished = true;
 	int status = sandbox_wait(pump->sandbox, out, err);
-	int lost = serve_rest(pump, status < 0 ? &unheard : err);
+	int lost = serve_rest(pump, status < 0 ? &ignored : err);
 	if (status < 0 || lost < 0)
 		return -1;
 
 	/* The program may have finished before its output was looked at. */
-	out->truncated = pump->allowance.exceeded || lost;
-	if (pump->allowance.exceeded && result_limit(out) < 0)
+	out->truncated = pump->limit.exceeded || lost;
+	if (pump->limit.exceeded && result_limit(out) < 0)
 		result_end_by(out, STATUS_OUTPUT);
 	else if (lost && out->status == STATUS_OK)
 		result_end_by(out, STATUS_CANCELLED);
@@ -184,18 +184,18 @@ int pump_run(const struct sandbox *sandbox, struct process *process, const struc
 		.sandbox = sandbox,
 		.process = process,
 		.streams = streams,
-		.allowance.left_bytes = process->output_bytes,
+		.limit.left_bytes = process->output_bytes,
 		.slots[AT_SIGNALS] = { .fd = streams->signal_fd, .events = POLLIN },
 		.slots[AT_CANCEL] = { .fd = streams->cancel_fd, .events = streams->cancel_events },
 		.slots[AT_CHANNEL] = { .fd = sandbox->channel, .events = POLLIN },
 	};
 
-	feed_begin(&pump.feed, process, streams);
+	pump_stdin_begin(&pump.input, process, streams);
 	for (int stream = 0; stream < 2; stream++)
-		flow_begin(&pump.flows[stream], process, streams, stream, &pump.allowance);
+		pump_output_begin(&pump.outputs[stream], process, streams, stream, &pump.limit);
 	int status = serve(&pump, out, err);
-	feed_end(&pump.feed);
+	pump_stdin_end(&pump.input);
 	for (int stream = 0; stream < 2; stream++)
-		flow_end(&pump.flows[stream]);
+		pump_output_end(&pump.outputs[stream]);
 	return status;
 }

@@ -18,175 +18,183 @@ enum {
 	PTY_MAX_BYTES = 128 << 10, /* more than a pty holds; it cannot be asked */
 };
 
-static int to_fd(const struct flow *flow)
+static int to_fd(const struct pump_output *output)
 {
-	return flow->streams->output_fds[flow->stream];
+	return output->streams->output_fds[output->stream];
 }
 
-static void classify_reader(struct flow *flow)
+static void classify_reader(struct pump_output *output)
 {
 	struct stat seen = { 0 };
 
-	fstat(to_fd(flow), &seen);
-	flow->to = S_ISFIFO(seen.st_mode) ? TO_PIPE : S_ISSOCK(seen.st_mode) ? TO_SOCKET : TO_FILE;
+	fstat(to_fd(output), &seen);
+	output->to = S_ISFIFO(seen.st_mode)   ? TO_PIPE
+	             : S_ISSOCK(seen.st_mode) ? TO_SOCKET
+	                                      : TO_FILE;
 }
 
-static void refuse(struct flow *flow)
+static void lose_reader(struct pump_output *output)
 {
-	flow->refused = true;
-	flow->from_fd = -1;
-	flow->pending_size = 0;
+	output->reader_gone = true;
+	output->from_fd = -1;
+	output->pending_size = 0;
 }
 
-static int write_failed(struct flow *flow, struct error *err)
+static int write_failed(struct pump_output *output, struct error *err)
 {
 	if (errno == EPIPE || errno == ECONNRESET)
-		refuse(flow);
+		lose_reader(output);
 	else if (errno != EAGAIN && errno != EINTR)
-		return error_errno(err, "write to %s", flow->stream ? "stderr" : "stdout");
+		return error_errno(err, "write to %s", output->stream ? "stderr" : "stdout");
 	return 0;
 }
 
 /* The descriptor is shared with other processes, so O_NONBLOCK is not ours to set. A pipe that
  * polls as writable takes PIPE_BUF bytes without waiting. */
-static int write_pending(struct flow *flow, struct error *err)
+static int write_pending(struct pump_output *output, struct error *err)
 {
-	const char *data = flow->chunk + flow->pending_at;
-	size_t size = flow->to == TO_PIPE ? MIN(flow->pending_size, PIPE_BUF) : flow->pending_size;
+	const char *data = output->chunk + output->pending_at;
+	size_t size =
+		output->to == TO_PIPE ? MIN(output->pending_size, PIPE_BUF) : output->pending_size;
 	ssize_t put;
 
-	if (flow->to == TO_SOCKET)
-		put = send(to_fd(flow), data, size, MSG_DONTWAIT);
-	else if (flow->to == TO_PIPE)
-		put = write(to_fd(flow), data, size);
+	if (output->to == TO_SOCKET)
+		put = send(to_fd(output), data, size, MSG_DONTWAIT);
+	else if (output->to == TO_PIPE)
+		put = write(to_fd(output), data, size);
 	else
-		put = streams_write(flow->streams, flow->stream, data, size) < 0 ? -1
-		                                                                 : (ssize_t)size;
+		put = streams_write(output->streams, output->stream, data, size) < 0
+		              ? -1
+		              : (ssize_t)size;
 	if (put < 0)
-		return write_failed(flow, err);
-	flow->pending_at += (size_t)put;
-	flow->pending_size -= (size_t)put;
+		return write_failed(output, err);
+	output->pending_at += (size_t)put;
+	output->pending_size -= (size_t)put;
 	return 0;
 }
 
 /* Larger pipes mean fewer wake-ups. A pty has no size, and a user can be out of pipe pages. */
-static void widen(struct flow *flow)
+static void enlarge_pipes(struct pump_output *output)
 {
-	bool from_pipe = fcntl(flow->from_fd, F_SETPIPE_SZ, HEAVY_PIPE_SIZE) >= 0 || errno == EPERM;
+	bool from_pipe =
+		fcntl(output->from_fd, F_SETPIPE_SZ, HEAVY_PIPE_SIZE) >= 0 || errno == EPERM;
 
-	flow->splicing = from_pipe && flow->to == TO_PIPE;
-	if (flow->splicing && fcntl(to_fd(flow), F_GETPIPE_SZ) < HEAVY_PIPE_SIZE)
-		fcntl(to_fd(flow), F_SETPIPE_SZ, HEAVY_PIPE_SIZE);
+	output->splicing = from_pipe && output->to == TO_PIPE;
+	if (output->splicing && fcntl(to_fd(output), F_GETPIPE_SZ) < HEAVY_PIPE_SIZE)
+		fcntl(to_fd(output), F_SETPIPE_SZ, HEAVY_PIPE_SIZE);
 }
 
-static void count_moved(struct flow *flow, size_t size)
+static void count_moved(struct pump_output *output, size_t size)
 {
-	bool was_light = flow->moved_bytes < HEAVY_BYTES;
+	bool was_light = output->moved_bytes < HEAVY_BYTES;
 
-	flow->allowance->left_bytes -= size;
-	flow->moved_bytes += size;
-	if (flow->moved_bytes >= flow->last_byte)
-		flow->from_fd = -1;
-	else if (was_light && flow->moved_bytes >= HEAVY_BYTES)
-		widen(flow);
+	output->limit->left_bytes -= size;
+	output->moved_bytes += size;
+	if (output->moved_bytes >= output->end_bytes)
+		output->from_fd = -1;
+	else if (was_light && output->moved_bytes >= HEAVY_BYTES)
+		enlarge_pipes(output);
 }
 
-static void read_chunk(struct flow *flow)
+static void read_chunk(struct pump_output *output)
 {
-	if (!flow->chunk && !(flow->chunk = malloc(CHUNK_SIZE)))
+	if (!output->chunk && !(output->chunk = malloc(CHUNK_SIZE)))
 		abort();
-	ssize_t got = read(flow->from_fd, flow->chunk, CHUNK_SIZE);
+	ssize_t got = read(output->from_fd, output->chunk, CHUNK_SIZE);
 	if (got <= 0) {
-		bool draining = flow->last_byte != UINT64_MAX;
+		bool draining = output->end_bytes != UINT64_MAX;
 		if (got == 0 || draining || (errno != EAGAIN && errno != EINTR))
-			flow->from_fd = -1;
+			output->from_fd = -1;
 		return;
 	}
-	if (flow->to == TO_UNSEEN && to_fd(flow) >= 0)
-		classify_reader(flow);
+	if (output->to == TO_UNKNOWN && to_fd(output) >= 0)
+		classify_reader(output);
 
-	size_t size = MIN((uint64_t)got, flow->allowance->left_bytes);
-	flow->allowance->exceeded |= size < (size_t)got;
-	count_moved(flow, size);
-	if (to_fd(flow) >= 0) {
-		flow->pending_at = 0;
-		flow->pending_size = size;
-	} else if (size && streams_write(flow->streams, flow->stream, flow->chunk, size) < 0) {
-		refuse(flow);
+	size_t size = MIN((uint64_t)got, output->limit->left_bytes);
+	output->limit->exceeded |= size < (size_t)got;
+	count_moved(output, size);
+	if (to_fd(output) >= 0) {
+		output->pending_at = 0;
+		output->pending_size = size;
+	} else if (size &&
+	           streams_write(output->streams, output->stream, output->chunk, size) < 0) {
+		lose_reader(output);
 	}
 }
 
-static int splice_chunk(struct flow *flow, struct error *err)
+static int splice_chunk(struct pump_output *output, struct error *err)
 {
-	size_t most = MIN(flow->allowance->left_bytes, HEAVY_PIPE_SIZE);
-	ssize_t moved = splice(flow->from_fd, NULL, to_fd(flow), NULL, most, SPLICE_F_NONBLOCK);
+	size_t max_bytes = MIN(output->limit->left_bytes, HEAVY_PIPE_SIZE);
+	ssize_t moved =
+		splice(output->from_fd, NULL, to_fd(output), NULL, max_bytes, SPLICE_F_NONBLOCK);
 
-	flow->stalled = moved < 0 && errno == EAGAIN;
+	output->stalled = moved < 0 && errno == EAGAIN;
 	if (moved < 0)
-		return write_failed(flow, err);
+		return write_failed(output, err);
 	if (moved == 0)
-		flow->from_fd = -1;
+		output->from_fd = -1;
 	else
-		count_moved(flow, (size_t)moved);
+		count_moved(output, (size_t)moved);
 	/* Or each of the program's writes would wake this process, and the reader after it. */
 	if (moved > 0 && moved < HEAVY_PIPE_SIZE / 2)
 		usleep(HEAVY_PAUSE_US);
 	return 0;
 }
 
-void flow_begin(struct flow *flow, const struct process *process, const struct streams *streams,
-                int stream, struct allowance *allowance)
+void pump_output_begin(struct pump_output *output, const struct process *process,
+                       const struct streams *streams, int stream, struct output_limit *limit)
 {
-	*flow = (struct flow){ .streams = streams,
-		               .allowance = allowance,
-		               .stream = stream,
-		               .from_fd = process->output[stream],
-		               .last_byte = UINT64_MAX };
+	*output = (struct pump_output){ .streams = streams,
+		                        .limit = limit,
+		                        .stream = stream,
+		                        .from_fd = process->output[stream],
+		                        .end_bytes = UINT64_MAX };
 }
 
-bool flow_is_done(const struct flow *flow)
+bool pump_output_is_done(const struct pump_output *output)
 {
-	return flow->pending_size == 0 && (flow->from_fd < 0 || flow->allowance->exceeded);
+	return output->pending_size == 0 && (output->from_fd < 0 || output->limit->exceeded);
 }
 
-void flow_awaited(const struct flow *flow, struct pollfd awaited[2])
+void pump_output_poll(const struct pump_output *output, struct pollfd polled[2])
 {
-	bool done = flow_is_done(flow), writing = flow->pending_size || flow->stalled;
+	bool done = pump_output_is_done(output), writing = output->pending_size || output->stalled;
 
-	awaited[0] =
-		(struct pollfd){ .fd = done || writing ? -1 : flow->from_fd, .events = POLLIN };
+	polled[0] =
+		(struct pollfd){ .fd = done || writing ? -1 : output->from_fd, .events = POLLIN };
 	/* With no events it still tells when the reader has gone. */
-	awaited[1] =
-		(struct pollfd){ .fd = done ? -1 : to_fd(flow), .events = writing ? POLLOUT : 0 };
+	polled[1] =
+		(struct pollfd){ .fd = done ? -1 : to_fd(output), .events = writing ? POLLOUT : 0 };
 }
 
-int flow_step(struct flow *flow, const struct pollfd awaited[2], struct error *err)
+int pump_output_step(struct pump_output *output, const struct pollfd polled[2], struct error *err)
 {
-	if (awaited[1].revents & ~POLLOUT) {
-		refuse(flow);
-	} else if (awaited[1].revents) {
-		flow->stalled = false;
-		if (flow->pending_size)
-			return write_pending(flow, err);
-	} else if (awaited[0].revents) {
+	if (polled[1].revents & ~POLLOUT) {
+		lose_reader(output);
+	} else if (polled[1].revents) {
+		output->stalled = false;
+		if (output->pending_size)
+			return write_pending(output, err);
+	} else if (polled[0].revents) {
 		/* At the limit only a read can tell whether there is more. */
-		if (flow->splicing && flow->allowance->left_bytes)
-			return splice_chunk(flow, err);
-		read_chunk(flow);
+		if (output->splicing && output->limit->left_bytes)
+			return splice_chunk(output, err);
+		read_chunk(output);
 	}
 	return 0;
 }
 
-void flow_drain(struct flow *flow, bool pty)
+void pump_output_drain(struct pump_output *output, bool pty)
 {
 	int held = PTY_MAX_BYTES;
 
-	if (flow->from_fd >= 0 && !pty && (ioctl(flow->from_fd, FIONREAD, &held) < 0 || held == 0))
-		flow->from_fd = -1;
-	flow->last_byte = flow->moved_bytes + (uint64_t)held;
+	if (output->from_fd >= 0 && !pty &&
+	    (ioctl(output->from_fd, FIONREAD, &held) < 0 || held == 0))
+		output->from_fd = -1;
+	output->end_bytes = output->moved_bytes + (uint64_t)held;
 }
 
-void flow_end(struct flow *flow)
+void pump_output_end(struct pump_output *output)
 {
-	free(flow->chunk);
+	free(output->chunk);
 }

@@ -9,32 +9,32 @@
 #include "sandbox/pump.h"
 
 /* Shared by stdout and stderr. */
-struct allowance {
+struct output_limit {
 	uint64_t left_bytes;
 	bool exceeded;
 };
 
-struct flow {
+struct pump_output {
 	const struct streams *streams;
-	struct allowance *allowance;
+	struct output_limit *limit;
 	int stream;
 	int from_fd; /* -1 once it has ended */
-	enum { TO_UNSEEN, TO_PIPE, TO_SOCKET, TO_FILE } to;
-	bool refused; /* its reader has gone, or the sink has cancelled */
+	enum { TO_UNKNOWN, TO_PIPE, TO_SOCKET, TO_FILE } to;
+	bool reader_gone; /* its reader has gone, or the sink has cancelled */
 	bool splicing, stalled;
-	uint64_t moved_bytes, last_byte; /* it ends when they meet */
+	uint64_t moved_bytes, end_bytes; /* the stream ends when end_bytes have been moved */
 	char *chunk;
 	size_t pending_at, pending_size;
 };
 
-void flow_begin(struct flow *flow, const struct process *process, const struct streams *streams,
-                int stream, struct allowance *allowance);
+void pump_output_begin(struct pump_output *output, const struct process *process,
+                       const struct streams *streams, int stream, struct output_limit *limit);
 
-/* Fills two entries for poll, which flow_step then takes back. */
-void flow_awaited(const struct flow *flow, struct pollfd awaited[2]);
-int flow_step(struct flow *flow, const struct pollfd awaited[2], struct error *err);
+/* Fills two entries for poll, which pump_output_step then takes back. */
+void pump_output_poll(const struct pump_output *output, struct pollfd polled[2]);
+int pump_output_step(struct pump_output *output, const struct pollfd polled[2], struct error *err);
 
 /* The command has ended: carry what it wrote, but not what other processes go on writing. */
-void flow_drain(struct flow *flow, bool pty);
-bool flow_is_done(const struct flow *flow);
-void flow_end(struct flow *flow);
+void pump_output_drain(struct pump_output *output, bool pty);
+bool pump_output_is_done(const struct pump_output *output);
+void pump_output_end(struct pump_output *output);

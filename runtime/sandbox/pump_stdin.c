@@ -13,8 +13,8 @@
 enum {
 	CHUNK_SIZE = 64 << 10,
 	BACKGROUND_CHECK_US = 200000,
-	LOAN_CHECK_MIN_US = 500,
-	LOAN_CHECK_MAX_US = 100000,
+	PEEK_CHECK_MIN_US = 500,
+	PEEK_CHECK_MAX_US = 100000,
 };
 
 static size_t bytes_in_pipe(int fd)
@@ -24,134 +24,135 @@ static size_t bytes_in_pipe(int fd)
 	return ioctl(fd, FIONREAD, &size) == 0 ? (size_t)size : 0;
 }
 
-static char *chunk(struct feed *feed)
+static char *chunk(struct pump_stdin *input)
 {
-	if (!feed->chunk && !(feed->chunk = malloc(CHUNK_SIZE)))
+	if (!input->chunk && !(input->chunk = malloc(CHUNK_SIZE)))
 		abort();
-	return feed->chunk;
+	return input->chunk;
 }
 
-/* A terminal has no end of file but the one that is typed, on a line of its own. */
-static void end_input(struct feed *feed)
+/* On a terminal, end of file is the EOF character at the start of a line. */
+static void end_input(struct pump_stdin *input)
 {
 	static const char typed[] = { CEOF, CEOF };
 
-	feed->source_fd = -1;
-	if (feed->pending_size || feed->ended)
+	input->source_fd = -1;
+	if (input->pending_size || input->ended)
 		return;
-	feed->ended = true;
-	if (feed->process->pty) {
-		feed->pending = typed;
-		feed->pending_size = feed->mid_line ? 2 : 1;
+	input->ended = true;
+	if (input->process->pty) {
+		input->pending = typed;
+		input->pending_size = input->mid_line ? 2 : 1;
 	} else {
-		close_slot(&feed->process->input);
+		close_slot(&input->process->input);
 	}
 }
 
-static void write_pending(struct feed *feed)
+static void write_pending(struct pump_stdin *input)
 {
-	ssize_t put = write(feed->process->input, feed->pending, feed->pending_size);
+	ssize_t put = write(input->process->input, input->pending, input->pending_size);
 
 	if (put > 0) {
-		feed->fed = true;
-		feed->mid_line = feed->pending[put - 1] != '\n';
-		feed->pending += put;
-		feed->pending_size -= (size_t)put;
+		input->wrote_any = true;
+		input->mid_line = input->pending[put - 1] != '\n';
+		input->pending += put;
+		input->pending_size -= (size_t)put;
 	} else if (errno != EAGAIN && errno != EINTR) {
-		feed->pending_size = 0;
-		feed->source_fd = -1;
+		input->pending_size = 0;
+		input->source_fd = -1;
 	}
-	if (feed->source_fd < 0)
-		end_input(feed);
+	if (input->source_fd < 0)
+		end_input(input);
 }
 
-static void read_source(struct feed *feed)
+static void read_source(struct pump_stdin *input)
 {
-	ssize_t got = read(feed->source_fd, chunk(feed), CHUNK_SIZE);
+	ssize_t got = read(input->source_fd, chunk(input), CHUNK_SIZE);
 
 	if (got > 0) {
-		feed->pending = feed->chunk;
-		feed->pending_size = (size_t)got;
-		write_pending(feed);
+		input->pending = input->chunk;
+		input->pending_size = (size_t)got;
+		write_pending(input);
 	} else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
-		end_input(feed);
+		end_input(input);
 	}
 }
 
 /* Copies the source's first bytes to the command without consuming them. */
-static ssize_t copy_ahead(struct feed *feed, short events, bool *is_all)
+static ssize_t copy_ahead(struct pump_stdin *input, short events, bool *is_all)
 {
-	int from = feed->source_fd, to = feed->process->input;
+	int from = input->source_fd, to = input->process->input;
 
-	if (feed->source == SOURCE_PIPE) {
+	if (input->source == SOURCE_PIPE) {
 		ssize_t size = tee(from, to, CHUNK_SIZE, SPLICE_F_NONBLOCK);
 		*is_all = (events & POLLHUP) && size == (ssize_t)bytes_in_pipe(from);
 		return size;
 	}
 	off_t start = lseek(from, 0, SEEK_CUR);
-	ssize_t size = pread(from, chunk(feed), CHUNK_SIZE, start);
+	ssize_t size = pread(from, chunk(input), CHUNK_SIZE, start);
 	if (size > 0)
-		size = write(to, feed->chunk, (size_t)size);
-	*is_all = size > 0 && pread(from, feed->chunk, 1, start + size) == 0;
+		size = write(to, input->chunk, (size_t)size);
+	*is_all = size > 0 && pread(from, input->chunk, 1, start + size) == 0;
 	return size;
 }
 
-static bool lend(struct feed *feed, short events)
+static bool peek(struct pump_stdin *input, short events)
 {
 	char path[32];
 	bool is_all;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", feed->process->input);
-	AUTO_CLOSE int witness_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	ssize_t size = witness_fd < 0 ? -1 : copy_ahead(feed, events, &is_all);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", input->process->input);
+	AUTO_CLOSE int unread_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ssize_t size = unread_fd < 0 ? -1 : copy_ahead(input, events, &is_all);
 	if (size <= 0)
 		return false;
 
-	feed->fed = true;
-	feed->witness_fd = take_fd(&witness_fd);
-	feed->lent_size = (size_t)size;
-	feed->lent_at_us = clock_now_us();
+	input->wrote_any = true;
+	input->unread_fd = take_fd(&unread_fd);
+	input->peeked_size = (size_t)size;
+	input->peeked_at_us = clock_now_us();
 	if (is_all)
-		close_slot(&feed->process->input);
+		close_slot(&input->process->input);
 	else
-		feed->wake_at_us = feed->lent_at_us + LOAN_CHECK_MIN_US;
+		input->wake_at_us = input->peeked_at_us + PEEK_CHECK_MIN_US;
 	return true;
 }
 
-/* Takes `size` bytes of the loan from the source. Another reader may have been quicker. */
-static void settle(struct feed *feed, size_t size)
+/* Consumes `size` of the peeked bytes at the source, unless another reader has taken them. */
+static void consume_peeked(struct pump_stdin *input, size_t size)
 {
-	if (feed->source == SOURCE_PIPE)
-		size = MIN(size, bytes_in_pipe(feed->source_fd));
-	if (size && read(feed->source_fd, chunk(feed), size) < 0)
-		feed->source_fd = -1;
-	feed->lent_size = 0;
-	close_slot(&feed->witness_fd);
+	if (input->source == SOURCE_PIPE)
+		size = MIN(size, bytes_in_pipe(input->source_fd));
+	if (size && read(input->source_fd, chunk(input), size) < 0)
+		input->source_fd = -1;
+	input->peeked_size = 0;
+	close_slot(&input->unread_fd);
 }
 
-/* The kernel tells nobody that a pipe has become empty, so look, ever less often. */
-static void check_loan(struct feed *feed)
+/* No event says that a pipe has become empty, so it is polled, at growing intervals. */
+static void check_peeked(struct pump_stdin *input)
 {
 	uint64_t now_us = clock_now_us();
 
-	if (bytes_in_pipe(feed->witness_fd) == 0)
-		settle(feed, feed->lent_size);
+	if (bytes_in_pipe(input->unread_fd) == 0)
+		consume_peeked(input, input->peeked_size);
 	else
-		feed->wake_at_us = now_us + MIN(LOAN_CHECK_MIN_US + (now_us - feed->lent_at_us) / 8,
-		                                LOAN_CHECK_MAX_US);
+		input->wake_at_us =
+			now_us + MIN(PEEK_CHECK_MIN_US + (now_us - input->peeked_at_us) / 8,
+		                     PEEK_CHECK_MAX_US);
 }
 
-static void classify_source(struct feed *feed)
+static void classify_source(struct pump_stdin *input)
 {
 	struct stat seen = { 0 };
 
-	fstat(feed->source_fd, &seen);
+	fstat(input->source_fd, &seen);
 	if (S_ISREG(seen.st_mode))
-		feed->source = SOURCE_FILE;
+		input->source = SOURCE_FILE;
 	else if (S_ISFIFO(seen.st_mode))
-		feed->source = SOURCE_PIPE;
+		input->source = SOURCE_PIPE;
 	else
-		feed->source = isatty(feed->source_fd) ? SOURCE_TERMINAL : SOURCE_OTHER;
+		input->source = isatty(input->source_fd) ? SOURCE_TERMINAL : SOURCE_OTHER;
 }
 
 /* Reading would stop this process with SIGTTIN, and the program may never want its stdin. */
@@ -162,60 +163,61 @@ static bool in_background(int terminal_fd)
 	return foreground > 0 && foreground != getpgrp();
 }
 
-static void take_from_source(struct feed *feed, short events)
+static void take_from_source(struct pump_stdin *input, short events)
 {
-	if (feed->source == SOURCE_UNSEEN)
-		classify_source(feed);
-	bool may_lend = (feed->source == SOURCE_FILE || feed->source == SOURCE_PIPE) &&
-	                (events & POLLIN) && !feed->fed && !feed->process->pty;
+	if (input->source == SOURCE_UNKNOWN)
+		classify_source(input);
+	bool may_peek = (input->source == SOURCE_FILE || input->source == SOURCE_PIPE) &&
+	                (events & POLLIN) && !input->wrote_any && !input->process->pty;
 
-	if (feed->source == SOURCE_TERMINAL && in_background(feed->source_fd))
-		feed->wake_at_us = clock_now_us() + BACKGROUND_CHECK_US;
-	else if (!may_lend || !lend(feed, events))
-		read_source(feed);
+	if (input->source == SOURCE_TERMINAL && in_background(input->source_fd))
+		input->wake_at_us = clock_now_us() + BACKGROUND_CHECK_US;
+	else if (!may_peek || !peek(input, events))
+		read_source(input);
 }
 
-void feed_begin(struct feed *feed, struct process *process, const struct streams *streams)
+void pump_stdin_begin(struct pump_stdin *input, struct process *process,
+                      const struct streams *streams)
 {
-	*feed = (struct feed){ .process = process,
-		               .source_fd = streams->input_fd,
-		               .pending = streams->input,
-		               .pending_size = streams->input_size,
-		               .witness_fd = -1,
-		               .wake_at_us = UINT64_MAX };
-	if (feed->source_fd < 0)
-		end_input(feed);
+	*input = (struct pump_stdin){ .process = process,
+		                      .source_fd = streams->input_fd,
+		                      .pending = streams->input,
+		                      .pending_size = streams->input_size,
+		                      .unread_fd = -1,
+		                      .wake_at_us = UINT64_MAX };
+	if (input->source_fd < 0)
+		end_input(input);
 }
 
-struct pollfd feed_awaited(const struct feed *feed)
+struct pollfd pump_stdin_poll(const struct pump_stdin *input)
 {
-	if (feed->pending_size)
-		return (struct pollfd){ .fd = feed->process->input, .events = POLLOUT };
-	if (feed->lent_size || feed->wake_at_us != UINT64_MAX)
+	if (input->pending_size)
+		return (struct pollfd){ .fd = input->process->input, .events = POLLOUT };
+	if (input->peeked_size || input->wake_at_us != UINT64_MAX)
 		return (struct pollfd){ .fd = -1 };
-	return (struct pollfd){ .fd = feed->source_fd, .events = POLLIN };
+	return (struct pollfd){ .fd = input->source_fd, .events = POLLIN };
 }
 
-void feed_step(struct feed *feed, short events)
+void pump_stdin_step(struct pump_stdin *input, short events)
 {
-	if (feed->wake_at_us <= clock_now_us()) {
-		feed->wake_at_us = UINT64_MAX;
-		if (feed->lent_size)
-			check_loan(feed);
-	} else if (feed->pending_size && (events & POLLHUP)) {
-		feed->pending_size = 0; /* a pty that nobody holds any more */
-		feed->source_fd = -1;
-	} else if (feed->pending_size && events) {
-		write_pending(feed);
+	if (input->wake_at_us <= clock_now_us()) {
+		input->wake_at_us = UINT64_MAX;
+		if (input->peeked_size)
+			check_peeked(input);
+	} else if (input->pending_size && (events & POLLHUP)) {
+		input->pending_size = 0; /* a pty that nobody holds any more */
+		input->source_fd = -1;
+	} else if (input->pending_size && events) {
+		write_pending(input);
 	} else if (events) {
-		take_from_source(feed, events);
+		take_from_source(input, events);
 	}
 }
 
-void feed_end(struct feed *feed)
+void pump_stdin_end(struct pump_stdin *input)
 {
-	if (feed->lent_size)
-		settle(feed,
-		       feed->lent_size - MIN(feed->lent_size, bytes_in_pipe(feed->witness_fd)));
-	free(feed->chunk);
+	if (input->peeked_size)
+		consume_peeked(input, input->peeked_size - MIN(input->peeked_size,
+		                                               bytes_in_pipe(input->unread_fd)));
+	free(input->chunk);
 }

@@ -8,8 +8,8 @@
 
 enum { HOUR_S = 3600 };
 
-/* The file has one for each second of the hour, at second % HOUR_S. Its name holds its version. */
-struct tally {
+/* The file has HOUR_S of these, indexed by second % HOUR_S. Its version is in its name. */
+struct second_count {
 	uint32_t second, runs;
 };
 
@@ -31,24 +31,24 @@ int keeper_count_run(const struct settings *settings, struct error *err)
 		return -1;
 
 	AUTO_ARENA struct arena arena = { 0 };
-	struct tally *tallies = arena_alloc(&arena, HOUR_S * sizeof(*tallies));
+	struct second_count *counts = arena_alloc(&arena, HOUR_S * sizeof(*counts));
 	const char *path = arena_format(&arena, "%s/rate.v1", settings->paths.state);
 	AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0 ||
-	    read(fd, tallies, HOUR_S * sizeof(*tallies)) < 0)
+	    read(fd, counts, HOUR_S * sizeof(*counts)) < 0)
 		return error_errno(err, "read %s", path);
 
 	uint32_t now = (uint32_t)time(NULL);
 	uint64_t runs = 0;
 	for (uint32_t age = 0; age < HOUR_S; age++) {
-		const struct tally *tally = &tallies[(now - age) % HOUR_S];
-		runs += tally->second == now - age ? tally->runs : 0;
+		const struct second_count *count = &counts[(now - age) % HOUR_S];
+		runs += count->second == now - age ? count->runs : 0;
 		if (runs >= limit)
 			return refuse(limit, HOUR_S - age, err);
 	}
-	struct tally *tally = &tallies[now % HOUR_S];
-	*tally = (struct tally){ now, tally->second == now ? tally->runs + 1 : 1 };
-	if (pwrite(fd, tally, sizeof(*tally), (off_t)(now % HOUR_S * sizeof(*tally))) < 0)
+	struct second_count *count = &counts[now % HOUR_S];
+	*count = (struct second_count){ now, count->second == now ? count->runs + 1 : 1 };
+	if (pwrite(fd, count, sizeof(*count), (off_t)(now % HOUR_S * sizeof(*count))) < 0)
 		return error_errno(err, "write %s", path);
 	return 0;
 }

@@ -88,13 +88,13 @@ int request_take_code(struct arena *arena, const struct arguments *arguments,
                       struct request *request, struct error *err)
 {
 	const struct strings *words = &arguments->words;
-	size_t most = request->file_name ? 1 : 2;
+	size_t max_words = request->file_name ? 1 : 2;
 
-	if (words->count > most)
+	if (words->count > max_words)
 		return error_set(err, ERROR_INVALID,
 		                 "unexpected argument '%.64s'; %s, and put the program's own "
 		                 "arguments after --",
-		                 words->items[most],
+		                 words->items[max_words],
 		                 request->file_name ? "give either code or --file"
 		                                    : "quote the code");
 	request->language = words->count ? words->items[0] : NULL;

@@ -49,7 +49,7 @@ static int narrow_branches(struct compiler *compiler, struct branches *call, str
 			*LIST_ADD(&compiler->arena, &both.tests) = narrow.tests.items[i];
 		for (size_t i = 0; i < old->tests.count; i++)
 			*LIST_ADD(&compiler->arena, &both.tests) = old->tests.items[i];
-		/* The old one could never be reached. */
+		/* The new branch has the same tests, so it replaces the old one. */
 		if (!narrow.tests.count && old->tests.count)
 			call->count--;
 		if (add_branch(compiler, call, both) < 0)

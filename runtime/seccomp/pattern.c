@@ -13,7 +13,7 @@ struct parser {
 	struct error *err;
 };
 
-/* Each comes before any that it begins with. */
+/* An operator comes before any that is its prefix, as <= before <. */
 static const struct comparison {
 	const char *sign;
 	uint16_t jump;

@@ -1,17 +1,17 @@
 /* program.c - writing the BPF program of a filter.
  *
- * libseccomp writes the check of the architecture and a binary search for the call. Two things are
- * beyond it, and for each it is given a mark as an action, which then becomes a jump to code that
- * is appended: a later test of arguments that overrides an earlier one, and ranges of numbers.
- * Plainly allowed calls go by range, which halves the time that the kernel takes to load it all. */
+ * libseccomp writes the check of the architecture and a binary search for the call. It cannot
+ * express a test of arguments that overrides an earlier one, or a range of numbers. For those it is
+ * given a placeholder action, which is then patched into a jump to appended code. Calls that are
+ * simply allowed go by range, which halves the time that the kernel takes to load the filter. */
 #include "seccomp/program.h"
 
 #include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 
-#define MARK(call) SCMP_ACT_TRACE(call)
-#define MARK_UNLISTED MARK(FILTER_MAX_CALLS)
+#define PLACEHOLDER(call) SCMP_ACT_TRACE(call)
+#define PLACEHOLDER_UNLISTED PLACEHOLDER(FILTER_MAX_CALLS)
 
 enum { API_WITH_KILL_PROCESS = 3 };
 
@@ -24,7 +24,7 @@ int program_too_long(struct error *err)
 }
 
 /* libseccomp also takes no errno from 4095 on, where the jail's own flags lie. */
-static bool needs_mark(const struct branches *call)
+static bool needs_placeholder(const struct branches *call)
 {
 	return call->count > 1 || (call->items[0].action & SECCOMP_RET_DATA) >= 4095;
 }
@@ -37,13 +37,14 @@ static int export_search(const struct filter *filter, const struct branches *cal
 	bool listed = false;
 
 	for (uint32_t i = 0; !failure && i < filter->call_count; i++) {
-		uint32_t action = needs_mark(&calls[i]) ? MARK(i) : calls[i].items[0].action;
+		uint32_t action =
+			needs_placeholder(&calls[i]) ? PLACEHOLDER(i) : calls[i].items[0].action;
 		if (action == SCMP_ACT_ALLOW)
 			continue;
 		failure = seccomp_rule_add_exact(context, action, filter->calls[i].number, 0);
 		listed = true;
 	}
-	/* libseccomp 2.5 cannot make a tree of nothing. */
+	/* libseccomp 2.5 fails to build a search tree with no rules. */
 	if (!failure && listed)
 		failure = seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	return failure ? failure : seccomp_export_bpf(context, fd);
@@ -57,7 +58,7 @@ static int write_search(struct filter *filter, const struct branches *calls, str
 		return error_errno(err, "create a file for the seccomp filter");
 	/* Else libseccomp asks the kernel which actions it has, although nothing is loaded here. */
 	seccomp_api_set(API_WITH_KILL_PROCESS);
-	scmp_filter_ctx context = seccomp_init(MARK_UNLISTED);
+	scmp_filter_ctx context = seccomp_init(PLACEHOLDER_UNLISTED);
 	int failure = context ? export_search(filter, calls, context, fd) : -ENOMEM;
 	seccomp_release(context);
 
@@ -69,12 +70,12 @@ static int write_search(struct filter *filter, const struct branches *calls, str
 	return 0;
 }
 
-/* Makes each return of `mark` a jump to the instruction that is written next. */
-static void land_mark(struct filter *filter, uint32_t mark)
+/* Makes each return of `placeholder` a jump to the instruction that is written next. */
+static void patch_placeholder(struct filter *filter, uint32_t placeholder)
 {
 	for (uint32_t i = 0; i < filter->length; i++) {
 		struct sock_filter *step = &filter->program[i];
-		if (step->code == (BPF_RET | BPF_K) && step->k == mark)
+		if (step->code == (BPF_RET | BPF_K) && step->k == placeholder)
 			*step = (struct sock_filter){ BPF_JMP | BPF_JA, 0, 0,
 				                      filter->length - i - 1 };
 	}
@@ -120,7 +121,7 @@ static int write_ranges(struct filter *filter, struct error *err)
 
 	if (filter->length + 4 * filter->call_count + 2 > BPF_MAXINSNS)
 		return program_too_long(err);
-	land_mark(filter, MARK_UNLISTED);
+	patch_placeholder(filter, PLACEHOLDER_UNLISTED);
 	put(filter, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr), 0, 0);
 	for (; call < end; call++) {
 		uint32_t first = (uint32_t)call->number;
@@ -141,9 +142,9 @@ int program_write(struct filter *filter, const struct branches *calls, struct er
 		return -1;
 	for (uint32_t i = 0; i < filter->call_count; i++) {
 		const struct branches *call = &calls[i];
-		if (!needs_mark(call))
+		if (!needs_placeholder(call))
 			continue;
-		land_mark(filter, MARK(i));
+		patch_placeholder(filter, PLACEHOLDER(i));
 		for (size_t latest = call->count; latest-- > 0;)
 			if (write_branch(filter, &call->items[latest], err) < 0)
 				return error_wrap(err, "%s", call->items[call->count - 1].origin);

@@ -40,13 +40,13 @@ bool range_holds(const struct range *range, const struct in6_addr *address)
 	       IN6_ARE_ADDR_EQUAL(&prefix, &range->base);
 }
 
-/* Returns -1 unless `text` is digits alone and at most `most`. */
-static long parse_number(const char *text, long most)
+/* Returns -1 unless `text` is digits alone and at most `max`. */
+static long parse_number(const char *text, long max)
 {
 	size_t length = strspn(text, DIGITS);
 	long value = length > 0 && length <= 5 && !text[length] ? strtol(text, NULL, 10) : -1;
 
-	return value <= most ? value : -1;
+	return value <= max ? value : -1;
 }
 
 /* Cuts the port and any brackets off `text`. Returns the host, or NULL. */

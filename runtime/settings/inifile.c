@@ -178,7 +178,7 @@ static int on_pair(void *context, const char *section, const char *name, const c
 	return !reader->failed;
 }
 
-/* Text that was copied from a web page has them. From a quotation on they are left alone. */
+/* Text copied from a web page has no-break spaces. Those after a quotation mark stay. */
 static void replace_no_break_spaces(char *line)
 {
 	char *from = line + strcspn(line, "\xc2\"'"), *to = from;
@@ -199,7 +199,7 @@ static char *take_line(struct reader *reader)
 	reader->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 	*end = '\0';
 	reader->entry.line++;
-	/* Files that were joined have a byte order mark in the middle. */
+	/* Concatenated files can have a byte order mark at the start of any line. */
 	while (strncmp(line, "\xef\xbb\xbf", 3) == 0)
 		line += 3;
 	replace_no_break_spaces(line);
@@ -276,7 +276,7 @@ int inifile_read(struct arena *arena, const char *path, const struct inifile_sec
 
 	if (file_read(AT_FDCWD, path, INIFILE_MAX_BYTES, &text, err) == 0)
 		return inifile_parse(arena, path, text.data, text.size, sections, whole, err);
-	/* A link that leads nowhere stands for a file that its owner believes to be in force. */
+	/* A dangling link is an error: its owner believes that the file is in force. */
 	if ((err->errnum == ENOENT || err->errnum == ENOTDIR) &&
 	    lstat(path, &(struct stat){ 0 }) < 0)
 		err->kind = ERROR_NOT_FOUND;

@@ -66,7 +66,7 @@ inifile_parser inifile_variable; /* for `other`, struct strings: adds KEY=VALUE 
 inifile_parser inifile_limit;    /* struct limits: the limit that the key names */
 
 /* For a parser of a quantity that has bounds of its own. */
-int inifile_within(const struct inifile_entry *entry, enum unit unit, uint64_t least, uint64_t most,
+int inifile_within(const struct inifile_entry *entry, enum unit unit, uint64_t min, uint64_t max,
                    uint64_t *out, struct error *err);
 
 /* Fills the first LIMIT_COUNT rows of a table with the keys of the limits. */

@@ -60,14 +60,14 @@ int inifile_ms(const struct inifile_entry *entry, void *field, struct error *err
 	return units_parse(UNIT_MS, entry->value, field, err);
 }
 
-int inifile_within(const struct inifile_entry *entry, enum unit unit, uint64_t least, uint64_t most,
+int inifile_within(const struct inifile_entry *entry, enum unit unit, uint64_t min, uint64_t max,
                    uint64_t *out, struct error *err)
 {
 	if (units_parse(unit, entry->value, out, err) < 0)
 		return -1;
-	if (*out < least || *out > most)
+	if (*out < min || *out > max)
 		return error_set(err, ERROR_INVALID, "'%.64s' is not from %s to %s", entry->value,
-		                 units_format(unit, least).text, units_format(unit, most).text);
+		                 units_format(unit, min).text, units_format(unit, max).text);
 	return 0;
 }
 

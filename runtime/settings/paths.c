@@ -20,7 +20,7 @@ static const char *absolute_variable(const char *name)
 }
 
 /* sudo can leave HOME at its caller's, where root must neither take settings nor leave files. */
-static bool borrowed_by_root(const char *home)
+static bool is_sudo_callers_home(const char *home)
 {
 	struct stat info;
 
@@ -33,7 +33,7 @@ const char *paths_home(struct arena *arena)
 	struct passwd entry, *found = NULL;
 	char text[4096];
 
-	if (home && !borrowed_by_root(home))
+	if (home && !is_sudo_callers_home(home))
 		return arena_text(arena, home);
 	getpwuid_r(geteuid(), &entry, text, sizeof(text), &found);
 	return found && entry.pw_dir[0] == '/' ? arena_text(arena, entry.pw_dir) : NULL;
@@ -44,7 +44,7 @@ static const char *xdg_dir(struct arena *arena, const char *variable, const char
 {
 	const char *base = absolute_variable(variable);
 
-	if (base && !borrowed_by_root(base))
+	if (base && !is_sudo_callers_home(base))
 		return arena_format(arena, "%s/%s", base, name);
 	return arena_format(arena, "%s/%s/%s", home, usual, name);
 }
@@ -105,7 +105,7 @@ int paths_find(struct arena *arena, struct paths *out, struct error *err)
 
 	if (own && *own ? find_under(arena, own, out, err) < 0 : find_in_home(arena, out, err) < 0)
 		return -1;
-	/* Whoever made it first, as anyone can in /tmp, would choose this user's profile. */
+	/* Its owner could plant a profile, and in /tmp anyone can create a name first. */
 	if (stat(out->config, &info) == 0 && info.st_uid != geteuid() && info.st_uid != 0)
 		return refuse_owner(out->config, info.st_uid, err);
 	return 0;

@@ -10,8 +10,8 @@
 
 enum { MAX_ANCESTORS = 32 };
 
-/* One file in the line from the profile that was asked for to its oldest ancestor. */
-struct link {
+/* One file in the chain from the profile that was asked for to its last ancestor. */
+struct chain_entry {
 	const char *path;
 	int place; /* where the search by name found it; -1 for a path */
 	struct stat info;
@@ -46,48 +46,48 @@ static int unknown_profile(struct arena *arena, const struct paths *paths, const
 		name, names.size ? names.data : "", paths_place(arena, paths, 0, "policy"), name);
 }
 
-static bool same_file(const struct link *a, const struct link *b)
+static bool same_file(const struct chain_entry *a, const struct chain_entry *b)
 {
 	return a->info.st_dev == b->info.st_dev && a->info.st_ino == b->info.st_ino;
 }
 
-/* A parent is looked for no nearer to the user than its heir was found, so that a shipped profile
+/* The search for a parent starts in the directory where its child was found. So a shipped profile
  * means the same everywhere, and a profile can extend the one whose name it takes. */
 static int find_by_name(struct arena *arena, const struct paths *paths, const char *name,
-                        const struct link *heir, struct link *out, struct error *err)
+                        const struct chain_entry *child, struct chain_entry *out, struct error *err)
 {
-	bool passed_heir = false;
+	bool passed_child = false;
 
-	for (int i = heir && heir->place > 0 ? heir->place : 0; i < PATHS_PLACE_COUNT; i++) {
+	for (int i = child && child->place > 0 ? child->place : 0; i < PATHS_PLACE_COUNT; i++) {
 		out->place = i;
 		out->path = arena_format(arena, "%s/%s.ini", paths_place(arena, paths, i, "policy"),
 		                         name);
-		/* Only what is not there at all gives way to the next, which may be weaker. */
+		/* Only a missing file passes the search on: the next one may be weaker. */
 		if (lstat(out->path, &out->info) < 0 && (errno == ENOENT || errno == ENOTDIR))
 			continue;
 		if (stat(out->path, &out->info) < 0)
 			return error_errno(err, "open %s", out->path);
-		if (!heir || !same_file(heir, out))
+		if (!child || !same_file(child, out))
 			return 0;
-		passed_heir = true;
+		passed_child = true;
 	}
-	if (passed_heir) {
-		*out = *heir;
+	if (passed_child) {
+		*out = *child;
 		return 0;
 	}
 	char *lower = arena_text(arena, name);
 	for (char *letter = lower; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
 	if (strcmp(lower, name) != 0)
-		return find_by_name(arena, paths, lower, heir, out, err);
+		return find_by_name(arena, paths, lower, child, out, err);
 	return unknown_profile(arena, paths, name, err);
 }
 
-static int find_by_path(struct arena *arena, const char *path, const struct link *heir,
-                        struct link *out, struct error *err)
+static int find_by_path(struct arena *arena, const char *path, const struct chain_entry *child,
+                        struct chain_entry *out, struct error *err)
 {
 	out->place = -1;
-	out->path = heir ? paths_resolve(arena, heir->path, path) : path;
+	out->path = child ? paths_resolve(arena, child->path, path) : path;
 	if (stat(out->path, &out->info) < 0) {
 		error_errno(err, "open the profile %s", out->path);
 		err->kind = err->errnum == ENOENT ? ERROR_NOT_FOUND : err->kind;
@@ -103,25 +103,25 @@ static int find_by_path(struct arena *arena, const char *path, const struct link
 	return 0;
 }
 
-/* Sets where line[count] lies. */
+/* Finds the file of chain[count]. */
 static int find_next(struct arena *arena, const struct paths *paths, const char *name,
-                     struct link *line, size_t count, struct error *err)
+                     struct chain_entry *chain, size_t count, struct error *err)
 {
-	const struct link *heir = count ? &line[count - 1] : NULL;
-	struct link *next = &line[count];
+	const struct chain_entry *child = count ? &chain[count - 1] : NULL;
+	struct chain_entry *next = &chain[count];
 
 	if (count > MAX_ANCESTORS)
 		return error_set(err, ERROR_INVALID, "more than %d ancestors", MAX_ANCESTORS);
-	if (profile_names_file(name) ? find_by_path(arena, name, heir, next, err) < 0
-	                             : find_by_name(arena, paths, name, heir, next, err) < 0)
+	if (profile_names_file(name) ? find_by_path(arena, name, child, next, err) < 0
+	                             : find_by_name(arena, paths, name, child, next, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		if (same_file(&line[i], next))
+		if (same_file(&chain[i], next))
 			return error_set(
 				err, ERROR_INVALID,
 				"'%.200s' closes a loop, in which %s inherits from itself; "
 				"inherit from default or another profile",
-				name, line[i].path);
+				name, chain[i].path);
 	return 0;
 }
 
@@ -139,27 +139,27 @@ static void fold(struct arena *arena, struct profile *out, const struct profile 
 int profile_load(struct arena *arena, const struct paths *paths, const char *name,
                  struct profile *out, struct error *err)
 {
-	struct link line[MAX_ANCESTORS + 1];
+	struct chain_entry chain[MAX_ANCESTORS + 1];
 	size_t count = 0;
 
-	if (find_next(arena, paths, name, line, 0, err) < 0)
+	if (find_next(arena, paths, name, chain, 0, err) < 0)
 		return -1;
 	for (;;) {
-		struct link *link = &line[count++];
-		if (profile_file_read(arena, link->path, &link->file, err) < 0)
+		struct chain_entry *entry = &chain[count++];
+		if (profile_file_read(arena, entry->path, &entry->file, err) < 0)
 			return -1;
-		if (!link->file.parent)
+		if (!entry->file.parent)
 			break;
-		if (find_next(arena, paths, link->file.parent, line, count, err) < 0)
-			return error_wrap(err, "%s: inherit", link->file.parent_origin);
+		if (find_next(arena, paths, entry->file.parent, chain, count, err) < 0)
+			return error_wrap(err, "%s: inherit", entry->file.parent_origin);
 	}
 	*out = (struct profile){ 0 };
 	while (count)
-		fold(arena, out, &line[--count].file.own);
+		fold(arena, out, &chain[--count].file.own);
 	if (!out->rules.count)
 		return error_set(err, ERROR_INVALID,
 		                 "%s:1: no system call is allowed, so nothing could run; write "
 		                 "'inherit = default' under [profile]",
-		                 line[0].path);
+		                 chain[0].path);
 	return 0;
 }

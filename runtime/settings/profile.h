@@ -25,8 +25,9 @@ int profile_load(struct arena *arena, const struct paths *paths, const char *nam
  * setgid file in a host directory. */
 void profile_guard_host_files(struct arena *arena, struct rules *rules);
 
-/* Has the jail notice a file that may be mapped for writing under O_NOATIME, which can then change
- * while none of its times does. These come last, as a noticed call is no longer an allowed one. */
+/* Has the jail note any call that can open a file for writing with O_NOATIME: through a mapping,
+ * such a file changes with no change to its timestamps. Add these last, since later if-allowed
+ * rules would not match the noted calls. */
 void profile_notice_timeless_files(struct arena *arena, struct rules *rules);
 
 /* For a program that is uid 0 inside: calls that change an owner or an id succeed and do nothing,

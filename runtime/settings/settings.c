@@ -44,7 +44,7 @@ static int parse_resource_ceiling(const struct inifile_entry *entry, void *field
 }
 
 /* "none" gives 0, which the pool takes for no cap. A written 0 could mean either extreme. */
-static int parse_cap(enum unit unit, const char *text, uint64_t least, uint64_t *out,
+static int parse_cap(enum unit unit, const char *text, uint64_t min, uint64_t *out,
                      struct error *err)
 {
 	*out = 0;
@@ -52,10 +52,10 @@ static int parse_cap(enum unit unit, const char *text, uint64_t least, uint64_t 
 		return 0;
 	if (units_parse(unit, text, out, err) < 0)
 		return -1;
-	if (*out < least)
+	if (*out < min)
 		return error_set(err, ERROR_INVALID,
 		                 "'%.64s' is too small; write at least %s, or none for no cap",
-		                 text, units_format(unit, least).text);
+		                 text, units_format(unit, min).text);
 	return 0;
 }
 
@@ -192,7 +192,7 @@ static int read_file(struct arena *arena, const char *path, struct settings *out
 }
 
 /* A sixteenth of the host's memory, so that a small board keeps nearly all of its own. */
-static uint64_t standard_spare_memory(void)
+static uint64_t default_spare_memory(void)
 {
 	struct sysinfo host = { 0 };
 
@@ -200,12 +200,12 @@ static uint64_t standard_spare_memory(void)
 	return MIN((uint64_t)host.totalram * host.mem_unit / 16, 256 << 20);
 }
 
-static void start_standard(struct arena *arena, struct settings *out)
+static void set_defaults(struct arena *arena, struct settings *out)
 {
 	*out = (struct settings){
 		.profile = "default",
 		.pool = { .spare_count = 8,
-		          .spare_memory_bytes = standard_spare_memory(),
+		          .spare_memory_bytes = default_spare_memory(),
 		          .keeper_idle_ms = 600000,
 		          .root_uid = 65530 },
 		.sessions = session_settings_standard,
@@ -223,7 +223,7 @@ static void start_standard(struct arena *arena, struct settings *out)
 int settings_read(struct arena *arena, const char *const *files, struct settings *out,
                   struct error *err)
 {
-	start_standard(arena, out);
+	set_defaults(arena, out);
 	for (; *files; files++)
 		if (read_file(arena, *files, out, err) < 0 && err->kind != ERROR_NOT_FOUND)
 			return -1;

@@ -12,7 +12,7 @@
 
 struct settings {
 	struct paths paths;
-	struct limits defaults, ceilings; /* every value is said; no default is above its ceiling */
+	struct limits defaults, ceilings; /* every value is set; no default is above its ceiling */
 	/* For each ceiling, the key that sets it, such as "[ceilings] timeout". */
 	const char *ceiling_keys[LIMIT_COUNT];
 	const char *profile; /* used when a request names none */
