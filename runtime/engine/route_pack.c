@@ -91,8 +91,10 @@ int route_check_whole(const struct transfer *transfer, struct error *err)
 	return 0;
 }
 
-static int pack_copy(const char *text, struct transfer *files, struct error *err)
+static int pack_copy(const char *text, const char *out_dir, struct merge *merge,
+                     struct transfer *files, struct error *err)
 {
+	const size_t first = files->out.count;
 	struct copy_job job;
 	const char *path;
 
@@ -106,18 +108,21 @@ static int pack_copy(const char *text, struct transfer *files, struct error *err
 	    transfer_collect(AT_FDCWD, job.source, path, files, err) < 0 ||
 	    route_check_whole(files, err) < 0)
 		return error_wrap(err, "--copy %s", text);
+	if (workspace_is_round_trip(&job, out_dir, path))
+		for (size_t i = first; i < files->out.count; i++)
+			transfer_add_original(merge, &files->out.items[i]);
 	return 0;
 }
 
-static int pack_files(struct arena *arena, const struct request *request, struct transfer *out,
-                      struct error *err)
+static int pack_files(struct arena *arena, const struct request *request, struct merge *merge,
+                      struct transfer *out, struct error *err)
 {
 	struct transfer copies = { .arena = arena };
 
 	*out = copies;
 	strings_add(arena, &copies.wanted, ".");
 	for (size_t i = 0; i < request->copies.count; i++)
-		if (pack_copy(request->copies.items[i], &copies, err) < 0)
+		if (pack_copy(request->copies.items[i], request->out_dir, merge, &copies, err) < 0)
 			return -1;
 	out->in = copies.out;
 	if (request->out_dir)
@@ -125,7 +130,8 @@ static int pack_files(struct arena *arena, const struct request *request, struct
 	return 0;
 }
 
-int route_pack(struct arena *arena, const struct run *run, struct call *out, struct error *err)
+int route_pack(struct arena *arena, const struct run *run, struct merge *merge, struct call *out,
+               struct error *err)
 {
 	const struct request *request = run->request;
 	struct route_defaults defaults;
@@ -141,7 +147,7 @@ int route_pack(struct arena *arena, const struct run *run, struct call *out, str
 	pack_variables(arena, request, &out->request.env);
 	if (run->transfer)
 		out->transfer = *run->transfer;
-	else if (pack_files(arena, request, &out->transfer, err) < 0)
+	else if (pack_files(arena, request, merge, &out->transfer, err) < 0)
 		return -1;
 	return pack_input(arena, &run->streams, out, err);
 }

@@ -110,12 +110,10 @@ static int follow_helper(const struct remote *remote, struct result *out, struct
 	return 0;
 }
 
-static int write_out(int out_fd, const struct transfer *transfer, struct error *err)
+static int write_out(int out_fd, const struct transfer *transfer, struct merge *merge,
+                     struct error *err)
 {
-	mode_t mask = umask(077); /* only the command line, which has one thread, gets here */
-
-	umask(mask);
-	if (transfer_put(out_fd, &transfer->out, mask, err) < 0 ||
+	if (transfer_put(out_fd, &transfer->out, merge, err) < 0 ||
 	    route_check_whole(transfer, err) < 0)
 		return error_wrap(err, "the program has run, but --out is incomplete");
 	return 0;
@@ -144,15 +142,16 @@ int route_run(const struct run *run, const struct provider *provider, struct res
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *out_dir = run->request->out_dir;
+	AUTO_MERGE struct merge merge = merge_start(&out->notices);
 	struct call call;
 	struct remote remote = { run, run->transfer ?: &call.transfer, -1 };
 
-	if (route_pack(&arena, run, &call, err) < 0)
+	if (route_pack(&arena, run, &merge, &call, err) < 0)
 		return error_wrap(err, "provider %s", provider->name);
 	AUTO_CLOSE int out_fd = out_dir ? workspace_open_out(out_dir, err) : -1;
 	if (out_dir && out_fd < 0)
 		return -1;
 	if (send_call(&remote, provider, &call, out, err) < 0)
 		return error_wrap(err, "provider %s", provider->name);
-	return out_dir ? write_out(out_fd, remote.transfer, err) : 0;
+	return out_dir ? write_out(out_fd, remote.transfer, &merge, err) : 0;
 }

@@ -19,6 +19,7 @@ struct execution {
 	const struct instance *instance;
 	struct command command;
 	int out_fd; /* of --out, or -1 */
+	struct merge *merge;
 };
 
 static int call_hook(const struct execution *execution, int (*hook)(void *, int, struct error *),
@@ -38,7 +39,8 @@ static int put_files_in(void *context, struct error *err)
 	struct execution *execution = context;
 	const struct request *request = execution->run->request;
 
-	if (workspace_fill(request, execution->plan, &execution->instance->sandbox, err) < 0 ||
+	if (workspace_fill(request, execution->plan, &execution->instance->sandbox,
+	                   execution->merge, err) < 0 ||
 	    call_hook(execution, execution->run->hooks.before, err) < 0)
 		return -1;
 	if (!request->code)
@@ -53,7 +55,7 @@ static int take_files_out(void *context, struct error *err)
 
 	if (execution->out_fd >= 0 &&
 	    workspace_copy_out(execution->plan, &execution->instance->sandbox, execution->out_fd,
-	                       err) < 0)
+	                       execution->merge, err) < 0)
 		return -1;
 	return call_hook(execution, execution->run->hooks.after, err);
 }
@@ -73,7 +75,8 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	const struct request *request = run->request;
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int out_fd = request->out_dir ? workspace_open_out(request->out_dir, err) : -1;
-	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd };
+	AUTO_MERGE struct merge merge = merge_start(&out->notices);
+	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd, &merge };
 
 	if ((request->out_dir && out_fd < 0) ||
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <

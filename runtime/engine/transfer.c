@@ -1,19 +1,9 @@
 /* transfer.c - putting files from memory into a workspace. */
 #include "engine/transfer.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-
-#include "base/file.h"
-
-struct maker {
-	struct stat top; /* its owner gets what is made */
-	mode_t mask;
-};
 
 int transfer_path(struct arena *arena, const char *text, const char **out, struct error *err)
 {
@@ -41,107 +31,71 @@ int transfer_path(struct arena *arena, const char *text, const char **out, struc
 	return 0;
 }
 
-static int hand_over(int dir_fd, const char *name, const struct maker *maker)
+static struct tree_node node_of(const struct parcel *parcel)
 {
-	if (maker->top.st_uid == geteuid() || geteuid() != 0)
-		return 0;
-	return fchownat(dir_fd, name, maker->top.st_uid, maker->top.st_gid, AT_SYMLINK_NOFOLLOW);
+	const mode_t file_mode = S_IFREG | (parcel->executable ? 0755 : 0644);
+
+	if (parcel->type == PARCEL_DIRECTORY)
+		return (struct tree_node){ .mode = S_IFDIR };
+	return (struct tree_node){ .mode = parcel->type == PARCEL_LINK ? S_IFLNK : file_mode,
+		                   .size = parcel->type == PARCEL_LINK ? strlen(parcel->data)
+		                                                       : parcel->size,
+		                   .data = parcel->data };
 }
 
-/* Replaces *dir_fd with its directory `name`, which is made if need be. */
-static int enter_directory(int *dir_fd, const char *name, const struct maker *maker,
-                           struct error *err)
+void transfer_add_original(struct merge *merge, const struct parcel *parcel)
 {
-	AUTO_CLOSE int parent_fd = take_fd(dir_fd);
-	bool made = mkdirat(parent_fd, name, 0755) == 0;
+	const struct tree_node node = node_of(parcel);
 
-	if (made ? hand_over(parent_fd, name, maker) < 0 : errno != EEXIST)
-		return error_errno(err, "create directory %s", name);
-	*dir_fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (*dir_fd < 0 && (errno == ENOTDIR || errno == ELOOP))
-		return error_set(err, ERROR_INVALID, "%s is a file or a link, not a directory",
-		                 name);
-	if (*dir_fd < 0 || (made && fchmod(*dir_fd, 0755 & ~maker->mask) < 0))
-		return error_errno(err, "open directory %s", name);
-	return 0;
+	merge_add_original(merge, parcel->path, &node, -1);
 }
 
-/* A script that is rewritten stays executable. */
-static mode_t mode_for(int dir_fd, const char *name, const struct parcel *parcel)
-{
-	struct stat old;
-
-	if (parcel->executable)
-		return 0755;
-	if (fstatat(dir_fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
-		return old.st_mode & 0777;
-	return 0644;
-}
-
-static int create_draft(int dir_fd, const char *draft, mode_t mode, const struct parcel *parcel)
-{
-	if (parcel->type == PARCEL_LINK)
-		return symlinkat(parcel->data, dir_fd, draft);
-
-	AUTO_CLOSE int fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0 || file_write_fd(fd, parcel->data, (size_t)parcel->size) < 0)
-		return -1;
-	return fchmod(fd, mode);
-}
-
-/* A rename takes the place of a link or a FIFO that lies in wait, where an open would use it. */
-static int replace_entry(int dir_fd, const char *name, const struct parcel *parcel,
-                         const struct maker *maker, struct error *err)
-{
-	uint64_t random = 0;
-	char draft[32];
-
-	if (getrandom(&random, sizeof(random), 0) < 0)
-		return error_errno(err, "choose a name");
-	snprintf(draft, sizeof(draft), ".tuckbox-%016" PRIx64, random);
-	if (create_draft(dir_fd, draft, mode_for(dir_fd, name, parcel) & ~maker->mask, parcel) ==
-	            0 &&
-	    hand_over(dir_fd, draft, maker) == 0 && renameat(dir_fd, draft, dir_fd, name) == 0)
-		return 0;
-	error_errno(err, "write");
-	unlinkat(dir_fd, draft, 0);
-	return -1;
-}
-
-static int put_parcel(int top_fd, const struct parcel *parcel, const struct maker *maker,
+static int put_parcel(struct tree_writer *writer, struct merge *merge, const struct parcel *parcel,
                       struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	AUTO_CLOSE int dir_fd = fcntl(top_fd, F_DUPFD_CLOEXEC, 0);
-	char *rest = arena_text(&arena, parcel->path);
+	struct tree_node node = node_of(parcel);
+	const char *name = "";
+	struct stat old;
 
-	if (dir_fd < 0)
-		return error_errno(err, "open the workspace");
-	while (strchr(rest, '/'))
-		if (enter_directory(&dir_fd, strsep(&rest, "/"), maker, err) < 0)
-			return -1;
+	if (merge && merge_is_untouched(merge, parcel->path, &node, -1))
+		return 0;
 	if (parcel->type == PARCEL_DIRECTORY)
-		return enter_directory(&dir_fd, rest, maker, err);
-	return replace_entry(dir_fd, rest, parcel, maker, err);
+		return tree_writer_open_directory(writer, parcel->path, err) < 0 ? -1 : 0;
+
+	int dir_fd = tree_writer_open_parent(writer, &arena, parcel->path, &name, err);
+	if (dir_fd < 0)
+		return error_wrap(err, "%.200s", parcel->path);
+	/* A script that is rewritten stays executable. */
+	if (S_ISREG(node.mode) && !parcel->executable &&
+	    fstatat(dir_fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
+		node.mode = old.st_mode & (S_IFMT | ACCESSPERMS);
+	return merge ? merge_put(merge, writer, dir_fd, parcel->path, &node, -1, err)
+	             : tree_writer_add(writer, parcel->path, &node, err);
 }
 
-int transfer_put(int dir_fd, const struct parcels *parcels, mode_t mask, struct error *err)
+int transfer_put(int dir_fd, const struct parcels *parcels, struct merge *merge, struct error *err)
 {
-	struct maker maker = { .mask = mask };
+	struct stat top;
 
-	if (parcels->count && fstat(dir_fd, &maker.top) < 0)
+	if (fstat(dir_fd, &top) < 0)
 		return error_errno(err, "examine the workspace");
+
+	const struct tree_policy policy = { LINKS_REFUSED, REPLACE_FILE_BY_FILE, .atomic = true,
+		                            .use_umask = merge != NULL,
+		                            .owner = geteuid() == 0 && top.st_uid != 0 ? &top
+		                                                                       : NULL };
+	AUTO_TREE_WRITER struct tree_writer writer = { .top_fd = dir_fd, .policy = policy };
 	for (size_t i = 0; i < parcels->count; i++) {
 		const struct parcel *parcel = &parcels->items[i];
 		if (!parcel->data && parcel->type != PARCEL_DIRECTORY)
 			continue;
-		if (put_parcel(dir_fd, parcel, &maker, err) == 0)
+		if (put_parcel(&writer, merge, parcel, err) == 0)
 			continue;
 		if (err->errnum == EISDIR || err->errnum == EACCES || err->errnum == ENOSPC)
 			err->kind = ERROR_INVALID;
-		if (err->errnum == ENOSPC)
-			error_remedy(err, "raise the disk limit");
-		return error_wrap(err, "%.200s", parcel->path);
+		return err->errnum == ENOSPC && !merge ? error_remedy(err, "raise the disk limit")
+		                                       : -1;
 	}
 	return 0;
 }
@@ -150,7 +104,7 @@ static int before_command(void *context, int workspace_fd, struct error *err)
 {
 	struct transfer *transfer = context;
 
-	if (transfer_put(workspace_fd, &transfer->in, 0, err) < 0)
+	if (transfer_put(workspace_fd, &transfer->in, NULL, err) < 0)
 		return -1;
 	/* This clock stamps the files, and runs up to a tick behind the exact one. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &transfer->began);

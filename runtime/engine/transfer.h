@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "engine/run.h"
+#include "files/merge.h"
 
 enum { TRANSFER_MAX_FILES = 10000, TRANSFER_MAX_BYTES = 32 << 20, TRANSFER_MAX_PATH = 4095 };
 
@@ -49,8 +50,10 @@ int transfer_path(struct arena *arena, const char *text, const char **out, struc
 void transfer_attach(struct transfer *transfer, struct run *run);
 
 /* Makes missing directories, and replaces each file whole or not at all. What it creates belongs
- * to the owner of `dir_fd`, and `mask` takes the place of the umask. */
-int transfer_put(int dir_fd, const struct parcels *parcels, mode_t mask, struct error *err);
+ * to the owner of `dir_fd`. `merge` is for a directory of the host, where the umask applies too,
+ * and NULL for a workspace. */
+int transfer_put(int dir_fd, const struct parcels *parcels, struct merge *merge, struct error *err);
+void transfer_add_original(struct merge *merge, const struct parcel *parcel);
 
 /* Adds to transfer->out the entry `name` and all below it that is wanted, with `path` standing for
  * `name` in the paths. */

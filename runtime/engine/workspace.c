@@ -12,7 +12,9 @@
 struct filler {
 	struct arena *arena;
 	const struct sandbox *sandbox;
-	struct copy_rules rules;
+	struct tree_writer writer; /* for the directories that hold the copies */
+	const char *out_dir;
+	struct merge *merge;
 };
 
 static char *directory_of(struct arena *arena, const char *path)
@@ -63,32 +65,14 @@ int workspace_check(const struct request *request, struct error *err)
 	return 0;
 }
 
-static int open_directory(int dir_fd, const char *path)
+bool workspace_is_round_trip(const struct copy_job *job, const char *out_dir, const char *path)
 {
-	return file_open_beneath(dir_fd, path, O_PATH | O_DIRECTORY, 0);
-}
+	AUTO_ARENA struct arena arena = { 0 };
+	struct stat source, destination;
 
-/* mkdir -p inside the sandbox. An earlier call of a session may have left links on the way. */
-static int make_directory(const struct filler *filler, const char *path, struct error *err)
-{
-	AUTO_CLOSE int fd = open_directory(filler->sandbox->root_fd, ".");
-	struct strings names = { 0 };
-
-	strings_split(filler->arena, &names, path, "/");
-	for (size_t i = 0; i < names.count && fd >= 0; i++) {
-		AUTO_CLOSE int parent_fd = take_fd(&fd);
-		fd = open_directory(parent_fd, names.items[i]);
-		if (fd < 0 && errno == ENOENT && mkdirat(parent_fd, names.items[i], 0755) == 0 &&
-		    fchownat(parent_fd, names.items[i], filler->rules.owner, filler->rules.group,
-		             AT_SYMLINK_NOFOLLOW) == 0)
-			fd = open_directory(parent_fd, names.items[i]);
-	}
-	if (fd < 0 && errno == ELOOP)
-		return error_set(err, ERROR_INVALID,
-		                 "%s leads through a symbolic link, which is never followed; name "
-		                 "its target",
-		                 path);
-	return fd < 0 ? error_errno(err, "create directory %s", path) : take_fd(&fd);
+	return out_dir && stat(job->source, &source) == 0 &&
+	       stat(arena_format(&arena, "%s/%s", out_dir, path), &destination) == 0 &&
+	       source.st_dev == destination.st_dev && source.st_ino == destination.st_ino;
 }
 
 /* As with cp -r, but a directory that is given a PATH becomes that path, even if it exists. */
@@ -99,13 +83,14 @@ static const char *target_of(const struct filler *filler, const struct copy_job 
 	if (job->is_directory)
 		return job->target;
 
-	AUTO_CLOSE int fd = open_directory(filler->sandbox->root_fd, job->target + 1);
+	AUTO_CLOSE int fd = file_open_beneath(filler->sandbox->root_fd, job->target + 1,
+	                                      O_PATH | O_DIRECTORY, 0);
 	if (fd >= 0 || job->into_directory)
 		return arena_format(filler->arena, "%s/%s", job->target, job->name);
 	return job->target;
 }
 
-static int copy_in(const struct filler *filler, const struct copy_job *job, struct error *err)
+static int copy_in(struct filler *filler, const struct copy_job *job, struct error *err)
 {
 	const char *target = target_of(filler, job);
 	AUTO_CLOSE int from_fd =
@@ -113,11 +98,21 @@ static int copy_in(const struct filler *filler, const struct copy_job *job, stru
 
 	if (from_fd < 0)
 		return error_errno(err, "open %s", job->source);
-	AUTO_CLOSE int to_fd = make_directory(filler, directory_of(filler->arena, target), err);
+	int to_fd = tree_writer_open_directory(&filler->writer, directory_of(filler->arena, target),
+	                                       err);
 	if (to_fd < 0)
 		return -1;
+
+	struct copy_rules rules = { .owner = filler->writer.policy.owner, .max_bytes = UINT64_MAX };
+	if (inner_path_within(target, SPEC_WORKSPACE)) {
+		const char *below = target + strlen(SPEC_WORKSPACE);
+
+		rules.merge_path = below + (*below == '/');
+		if (workspace_is_round_trip(job, filler->out_dir, rules.merge_path))
+			rules.merge = filler->merge;
+	}
 	return copy_tree(from_fd, basename(job->source), to_fd, target[1] ? basename(target) : ".",
-	                 &filler->rules, err);
+	                 &rules, err);
 }
 
 static int explain_copy(const struct plan *plan, const char *text, struct error *err)
@@ -133,7 +128,7 @@ static int explain_copy(const struct plan *plan, const char *text, struct error 
 }
 
 int workspace_fill(const struct request *request, const struct plan *plan,
-                   const struct sandbox *sandbox, struct error *err)
+                   const struct sandbox *sandbox, struct merge *merge, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct copy_job job;
@@ -143,21 +138,27 @@ int workspace_fill(const struct request *request, const struct plan *plan,
 		return 0;
 	if (fstat(sandbox->code_fd, &code) < 0)
 		return error_errno(err, "find the owner of the sandbox's files");
-	const struct filler filler = {
-		&arena,
-		sandbox,
-		{ .owner = code.st_uid, .group = code.st_gid, .most_bytes = UINT64_MAX }
-	};
 
-	for (size_t i = 0; i < request->copies.count; i++) {
-		if (workspace_parse_copy(&arena, request->copies.items[i], &job, err) < 0)
-			return -1;
-		if (copy_in(&filler, &job, err) < 0)
-			return explain_copy(plan, request->copies.items[i], err);
+	const struct tree_policy policy = { .replace = REPLACE_FILE_BY_FILE,
+		                            .use_umask = true,
+		                            .owner = &code };
+	struct filler filler = { &arena,
+		                 sandbox,
+		                 { .top_fd = sandbox->root_fd, .policy = policy },
+		                 request->out_dir,
+		                 merge };
+	int status = 0;
+
+	for (size_t i = 0; i < request->copies.count && status == 0; i++) {
+		status = workspace_parse_copy(&arena, request->copies.items[i], &job, err);
+		if (status == 0 && copy_in(&filler, &job, err) < 0)
+			status = explain_copy(plan, request->copies.items[i], err);
 	}
 	/* If it is still missing, the command fails to start and says so. */
-	AUTO_CLOSE int workdir_fd = make_directory(&filler, plan->command.workdir, err);
-	return 0;
+	if (status == 0)
+		tree_writer_open_directory(&filler.writer, plan->command.workdir, err);
+	tree_writer_close(&filler.writer);
+	return status;
 }
 
 int workspace_open_out(const char *path, struct error *err)
@@ -178,11 +179,11 @@ int workspace_open_out(const char *path, struct error *err)
 }
 
 int workspace_copy_out(const struct plan *plan, const struct sandbox *sandbox, int out_fd,
-                       struct error *err)
+                       struct merge *merge, struct error *err)
 {
-	const struct copy_rules rules = { .owner = (uid_t)-1,
-		                          .most_bytes = plan->limits.value[LIMIT_DISK],
-		                          .untrusted = true };
+	const struct copy_rules rules = { .max_bytes = plan->limits.value[LIMIT_DISK],
+		                          .untrusted = true,
+		                          .merge = merge };
 
 	if (copy_tree(sandbox->root_fd, &SPEC_WORKSPACE[1], out_fd, ".", &rules, err) < 0)
 		return error_wrap(err, "the program has run, but --out is incomplete");

@@ -1,6 +1,7 @@
 /* workspace.h - a run's files: --copy before it, and --out after it. */
 #pragma once
 
+#include "files/merge.h"
 #include "sandbox/plan.h"
 #include "sandbox/sandbox.h"
 
@@ -18,12 +19,16 @@ int workspace_parse_copy(struct arena *arena, const char *text, struct copy_job 
 /* Finds what is wrong with the request's host paths before anything is started. */
 int workspace_check(const struct request *request, struct error *err);
 
-/* Carries out the request's copies, and makes its working directory if that is new. */
+/* Whether --out would write the workspace's relative `path` onto the job's own source. */
+bool workspace_is_round_trip(const struct copy_job *job, const char *out_dir, const char *path);
+
+/* Carries out the request's copies, and makes its working directory if that is new. `merge`
+ * learns what workspace_copy_out need not write back. */
 int workspace_fill(const struct request *request, const struct plan *plan,
-                   const struct sandbox *sandbox, struct error *err);
+                   const struct sandbox *sandbox, struct merge *merge, struct error *err);
 
 /* Makes and opens the directory of --out. That is done before the command, which may be able to
  * put a link in its place through a bind. */
 int workspace_open_out(const char *path, struct error *err);
 int workspace_copy_out(const struct plan *plan, const struct sandbox *sandbox, int out_fd,
-                       struct error *err);
+                       struct merge *merge, struct error *err);

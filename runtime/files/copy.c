@@ -1,59 +1,86 @@
-/* copy.c - copying a tree, one entry at a time and relative to descriptors. */
+/* copy.c - walking a tree, and giving each entry to the tree writer. */
 #include "files/copy.h"
 
-#include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 
 #include "base/file.h"
-#include "base/tree.h"
 
 struct copier {
 	const struct copy_rules *rules;
 	const char *top_name;
-	int top_fd;
-	int dir_fd; /* the directory of the copy that the walk is in */
+	struct tree_writer writer;
+	int dir_fd;         /* the directory of the copy that the walk is in */
+	struct buffer path; /* of the present entry, for the merge */
 	dev_t device;
-	uint64_t left_bytes;
-	/* Holds one link, named by its source's inode, to each file that has several. A path to the
-	 * first copy would not do, since it may be longer than any that the kernel takes. */
-	char shelf[40];
-	bool failed;
-	struct error *first_failure;
+	uint64_t bytes_left;
+	struct error first_failure;
 };
 
-static const char *name_of_copy(const struct copier *copier, const struct tree_entry *entry)
+static int copy_range(const struct copy_source *source, int to, off_t start, off_t end)
 {
-	return entry->depth ? entry->name : copier->top_name;
+	if (source->bytes_left) {
+		if ((uint64_t)(end - start) > *source->bytes_left) {
+			errno = EDQUOT;
+			return -1;
+		}
+		*source->bytes_left -= (uint64_t)(end - start);
+	}
+	if (lseek(to, start, SEEK_SET) < 0)
+		return -1;
+	while (start < end) {
+		ssize_t put = sendfile(to, source->fd, &start, (size_t)MIN(end - start, INT_MAX));
+		if (put <= 0)
+			return (int)put;
+	}
+	return 0;
 }
 
-static mode_t mode_of_copy(const struct copier *copier, const struct tree_entry *entry)
+static int copy_content(void *context, int to, struct error *err)
 {
-	mode_t mode = entry->stat.st_mode & (copier->rules->untrusted ? 0755 : 0777);
+	const struct copy_source *source = context;
 
-	return mode | (S_ISDIR(entry->stat.st_mode) ? S_IRWXU : S_IRUSR);
+	for (off_t start, end = 0; (uint64_t)end < source->node.size;) {
+		start = lseek(source->fd, end, SEEK_DATA);
+		if (start < 0 && errno == ENXIO)
+			return 0;
+		end = start < 0 ? -1 : lseek(source->fd, start, SEEK_HOLE);
+		if (end < 0 || copy_range(source, to, start, end) < 0)
+			return error_errno(err, "copy");
+	}
+	return 0;
 }
 
-static int give_away(const struct copier *copier, const char *name)
+int copy_source_open(const struct tree_entry *entry, struct copy_source *out)
 {
-	if (copier->rules->owner == (uid_t)-1)
+	out->node = (struct tree_node){ entry->stat.st_mode, &entry->stat.st_mtim, .context = out };
+	if (S_ISLNK(entry->stat.st_mode)) {
+		ssize_t size = readlinkat(entry->dir_fd, entry->name, out->target,
+		                          sizeof(out->target) - 1);
+		if (size < 0)
+			return -1;
+		out->target[size] = '\0';
+		out->node.data = out->target;
+		out->node.size = (uint64_t)size;
+	}
+	if (!S_ISREG(entry->stat.st_mode))
 		return 0;
-	return fchownat(copier->dir_fd, name, copier->rules->owner, copier->rules->group,
-	                AT_SYMLINK_NOFOLLOW);
+	out->node.size = (uint64_t)entry->stat.st_size;
+	out->node.fill = copy_content;
+	out->node.inode = entry->stat.st_nlink > 1 ? entry->stat.st_ino : 0;
+	out->fd =
+		openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	return out->fd < 0 ? -1 : 0;
 }
 
-static int keep_times(const struct copier *copier, const struct tree_entry *entry, const char *name)
+void copy_source_close(struct copy_source *source)
 {
-	const struct timespec times[2] = { entry->stat.st_atim, entry->stat.st_mtim };
-
-	return utimensat(copier->dir_fd, name, times, AT_SYMLINK_NOFOLLOW);
+	close_slot(&source->fd);
 }
 
-/* The program's files are the caller's own, so the caller may open them up for a moment. */
+/* The program's files are the caller's own, so the caller may make them readable for a moment. */
 static int set_unlocked(const struct copier *copier, const struct tree_entry *entry, bool unlocked)
 {
 	mode_t mode = entry->stat.st_mode & ALLPERMS;
@@ -65,104 +92,59 @@ static int set_unlocked(const struct copier *copier, const struct tree_entry *en
 	                AT_SYMLINK_NOFOLLOW);
 }
 
-static int copy_range(struct copier *copier, int from, int to, off_t start, off_t end)
+static mode_t mode_of_copy(const struct copier *copier, mode_t mode)
 {
-	if ((uint64_t)(end - start) > copier->left_bytes) {
-		errno = EDQUOT;
-		return -1;
-	}
-	copier->left_bytes -= (uint64_t)(end - start);
-	if (lseek(to, start, SEEK_SET) < 0)
-		return -1;
-	while (start < end) {
-		ssize_t put = sendfile(to, from, &start, (size_t)MIN(end - start, INT_MAX));
-		if (put <= 0)
-			return (int)put;
-	}
-	return 0;
+	return (mode & (S_IFMT | (copier->rules->untrusted ? 0755 : 0777))) | S_IRUSR;
 }
 
-static int copy_content(struct copier *copier, int from, int to, off_t size)
+static bool merges(const struct copier *copier, const struct tree_entry *entry)
 {
-	for (off_t start, end = 0; end < size;) {
-		start = lseek(from, end, SEEK_DATA);
-		if (start < 0)
-			return errno == ENXIO ? ftruncate(to, size) : -1;
-		end = lseek(from, start, SEEK_HOLE);
-		if (end < 0 || copy_range(copier, from, to, start, end) < 0)
-			return -1;
-	}
-	return 0;
+	return copier->rules->merge && copier->rules->untrusted && entry->depth;
 }
 
-static int copy_file(struct copier *copier, const struct tree_entry *entry, const char *name)
+/* The copy is read and not the source, which may have changed again. */
+static int record_original(struct copier *copier, const char *name)
 {
-	if (set_unlocked(copier, entry, true) < 0)
-		return -1;
-	AUTO_CLOSE int from =
-		openat(entry->dir_fd, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	if (set_unlocked(copier, entry, false) < 0 || from < 0)
-		return -1;
+	struct tree_entry copy = { .dir_fd = copier->dir_fd, .name = name };
+	AUTO_COPY_SOURCE struct copy_source source = { .fd = -1 };
 
-	AUTO_CLOSE int to = openat(copier->dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-	                           mode_of_copy(copier, entry));
-	return to < 0 ? -1 : copy_content(copier, from, to, entry->stat.st_size);
-}
-
-/* Where the destination has no hard links each name gets a copy, while most_bytes lasts. */
-static int copy_linked_file(struct copier *copier, const struct tree_entry *entry, const char *name)
-{
-	char shelved[sizeof(copier->shelf) + 24];
-	uint64_t random = 0;
-
-	if (!copier->shelf[0]) {
-		if (getrandom(&random, sizeof(random), 0) < 0)
-			return -1;
-		snprintf(copier->shelf, sizeof(copier->shelf), ".tuckbox-links-%016" PRIx64,
-		         random);
-		mkdirat(copier->top_fd, copier->shelf, S_IRWXU);
-	}
-	snprintf(shelved, sizeof(shelved), "%s/%ju", copier->shelf, (uintmax_t)entry->stat.st_ino);
-	if (linkat(copier->top_fd, shelved, copier->dir_fd, name, 0) == 0)
+	if (!copier->rules->merge || copier->rules->untrusted)
 		return 0;
-	if (copy_file(copier, entry, name) < 0)
+	if (fstatat(copy.dir_fd, name, &copy.stat, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    copy_source_open(&copy, &source) < 0)
 		return -1;
-	/* EEXIST: the shelved file has as many links as this file system allows. */
-	if (linkat(copier->dir_fd, name, copier->top_fd, shelved, 0) < 0 && errno == EEXIST)
-		unlinkat(copier->top_fd, shelved, 0);
+	source.node.mode =
+		(source.node.mode & (S_IFMT | 0755)) | S_IRUSR; /* as it will come back */
+	merge_add_original(copier->rules->merge, copier->path.data, &source.node, source.fd);
 	return 0;
 }
 
-static int copy_symlink(const struct copier *copier, const struct tree_entry *entry,
-                        const char *name)
-{
-	char target[PATH_MAX];
-	ssize_t size = readlinkat(entry->dir_fd, entry->name, target, sizeof(target) - 1);
-
-	if (size < 0)
-		return -1;
-	target[size] = '\0';
-	return symlinkat(target, copier->dir_fd, name);
-}
-
+/* This and the next two set errno. */
 static int copy_leaf(struct copier *copier, const struct tree_entry *entry, const char *name)
 {
-	mode_t mode = entry->stat.st_mode;
-	int status;
+	AUTO_COPY_SOURCE struct copy_source source = { .fd = -1,
+		                                       .bytes_left = &copier->bytes_left };
+	const mode_t mode = entry->stat.st_mode;
+	struct error err;
 
 	if (!S_ISREG(mode) && !S_ISLNK(mode) && !S_ISFIFO(mode))
 		return 0;
-	if (unlinkat(copier->dir_fd, name, 0) < 0 && errno != ENOENT)
+	if (set_unlocked(copier, entry, true) < 0)
 		return -1;
-	if (S_ISLNK(mode))
-		status = copy_symlink(copier, entry, name);
-	else if (S_ISFIFO(mode))
-		status = mkfifoat(copier->dir_fd, name, mode_of_copy(copier, entry));
-	else if (entry->stat.st_nlink > 1 && copier->rules->untrusted)
-		status = copy_linked_file(copier, entry, name);
-	else
-		status = copy_file(copier, entry, name);
-	return status < 0 || give_away(copier, name) < 0 ? -1 : keep_times(copier, entry, name);
+
+	int status = copy_source_open(entry, &source);
+	if (set_unlocked(copier, entry, false) < 0 || status < 0)
+		return -1;
+	source.node.mode = mode_of_copy(copier, mode);
+	source.node.inode = copier->rules->untrusted ? source.node.inode : 0;
+	if ((merges(copier, entry)
+	             ? merge_put(copier->rules->merge, &copier->writer, copier->dir_fd,
+	                         copier->path.data, &source.node, source.fd, &err)
+	             : tree_writer_put(&copier->writer, copier->dir_fd, name, &source.node,
+	                               &err)) == 0)
+		return record_original(copier, name);
+	errno = err.errnum;
+	return -1;
 }
 
 static int change_directory(struct copier *copier, const char *name)
@@ -178,72 +160,99 @@ static int change_directory(struct copier *copier, const char *name)
 
 static int enter_directory(struct copier *copier, const struct tree_entry *entry, const char *name)
 {
+	const struct tree_node node = { .mode = mode_of_copy(copier, entry->stat.st_mode) };
+	struct error err;
+
 	if (set_unlocked(copier, entry, true) < 0 ||
 	    faccessat(entry->dir_fd, entry->name, R_OK | X_OK, AT_EACCESS) < 0)
 		return -1;
-	if (change_directory(copier, name) == 0)
-		return 0;
-	if (errno == ENOTDIR && unlinkat(copier->dir_fd, name, 0) < 0)
+	if (merges(copier, entry))
+		name = merge_enter_directory(copier->rules->merge, copier->dir_fd,
+		                             copier->path.data);
+	if (tree_writer_put(&copier->writer, copier->dir_fd, name, &node, &err) < 0) {
+		errno = err.errnum;
 		return -1;
-	if (mkdirat(copier->dir_fd, name, mode_of_copy(copier, entry)) < 0 ||
-	    give_away(copier, name) < 0)
-		return -1;
-	return change_directory(copier, name);
+	}
+	return record_original(copier, name) < 0 ? -1 : change_directory(copier, name);
+}
+
+static void drop_last_name(struct buffer *path)
+{
+	const char *slash = memrchr(path->data, '/', path->size);
+
+	path->size = slash ? (size_t)(slash - path->data) : 0;
+	path->data[path->size] = '\0';
 }
 
 static int enter(void *context, const struct tree_entry *entry, struct error *err)
 {
 	struct copier *copier = context;
-	const char *name = name_of_copy(copier, entry);
+	const char *name = entry->depth ? entry->name : copier->top_name;
+	const bool is_directory = S_ISDIR(entry->stat.st_mode);
 
 	if (entry->depth == 0)
 		copier->device = entry->stat.st_dev;
 	if (copier->rules->untrusted && entry->stat.st_dev != copier->device)
 		return TREE_SKIP;
-	if ((S_ISDIR(entry->stat.st_mode) ? enter_directory : copy_leaf)(copier, entry, name) == 0)
+	if (entry->depth)
+		buffer_format(&copier->path, "%s%s", copier->path.size ? "/" : "", name);
+
+	int status = (is_directory ? enter_directory : copy_leaf)(copier, entry, name);
+	if (status == 0 && is_directory)
 		return 0;
-	if (errno == ENOSPC || errno == EDQUOT || errno == EROFS)
+	if (status < 0 && (errno == ENOSPC || errno == EDQUOT || errno == EROFS))
 		return error_errno(err, "copy %s", name);
-	if (!copier->failed)
-		error_errno(copier->first_failure, "copy %s", name);
-	copier->failed = true;
-	if (S_ISDIR(entry->stat.st_mode))
+	if (status < 0 && !*copier->first_failure.text)
+		error_errno(&copier->first_failure, "copy %s", name);
+	if (is_directory)
 		set_unlocked(copier, entry, false);
+	drop_last_name(&copier->path);
 	return TREE_SKIP;
 }
 
 static int leave(void *context, const struct tree_entry *entry, struct error *err)
 {
 	struct copier *copier = context;
+	struct merge *merge = merges(copier, entry) ? copier->rules->merge : NULL;
+	const struct tree_node node = { S_IFDIR, .mtime = &entry->stat.st_mtim };
 
 	set_unlocked(copier, entry, false);
 	if (entry->depth == 0)
 		return 0;
+	/* This may fail for a directory that was there, and is another user's. */
+	if (!merge || !merge_is_untouched(merge, copier->path.data, &node, -1))
+		tree_writer_finish_directory(&copier->writer, copier->dir_fd, &node);
 	if (change_directory(copier, "..") < 0)
 		return error_errno(err, "leave the copy of %s", entry->name);
-	keep_times(copier, entry, entry->name); /* it may have been there, and be another user's */
+	if (merge)
+		merge_leave_directory(merge, copier->dir_fd, copier->path.data);
+	drop_last_name(&copier->path);
 	return 0;
 }
 
 int copy_tree(int from_fd, const char *from, int to_fd, const char *to,
               const struct copy_rules *rules, struct error *err)
 {
-	struct error first_failure, unremoved;
+	const struct tree_policy policy = { .replace = REPLACE_FILE_BY_ANY,
+		                            .atomic = rules->untrusted,
+		                            .use_umask = true,
+		                            .owner = rules->owner };
 	struct copier copier = { .rules = rules,
 		                 .top_name = to,
-		                 .top_fd = to_fd,
+		                 .writer = { .top_fd = to_fd, .policy = policy },
 		                 .dir_fd = fcntl(to_fd, F_DUPFD_CLOEXEC, 0),
-		                 .left_bytes = rules->most_bytes,
-		                 .first_failure = &first_failure };
+		                 .bytes_left = rules->max_bytes };
 
 	if (copier.dir_fd < 0)
 		return error_errno(err, "copy %s", to);
+	buffer_add_text(&copier.path, rules->merge_path ?: "");
+
 	int status = tree_walk(from_fd, from, &(struct tree_visitor){ enter, leave, &copier }, err);
 	close(copier.dir_fd);
-	if (copier.shelf[0])
-		tree_remove(to_fd, copier.shelf, &unremoved);
-	if (status == 0 && copier.failed) {
-		*err = first_failure;
+	buffer_free(&copier.path);
+	tree_writer_close(&copier.writer);
+	if (status == 0 && *copier.first_failure.text) {
+		*err = copier.first_failure;
 		return -1;
 	}
 	return status;

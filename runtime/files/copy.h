@@ -1,24 +1,24 @@
 /* copy.h - copying a tree between the host and a sandbox, when either side may hold traps.
  *
- * Links are copied as links, and on neither side followed. Whatever stands in the way is replaced,
- * never written through. Holes, FIFOs and times of change are kept; sockets, devices and the
- * setuid, setgid and sticky bits are not. */
+ * Symbolic links are copied as links, and followed on neither side. Holes, FIFOs and modification
+ * times are kept; sockets, devices and the setuid, setgid and sticky bits are not. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include "base/error.h"
+#include "base/tree.h"
+#include "files/merge.h"
 
 struct copy_rules {
-	uid_t owner; /* of what is made; -1 leaves it the caller's */
-	gid_t group;
-	uint64_t most_bytes;
-	/* An untrusted program made the source, which is stopped. What it made unreadable is copied
-	 * all the same, hard links stay links, mounts are left out, and only the owner may write to
-	 * the copy. */
+	const struct stat *owner; /* of what is created; NULL for the caller */
+	uint64_t max_bytes;
+	/* An untrusted program made the source, and is stopped. What it made unreadable is copied
+	 * all the same, hard links stay links, mounts are left out, only the owner may write to the
+	 * copy, and each file is replaced atomically. */
 	bool untrusted;
+
+	/* Optional. An untrusted source is written through it, and any other is recorded in it as
+	 * the originals below `merge_path`, which is "" for the top. */
+	struct merge *merge;
+	const char *merge_path;
 };
 
 /* Copies `from` in from_fd to `to` in to_fd; each is a single name. A directory that exists is
@@ -26,3 +26,17 @@ struct copy_rules {
  * fails with the first such error. */
 int copy_tree(int from_fd, const char *from, int to_fd, const char *to,
               const struct copy_rules *rules, struct error *err);
+
+#define AUTO_COPY_SOURCE __attribute__((cleanup(copy_source_close)))
+
+/* An entry of a walk, as a node for the tree writer. Start from { .fd = -1 }. */
+struct copy_source {
+	struct tree_node node;
+	int fd;               /* of a regular file */
+	uint64_t *bytes_left; /* optional: writing more than this fails with EDQUOT */
+	char target[4096];
+};
+
+/* The node refers to `entry`. Sets errno. */
+int copy_source_open(const struct tree_entry *entry, struct copy_source *out);
+void copy_source_close(struct copy_source *source);

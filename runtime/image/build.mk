@@ -1,8 +1,9 @@
 ifdef MINIMAL
-LEFT_OUT += $(addprefix runtime/image/,archive.c container.c layer.c oci.c saved.c)
-$(call program,tuckbox-image,runtime/image/main.c,image $(SETTINGS_FOLDERS),inih squashfuse)
+PROJECT_CPPFLAGS += -DTUCKBOX_MINIMAL
+LEFT_OUT += $(addprefix runtime/image/archive/,archive.c container.c layer.c oci.c saved.c)
+$(call program,tuckbox-image,runtime/image/main.c,image $(CORE_FOLDERS),inih squashfuse)
 else
-LEFT_OUT += runtime/image/archive_minimal.c
-$(call program,tuckbox-image,runtime/image/main.c,image $(SETTINGS_FOLDERS),\
-	inih squashfuse libarchive jansson)
+LEFT_OUT += runtime/image/archive/minimal.c
+$(call program,tuckbox-image,runtime/image/main.c,image $(CORE_FOLDERS),\
+	inih squashfuse jansson nettle libarchive libseccomp libcap)
 endif

@@ -81,6 +81,14 @@ int command_build(struct invocation *call, struct error *err)
 	return print_made(call, err);
 }
 
+/* The v6 of linux/arm/v6. */
+static const char *variant_of(const char *platform)
+{
+	const char *last = platform ? strrchr(platform, '/') : NULL;
+
+	return last && last[1] == 'v' ? last + 1 : NULL;
+}
+
 int command_pull(struct invocation *call, struct error *err)
 {
 	const char *typed = call->words.items[0];
@@ -88,6 +96,7 @@ int command_pull(struct invocation *call, struct error *err)
 	const char *reference = reference_normalise(call->job.arena, bare, err);
 	const char *name = reference ? choose_name(call, reference, err) : NULL;
 
+	call->job.variant = variant_of(call->arch);
 	if (!name || import_pull(&call->job, reference, name, err) < 0)
 		return -1;
 	return print_made(call, err);
@@ -98,6 +107,7 @@ int command_import(struct invocation *call, struct error *err)
 	const char *typed = call->words.items[1];
 	const char *name = typed ? reference_normalise(call->job.arena, typed, err) : NULL;
 
+	call->job.variant = variant_of(call->arch);
 	if ((typed && !name) || import_image(&call->job, call->words.items[0], name, err) < 0)
 		return -1;
 	return print_made(call, err);
@@ -124,8 +134,8 @@ int command_tag(struct invocation *call, struct error *err)
 	struct job *job = &call->job;
 	const char *name = reference_normalise(job->arena, call->words.items[1], err);
 
-	if (!name || store_tag(job->arena, job->paths, call->words.items[0], name,
-	                       LIST_ADD(job->arena, &job->made), err) < 0)
+	if (!name || image_store_tag(job->arena, job->paths, call->words.items[0], name,
+	                             LIST_ADD(job->arena, &job->made), err) < 0)
 		return -1;
 	return call->json ? print_made(call, err) : 0;
 }
@@ -147,8 +157,8 @@ int command_rm(struct invocation *call, struct error *err)
 
 	for (size_t i = 0; i < call->words.count; i++) {
 		struct error failure;
-		if (store_remove(call->job.arena, call->job.paths, call->words.items[i], &removed,
-		                 &failure) == 0)
+		if (image_store_remove(call->job.arena, call->job.paths, call->words.items[i],
+		                       &removed, &failure) == 0)
 			continue;
 		if (status < 0)
 			report_line("%s", err->text);
@@ -176,7 +186,7 @@ int command_verify(struct invocation *call, struct error *err)
 int command_prune(struct invocation *call, struct error *err)
 {
 	const struct paths *paths = call->job.paths;
-	AUTO_CLOSE int store_fd = store_lock(paths, LOCK_EX, err);
+	AUTO_CLOSE int store_fd = image_store_lock(paths, LOCK_EX, err);
 
 	if (store_fd < 0 || sweep_store(paths, store_fd, "", err) < 0 ||
 	    debian_forget_lists(paths, err) < 0)

@@ -8,8 +8,8 @@
 
 #include "base/units.h"
 #include "contract/report.h"
-#include "image/archive.h"
-#include "image/budget.h"
+#include "image/archive/archive.h"
+#include "image/archive/budget.h"
 #include "image/bundle.h"
 #include "image/squashfs.h"
 #include "image/tool.h"
@@ -83,7 +83,7 @@ static bool is_on_loopback(struct arena *arena, const char *reference)
 	                                          ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
-/* skopeo's last word is: time="..." level=fatal msg="REASON" */
+/* skopeo's last line is: time="..." level=fatal msg="REASON" */
 static int reword_failure(struct arena *arena, struct error *err)
 {
 	const char *start = strstr(err->text, "msg=\"");
@@ -110,15 +110,19 @@ static int reword_failure(struct arena *arena, struct error *err)
 static int download(struct job *job, const char *reference, const char *dir, struct error *err)
 {
 	struct arena *arena = job->arena;
-	const char *fixed[] = { "skopeo",
-		                "--override-os=linux",
-		                arena_format(arena, "--override-arch=%s", job->arch->oci),
-		                arena_format(arena, "--tmpdir=%s", job->dir),
-		                "copy",
-		                "--remove-signatures" };
+	const char *fixed[] = {
+		"skopeo",
+		"--override-os=linux",
+		arena_format(arena, "--override-arch=%s", job->arch->oci),
+		arena_format(arena, "--tmpdir=%s", job->dir),
+	};
 	struct strings argv = { 0 };
 
 	strings_extend(arena, &argv, &(struct strings){ fixed, ARRAY_SIZE(fixed) });
+	if (job->variant || strcmp(job->arch->oci, "arm") == 0)
+		strings_add(arena, &argv,
+		            arena_format(arena, "--override-variant=%s", job->variant ?: "v7"));
+	strings_split(arena, &argv, "copy --remove-signatures", " ");
 	if (is_on_loopback(arena, reference))
 		strings_add(arena, &argv, "--src-tls-verify=false");
 	strings_add(arena, &argv, arena_format(arena, "docker://%s", reference));

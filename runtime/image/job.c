@@ -67,7 +67,7 @@ int job_store_file(struct job *job, const char *path, const char *digest,
 	image.path = path;
 	image.digest = arena_text(job->arena, digest);
 	image.size_bytes = (uint64_t)info.st_size;
-	if (store_add(job->paths, &image, names, layers_dir, err) < 0)
+	if (image_store_add(job->paths, &image, names, layers_dir, err) < 0)
 		return -1;
 	for (size_t i = 0; i < names->count; i++) {
 		image.name = names->items[i];

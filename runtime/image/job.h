@@ -9,7 +9,8 @@ struct job {
 	const struct paths *paths;
 	const char *dir; /* scratch space in the store */
 	const struct architecture *arch;
-	uint64_t max_bytes; /* that an archive may unpack to; 0 for the usual rule */
+	const char *variant; /* of the architecture, as in arm/v6; NULL for its usual one */
+	uint64_t max_bytes;  /* that an archive may unpack to; 0 for the usual rule */
 	unsigned path_count;
 	struct images made; /* one item for each name given out */
 };
@@ -26,7 +27,7 @@ int job_open_directory(struct job *job, const char *purpose, const char **path, 
 /* Refuses an image for `arch`, in any spelling, unless that is the job's. NULL is anyone's. */
 int job_check_architecture(const struct job *job, const char *arch, struct error *err);
 
-/* Stores a sound squashfs file from the scratch space. See store_add. */
+/* Stores a sound squashfs file from the scratch space. See image_store_add. */
 int job_store_file(struct job *job, const char *path, const char *digest,
                    const struct strings *names, const char *layers_dir, struct error *err);
 

@@ -15,7 +15,7 @@
 /* Returns the descriptor whose lock tells a sweep that the directory is in use. */
 static int make_directory(const struct paths *paths, char *template, struct error *err)
 {
-	AUTO_CLOSE int store_fd = store_lock(paths, LOCK_EX, err);
+	AUTO_CLOSE int store_fd = image_store_lock(paths, LOCK_EX, err);
 
 	if (store_fd < 0)
 		return -1;

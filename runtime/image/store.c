@@ -14,7 +14,7 @@
 #define LINK_START "../blobs/"
 #define DRAFT_LINK "tmp/name"
 
-int store_lock(const struct paths *paths, int operation, struct error *err)
+int image_store_lock(const struct paths *paths, int operation, struct error *err)
 {
 	static const char *const parts[] = { "blobs", "names", "pins", "layers", "tmp" };
 
@@ -80,12 +80,12 @@ static int add_layers(int store_fd, const char *digest, const char *from, struct
 	return sync_directory(store_fd, to, err);
 }
 
-int store_add(const struct paths *paths, const struct image *image, const struct strings *names,
-              const char *layers_dir, struct error *err)
+int image_store_add(const struct paths *paths, const struct image *image,
+                    const struct strings *names, const char *layers_dir, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
-	AUTO_CLOSE int store_fd = store_lock(paths, LOCK_EX, err);
+	AUTO_CLOSE int store_fd = image_store_lock(paths, LOCK_EX, err);
 	const char *stem = arena_format(&arena, "%s/blobs/%s", paths->images, image->digest);
 
 	if (store_fd < 0)
@@ -108,10 +108,10 @@ int store_add(const struct paths *paths, const struct image *image, const struct
 	return 0;
 }
 
-int store_tag(struct arena *arena, const struct paths *paths, const char *existing,
-              const char *name, struct image *out, struct error *err)
+int image_store_tag(struct arena *arena, const struct paths *paths, const char *existing,
+                    const char *name, struct image *out, struct error *err)
 {
-	AUTO_CLOSE int store_fd = store_lock(paths, LOCK_EX, err);
+	AUTO_CLOSE int store_fd = image_store_lock(paths, LOCK_EX, err);
 
 	if (store_fd < 0 || catalog_describe(arena, paths, existing, out, err) < 0 ||
 	    set_name(store_fd, name, out->digest, err) < 0)
@@ -154,11 +154,11 @@ static const char *remove_digest(struct arena *arena, const struct paths *paths,
 	return image.digest;
 }
 
-int store_remove(struct arena *arena, const struct paths *paths, const char *typed,
-                 struct strings *removed, struct error *err)
+int image_store_remove(struct arena *arena, const struct paths *paths, const char *typed,
+                       struct strings *removed, struct error *err)
 {
 	const char *name = reference_normalise(arena, typed, err);
-	AUTO_CLOSE int store_fd = name ? store_lock(paths, LOCK_EX, err) : -1;
+	AUTO_CLOSE int store_fd = name ? image_store_lock(paths, LOCK_EX, err) : -1;
 
 	if (store_fd < 0)
 		return -1;

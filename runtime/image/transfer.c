@@ -2,11 +2,12 @@
 #include "image/transfer.h"
 
 #include "base/file.h"
+#include "image/hash.h"
 
 int64_t transfer_up_to(int from, int to, uint64_t size, struct sha256_hex *digest,
                        struct error *err)
 {
-	struct sha256 hash = sha256_start();
+	struct image_hash hash = image_hash_start();
 	char chunk[65536];
 	uint64_t done = 0;
 
@@ -20,11 +21,11 @@ int64_t transfer_up_to(int from, int to, uint64_t size, struct sha256_hex *diges
 		if (to >= 0 && file_write_fd(to, chunk, (size_t)got) < 0)
 			return error_errno(err, "write");
 		if (digest)
-			sha256_add(&hash, chunk, (size_t)got);
+			image_hash_add(&hash, chunk, (size_t)got);
 		done += (uint64_t)got;
 	}
 	if (digest)
-		*digest = sha256_finish(&hash);
+		*digest = image_hash_finish(&hash);
 	return (int64_t)done;
 }
 

@@ -170,9 +170,7 @@ int install_sandbox_run(struct install_sandbox *sandbox, const char *step, struc
 int install_sandbox_copy_out(struct install_sandbox *sandbox, int dir_fd, const char *name,
                              struct error *err)
 {
-	const struct copy_rules rules = { .owner = (uid_t)-1,
-		                          .group = (gid_t)-1,
-		                          .most_bytes = sandbox->settings->packages.disk_bytes,
+	const struct copy_rules rules = { .max_bytes = sandbox->settings->packages.disk_bytes,
 		                          .untrusted = true };
 	AUTO_CLOSE int layer_fd = file_open_in_root(sandbox->instance.sandbox.root_fd,
 	                                            INSTALL_LAYER_DIR, O_PATH | O_DIRECTORY, 0);

@@ -4,111 +4,57 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "files/tree_writer.h"
 #include "snapshot/reader.h"
 
 struct restore {
 	struct reader reader;
 	struct guide guide, link_guide;
-	struct stat top;
-	bool must_chown;
+	struct tree_writer writer;
 	struct memos *memos;
 	struct stamp page_stamp;
 
-	/* Their times are set last, since adding to a directory moves its mtime. */
+	/* Their modes and times are set last, since adding to a directory moves its mtime. */
 	struct arena arena;
 	struct {
 		struct dated {
 			const struct place *place;
+			mode_t mode;
 			struct timespec mtime;
 		} * items;
 		size_t count;
 	} directories;
 };
 
-static int write_data(void *context, uint64_t offset, const char *data, size_t size,
-                      struct error *err)
+static int fill_file(void *reader, int fd, struct error *err)
 {
-	for (ssize_t put; size; offset += (uint64_t)put, data += put, size -= (size_t)put) {
-		put = pwrite(*(const int *)context, data, size, (off_t)offset);
-		if (put < 0)
-			return error_errno(err, "write");
-	}
-	return 0;
+	return reader_data(reader, tree_write_at, &fd, err);
 }
 
-static int make_file(struct restore *restore, int dir_fd, struct error *err)
+static int put_entry(struct restore *restore, int dir_fd, const char *name, struct error *err)
 {
 	const struct entry *entry = &restore->reader.entry;
-	AUTO_CLOSE int fd =
-		openat(dir_fd, entry->place.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0 || ftruncate(fd, (off_t)entry->size) < 0)
-		return error_errno(err, "create");
-	return reader_data(&restore->reader, write_data, &fd, err);
-}
-
-static int make_directory(struct restore *restore, int dir_fd, const char *name, struct error *err)
-{
-	struct stat stat;
-
-	*LIST_ADD(&restore->arena, &restore->directories) =
-		(struct dated){ restore->reader.kept, restore->reader.entry.mtime };
-	if (mkdirat(dir_fd, name, 0700) == 0)
-		return 0;
-	/* The top exists already, and so do the directories on the way to a mount. */
-	if (errno == EEXIST && fstatat(dir_fd, name, &stat, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    S_ISDIR(stat.st_mode) && stat.st_dev == restore->top.st_dev)
-		return 0;
-	return error_errno(err, "create");
-}
-
-static int make_entry(struct restore *restore, int dir_fd, const char *name, struct error *err)
-{
-	const struct entry *entry = &restore->reader.entry;
+	const struct place *linked = restore->reader.target;
 	char target[PATH_MAX];
+	struct tree_node node = { entry_file_type(entry->kind) | entry->mode,
+		                  &entry->mtime,
+		                  entry->size,
+		                  .data = target,
+		                  .fill = fill_file,
+		                  .context = &restore->reader };
 
-	if (entry->kind == ENTRY_FILE)
-		return make_file(restore, dir_fd, err);
+	if (entry->kind == ENTRY_SYMLINK)
+		*(char *)mempcpy(target, entry->data, entry->data_size) = '\0';
 	if (entry->kind == ENTRY_DIRECTORY)
-		return make_directory(restore, dir_fd, name, err);
-	if (entry->kind == ENTRY_FIFO)
-		return mkfifoat(dir_fd, name, 0600) < 0 ? error_errno(err, "create") : 0;
-	*(char *)mempcpy(target, entry->data, entry->data_size) = '\0';
-	return symlinkat(target, dir_fd, name) < 0 ? error_errno(err, "create") : 0;
-}
-
-static int make_hard_link(struct restore *restore, int dir_fd, const char *name, struct error *err)
-{
-	const struct place *target = restore->reader.target;
-	int target_dir_fd = guide_go(&restore->link_guide, target->parent, err);
-
-	if (target_dir_fd < 0)
-		return -1;
-	return linkat(target_dir_fd, target->name, dir_fd, name, 0) < 0 ? error_errno(err, "link")
-	                                                                : 0;
-}
-
-static int set_mtime(int dir_fd, const char *name, struct timespec mtime, struct error *err)
-{
-	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, mtime };
-
-	if (utimensat(dir_fd, name, times, AT_SYMLINK_NOFOLLOW) < 0)
-		return error_errno(err, "set its time");
-	return 0;
-}
-
-/* A change of owner clears the set-id bits, so the mode comes after it. */
-static int set_attributes(const struct restore *restore, int dir_fd, const char *name,
-                          struct error *err)
-{
-	const struct entry *entry = &restore->reader.entry;
-
-	if (restore->must_chown && fchownat(dir_fd, name, restore->top.st_uid, restore->top.st_gid,
-	                                    AT_SYMLINK_NOFOLLOW) < 0)
-		return error_errno(err, "set its owner");
-	if (entry->kind != ENTRY_SYMLINK && fchmodat(dir_fd, name, entry->mode, 0) < 0)
-		return error_errno(err, "set its mode");
-	return entry->kind == ENTRY_DIRECTORY ? 0 : set_mtime(dir_fd, name, entry->mtime, err);
+		*LIST_ADD(&restore->arena, &restore->directories) =
+			(struct dated){ restore->reader.kept, entry->mode, entry->mtime };
+	if (entry->kind == ENTRY_HARD_LINK) {
+		node.hard_link = linked->name;
+		node.hard_link_dir_fd = guide_go(&restore->link_guide, linked->parent, err);
+		if (node.hard_link_dir_fd < 0)
+			return -1;
+	}
+	return tree_writer_put(&restore->writer, dir_fd, name, &node, err);
 }
 
 static int remember(struct restore *restore, int dir_fd, const char *name, struct error *err)
@@ -140,9 +86,7 @@ static int restore_entry(struct restore *restore, struct error *err)
 
 	if (dir_fd < 0)
 		return -1;
-	if (entry->kind == ENTRY_HARD_LINK ? make_hard_link(restore, dir_fd, name, err) < 0
-	                                   : make_entry(restore, dir_fd, name, err) < 0 ||
-	                                             set_attributes(restore, dir_fd, name, err) < 0)
+	if (put_entry(restore, dir_fd, name, err) < 0)
 		return err->errnum == EEXIST
 		               ? error_set(err, ERROR_INVALID,
 		                           "a bind hides this saved file; bind elsewhere")
@@ -150,12 +94,16 @@ static int restore_entry(struct restore *restore, struct error *err)
 	return remember(restore, dir_fd, name, err);
 }
 
-static int date_directories(struct restore *restore, struct error *err)
+static int finish_directories(struct restore *restore, struct error *err)
 {
 	for (size_t i = 0; i < restore->directories.count; i++) {
 		const struct dated *directory = &restore->directories.items[i];
+		const struct tree_node node = { directory->mode, .mtime = &directory->mtime };
 		int fd = guide_go(&restore->guide, directory->place, err);
-		if (fd < 0 || set_mtime(fd, ".", directory->mtime, err) < 0)
+
+		if (fd >= 0 && tree_writer_finish_directory(&restore->writer, fd, &node) < 0)
+			fd = error_errno(err, "set its mode and time");
+		if (fd < 0)
 			return place_blame(directory->place, err);
 	}
 	return 0;
@@ -164,6 +112,7 @@ static int date_directories(struct restore *restore, struct error *err)
 static void restore_free(struct restore *restore)
 {
 	reader_close(&restore->reader);
+	tree_writer_close(&restore->writer);
 	guide_close(&restore->guide);
 	guide_close(&restore->link_guide);
 	stamp_free(&restore->page_stamp);
@@ -176,19 +125,21 @@ int restore_workspace(int workspace_fd, struct object_store *vault, const struct
 	__attribute__((cleanup(restore_free))) struct restore restore = {
 		.guide = { .top_fd = workspace_fd, .fd = -1 },
 		.link_guide = { .top_fd = workspace_fd, .fd = -1 },
+		.writer = { .top_fd = workspace_fd, .policy.replace = REPLACE_NOTHING },
 		.memos = memos,
 	};
+	struct stat top;
 	int more;
 
-	if (fstat(workspace_fd, &restore.top) < 0)
+	if (fstat(workspace_fd, &top) < 0)
 		return error_errno(err, "stat the workspace");
-	restore.must_chown = restore.top.st_uid != geteuid();
+	restore.writer.policy.owner = top.st_uid != geteuid() ? &top : NULL;
 	if (reader_open(vault, snapshot, &restore.reader, err) < 0)
 		return -1;
 	while ((more = reader_next(&restore.reader, err)) > 0)
 		if (restore_entry(&restore, err) < 0)
 			return place_blame(&restore.reader.entry.place, err);
-	if (more < 0 || date_directories(&restore, err) < 0)
+	if (more < 0 || finish_directories(&restore, err) < 0)
 		return -1;
 	memos_seal(memos, workspace_fd);
 	return 0;

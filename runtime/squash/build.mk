@@ -1,1 +1,1 @@
-$(call program,tuckbox-squash,runtime/squash/main.c,squash base,squashfuse fuse3 libseccomp libcap)
+$(call program,tuckbox-squash,runtime/squash/main.c,squash files base,squashfuse fuse3 libseccomp libcap)

@@ -1,18 +1,14 @@
 /* unpack.c - going through a whole volume, to check it or to copy it into a directory. */
 #include "squash/unpack.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/file.h"
-#include "base/tree.h"
 #include "base/units.h"
+#include "files/tree_writer.h"
 #include "squash/listing.h"
-
-/* Holds one name of each file that has several, since the first may lie in a closed directory. */
-#define LINK_POOL ".tuckbox-links"
 
 enum { CHUNK_BYTES = SQUASHFS_FILE_MAX_SIZE };
 
@@ -25,7 +21,8 @@ struct walk {
 	char *chunk;
 	uint64_t entries, bytes;
 	unsigned depth;
-	int pool_fd;
+	struct node file; /* the one that is being unpacked */
+	struct tree_writer writer;
 };
 
 static bool seen_before(struct walk *walk, const struct node *node)
@@ -155,66 +152,45 @@ int unpack_check(struct volume *volume, struct error *err)
 	return measure(volume, &bytes, err) < 0 ? -1 : walk_volume(&walk, -1, &root, err);
 }
 
-#define TIMES_OF(node) ((struct timespec[]){ { (node)->mtime, 0 }, { (node)->mtime, 0 } })
-
-static int set_attributes(int fd, const struct node *node, struct error *err)
+static int fill_file(void *context, int fd, struct error *err)
 {
-	if (fchmod(fd, node->mode & ~(mode_t)S_IFMT) < 0 || futimens(fd, TIMES_OF(node)) < 0)
-		return error_errno(err, "set the mode and time of an unpacked file");
-	return 0;
+	struct walk *walk = context;
+
+	return copy_content(walk, &walk->file, fd, err);
 }
 
-static int make_directory(struct walk *walk, int dir_fd, const char *name, const struct node *node,
-                          struct error *err)
+static int finish_directory(struct walk *walk, int fd, const struct node *node, struct error *err)
 {
-	AUTO_CLOSE int fd = -1;
+	const struct tree_node directory = { node->mode,
+		                             .mtime = &(struct timespec){ node->mtime, 0 } };
 
-	if (mkdirat(dir_fd, name, 0700) == 0)
-		fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (fd < 0)
-		return error_errno(err, "unpack a directory of the image");
-	return walk_directory(walk, fd, node, err) < 0 ? -1 : set_attributes(fd, node, err);
-}
-
-static int make_file(struct walk *walk, int dir_fd, const char *name, const struct node *node,
-                     struct error *err)
-{
-	AUTO_CLOSE int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return error_errno(err, "unpack a file of the image");
-	return copy_content(walk, node, fd, err) < 0 ? -1 : set_attributes(fd, node, err);
-}
-
-static int make_link(struct walk *walk, int dir_fd, const char *name, const struct node *node,
-                     struct error *err)
-{
-	if (node_read_link(walk->volume, node, walk->chunk, err) < 0)
-		return -1;
-	if (symlinkat(walk->chunk, dir_fd, name) < 0 ||
-	    utimensat(dir_fd, name, TIMES_OF(node), AT_SYMLINK_NOFOLLOW) < 0)
-		return error_errno(err, "unpack a link of the image");
+	if (tree_writer_finish_directory(&walk->writer, fd, &directory) < 0)
+		return error_errno(err, "set the mode and time of an unpacked directory");
 	return 0;
 }
 
 static int unpack_node(struct walk *walk, int dir_fd, const char *name, const struct node *node,
                        bool again, struct error *err)
 {
-	int (*make)(struct walk *, int, const char *, const struct node *, struct error *) =
-		S_ISREG(node->mode) ? make_file : make_link;
-	char pooled[16];
+	const struct tree_node entry = {
+		node->mode,          &(struct timespec){ node->mtime, 0 },
+		.data = walk->chunk, .fill = fill_file,
+		.context = walk,     .inode = node->links > 1 ? node->number : 0
+	};
 
-	if (S_ISDIR(node->mode))
-		return make_directory(walk, dir_fd, name, node, err);
-	if (node->links < 2)
-		return make(walk, dir_fd, name, node, err);
-
-	snprintf(pooled, sizeof(pooled), "%u", (unsigned)node->number);
-	if (!again && make(walk, walk->pool_fd, pooled, node, err) < 0)
+	(void)again;
+	walk->file = *node;
+	if (S_ISLNK(node->mode) && node_read_link(walk->volume, node, walk->chunk, err) < 0)
 		return -1;
-	if (linkat(walk->pool_fd, pooled, dir_fd, name, 0) < 0)
-		return error_errno(err, "unpack a hard link of the image");
-	return 0;
+	if (tree_writer_put(&walk->writer, dir_fd, name, &entry, err) < 0)
+		return error_wrap(err, "unpack the image");
+	if (!S_ISDIR(node->mode))
+		return 0;
+
+	AUTO_CLOSE int fd = openat(dir_fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(err, "unpack a directory of the image");
+	return walk_directory(walk, fd, node, err) < 0 ? -1 : finish_directory(walk, fd, node, err);
 }
 
 static int check_room(struct volume *volume, int dir_fd, struct error *err)
@@ -236,21 +212,16 @@ static int check_room(struct volume *volume, int dir_fd, struct error *err)
 
 int unpack_into(struct volume *volume, int dir_fd, struct error *err)
 {
-	AUTO_CLOSE int pool_fd = -1;
+	struct walk walk = { .volume = volume,
+		             .visit = unpack_node,
+		             .writer = { .top_fd = dir_fd, .policy.replace = REPLACE_NOTHING } };
 	struct node root = { 0 };
+	int status =
+		check_room(volume, dir_fd, err) < 0 ? -1 : walk_volume(&walk, dir_fd, &root, err);
 
-	if (check_room(volume, dir_fd, err) < 0)
+	tree_writer_close(&walk.writer);
+	if (status < 0 || finish_directory(&walk, dir_fd, &root, err) < 0)
 		return -1;
-	if (mkdirat(dir_fd, LINK_POOL, 0700) == 0)
-		pool_fd = openat(dir_fd, LINK_POOL, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (pool_fd < 0)
-		return error_errno(err, "unpack the image");
-
-	struct walk walk = { .volume = volume, .visit = unpack_node, .pool_fd = pool_fd };
-	if (walk_volume(&walk, dir_fd, &root, err) < 0 || tree_remove(dir_fd, LINK_POOL, err) < 0)
-		return -1;
-	if (set_attributes(dir_fd, &root, err) < 0)
-		return -1;
-	/* The caller names the copy as whole next, and that must not outlast a crash alone. */
+	/* The caller marks the copy as complete next, so its data must be on the disk first. */
 	return syncfs(dir_fd) < 0 ? error_errno(err, "sync the unpacked image") : 0;
 }

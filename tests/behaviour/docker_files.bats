@@ -129,7 +129,7 @@ listing() {
 	head -c 100k /dev/zero >file
 	tar -c file | head -c 50k >cut.tar
 	run -1 docker cp - limits:/ <cut.tar
-	assert_contains "$output" "no whole tar"
+	assert_contains "$output" "not a whole tar"
 	assert_equal "$(docker exec limits sh -c 'cat /file; ls -A / | grep -c tuckbox-[0-9a-f]; true' | xargs)" "whole 0"
 
 	run -1 docker cp limits:/proc/version .

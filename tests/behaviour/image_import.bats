@@ -104,15 +104,54 @@ hostile() {
 	mkdir outside && echo safe >outside/file
 	up=../../../../../../../../../../../..$PWD/outside
 	hostile "with '..'" "f:a/$up/new=x"
-	hostile "an absolute path" "f:$PWD/outside/new=x"
 	hostile "leads outside the image" "l:link=$PWD/outside" f:link/file=x
-	hostile "leads outside the image" "l:link=/" "f:link$PWD/outside/.wh.file"
-	hostile "which is outside the image" "l:link=$up"
-	hostile "with '..'" "h:link=$up/file"
-	hostile "which is outside the image" "l:link=$PWD/outside" h:twin=link/file
+	hostile "leads outside the image" "l:link=$up" f:link/file=x
+	hostile "no file of the destination" "h:link=$up/file"
+	hostile "no file of the destination" "l:link=$PWD/outside" h:twin=link/file
 	hostile "a whiteout must name a file" f:a/.wh...
-	hostile "no device" c:dev/sda
 	hostile "more than 128 directories deep" "f:$(printf 'd/%.0s' {1..128})file=x"
+}
+
+@test "absolute names, devices and links that climb too far are taken as Docker takes them" {
+	mkdir outside && echo safe >outside/file
+	assemble layer 1.tar busybox f:was-file=1
+	assemble layer 2.tar d:/ d:/ko-app f:/ko-app/main=main h:/ko-app/twin=/ko-app/main \
+		c:dev/sda h:dev/alias=dev/sda c:was-file l:ko-app/up=../../ko-app/main \
+		h:ko-app/third=../ko-app/main l:top=../.. f:top/through=through l:abs=/ko-app f:abs/more=more \
+		"f:$PWD/outside/new=inside" "f:top$PWD/outside/.wh.file"
+	container saved saved.tar 1.tar 2.tar
+	tuckbox image import saved.tar x
+	run -0 tuckbox exec x -- sh -c 'cd /ko-app; cat twin up third /through more; test ! -e /was-file'
+	assert_output mainmainmainthroughmore
+	refute_contains "$(files_of x)" sda
+	assert_contains "$(files_of x)" "${PWD#/}/outside/new"
+	assert_equal "$(ls outside) $(<outside/file)" "file safe"
+}
+
+# chosen ARGUMENT...: the platform and tag of the image that such an import takes.
+chosen() {
+	tuckbox image import "$@" >/dev/null
+	unsquashfs -cat "$(blob_of "$2")" platform
+}
+
+# bats test_tags=user-only
+@test "a layout's image is chosen by variant and by tag, and its SBOMs are passed over" {
+	assemble layer 1.tar f:text=1
+	assemble oci arm --label --arch arm/v5,arm/v6,arm/v7,arm/v8 1.tar
+	assert_equal "$(chosen arm a --arch armhf), $(chosen arm b --arch linux/arm/v6)" \
+		"arm/v7 latest, arm/v6 latest"
+	assemble oci flat --label --flat --arch arm/v5,arm/v6 1.tar
+	assert_equal "$(chosen flat c --arch armhf)" "arm/v6 latest"
+
+	container oci sbom --label --sbom --tag team/app:1 1.tar
+	run -0 tuckbox image import sbom --json
+	assert_json 'map(.name) == ["team/app:1"]'
+
+	container oci tags --label --tag 3.1 --tag latest --tag edge 1.tar
+	assert_equal "$(chosen tags app:3.1), $(chosen tags app), $(chosen tags edge)" \
+		"$(native_arch) 3.1, $(native_arch) latest, $(native_arch) edge"
+	run -125 tuckbox image import tags app:4
+	assert_contains "$output" "3 images (3.1, latest, edge)"
 }
 
 @test "a link in an earlier layer never leads a later one outside" {

@@ -39,6 +39,54 @@ teardown() {
 	tuckbox run bash 'test -s /opt/big' --copy big:/opt/big --writable
 }
 
+# meanwhile HOST_COMMANDS SCRIPT OPTION...: the host's commands run while the script does.
+meanwhile() {
+	mkfifo "$BATS_TEST_TMPDIR"/{started,resume}
+	(
+		exec 5>"$BATS_TEST_TMPDIR/resume"
+		read -r <"$BATS_TEST_TMPDIR/started"
+		eval "$1"
+	) 3>&- &
+	tuckbox run bash "echo; read -r; $2" "${@:3}" <"$BATS_TEST_TMPDIR/resume" >"$BATS_TEST_TMPDIR/started"
+}
+
+@test "--copy . --out . writes back only the program's changes, and keeps the host's" {
+	mkdir gone sub
+	for name in host program both alike deleted quiet gone/file sub/both; do echo old >$name; done
+	chmod 664 quiet
+	echo earlier >both.tuckbox-conflict
+	before=$(stat -c '%i %a %z' quiet)
+	run -0 meanwhile 'echo host | tee host both sub/both fresh dir; echo same >alike; rm -r deleted gone' \
+		'mkdir dir; echo program | tee both sub/both fresh dir/file >/dev/null; echo same >alike
+		touch -r program /tmp/time; echo new >program; touch -r /tmp/time program' --copy . --out .
+	assert_equal "$(grep -r '' . | LC_ALL=C sort | xargs)" "./alike:same \
+./both.tuckbox-conflict-2:program ./both.tuckbox-conflict:earlier ./both:host \
+./dir.tuckbox-conflict/file:program ./dir:host ./fresh.tuckbox-conflict:program ./fresh:host \
+./host:host ./program:new ./quiet:old ./sub/both.tuckbox-conflict:program ./sub/both:host"
+	[[ ! -e gone ]]
+	assert_equal "$(stat -c '%i %a %z' quiet)" "$before"
+	assert_contains "$output" "sub/both also changed on the host and was kept"
+	assert_equal "$(grep -c 'also changed' <<<"$output")" 4
+}
+
+# bats test_tags=user-only
+@test "--out replaces what earlier runs left, hard links too, with no conflict" {
+	for text in one two; do
+		run -0 tuckbox run bash "echo $text >a; ln a b" --out out --json
+		assert_json '.notices == []'
+	done
+	assert_equal "$(ls -Am out) $(<out/b) $(stat -c %h out/b)" "a, b two 2"
+}
+
+# bats test_tags=root-only
+@test "--out onto a disk that fills keeps the old file whole" {
+	mkdir out
+	run -0 unshare -m sh -c 'mount -t tmpfs -o size=1m none out && echo old >out/file
+		tuckbox run bash "head -c 2M /dev/urandom >file" --out out; echo "$? $(ls -A out) $(head -c 9 out/file)"'
+	assert_contains "$output" "No space left"
+	assert_equal "${lines[-1]}" "125 file old"
+}
+
 @test "--out follows no link that a program made, in this run or the last" {
 	mkdir victim
 	echo secret >victim/file

@@ -10,43 +10,42 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "fuzz.h"
+#include "image/archive/layer.h"
 #include "image/bundle.h"
-#include "image/layer_extract.h"
 
 enum { MAX_BYTES = 512, MAX_CLIMB = 4 };
 
 #define ROOT "1/2/3/4/root"
 
-static void add_entry(struct layer_extract *graft, struct arena *arena, const char *top, char *line)
+static void add_entry(struct layer *layer, struct arena *arena, const char *top, char *line)
 {
 	const char kind = *strsep(&line, " "), *path = strsep(&line, " "),
 		   *target = line ? line : "";
-	struct place place;
 	struct error err;
 
 	path = path && *path == '/' ? arena_format(arena, "%s%s", top, path) : path;
 	target = *target == '/' ? arena_format(arena, "%s%s", top, target) : target;
-	if (!path || layer_extract_locate(graft, arena, path, &place, &err) < 0 ||
-	    layer_extract_whiteout(graft, &place, &err) != 0)
-		return;
-	if (kind == 'd')
-		layer_extract_directory(graft, &place, 0, &err);
-	else if (kind == 'l')
-		layer_extract_symlink(graft, &place, target, &err);
-	else if (kind == 'h')
-		layer_extract_hard_link(graft, &place, target, &err);
-	else
-		close_slot(&(int){ layer_extract_file(graft, &place, 0, &err) });
+	const struct tree_node node = { .mode = kind == 'd'   ? S_IFDIR
+		                                : kind == 'l' ? S_IFLNK
+		                                : kind == 'c' ? S_IFCHR
+		                                              : S_IFREG,
+		                        .data = target,
+		                        .hard_link = kind == 'h' ? target : NULL };
+	if (path)
+		layer_add(layer, path, &node, &err);
 }
 
 static void add_layers(struct arena *arena, const char *top, int root_fd, char *text)
 {
-	struct budget budget = budget_start(0);
+	struct unpack_budget budget = unpack_budget_start(0);
+	struct layer_target target = { .root_fd = root_fd, .budget = &budget };
 
 	while (text) {
-		AUTO_GRAFT struct layer_extract graft = layer_extract_start(root_fd, &budget);
+		AUTO_LAYER struct layer layer;
+
+		layer_open(&target, &layer);
 		for (char *line; (line = strsep(&text, "\n")) && *line;)
-			add_entry(&graft, arena, top, line);
+			add_entry(&layer, arena, top, line);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include "catalog/reference.h"
 #include "fuzz.h"
-#include "image/container.h"
+#include "image/archive/container.h"
 
 static void try_name(struct arena *arena, const char *text)
 {

@@ -18,8 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (file_write_fd(fd, data, size) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
 	    tree_builder_open("/dev/shm", 4 << 20, &draft, &err) < 0)
 		abort();
-	if (tar_import(fd, &draft, &err) < 0)
+	if (tar_import(fd, &draft, &err) < 0) {
+		if (err.kind == ERROR_SYSTEM) /* the confined decoder has crashed */
+			abort();
 		return 0;
+	}
 	memory_vault_open(&memory);
 	if (tree_builder_write(&draft, &memory.vault, &revision, &err) < 0 ||
 	    reader_verify(&memory.vault, &revision.snapshot, &err) < 0)

@@ -7,11 +7,9 @@
 
 static struct error err;
 
-static int copy(uint64_t most_bytes)
+static int copy(uint64_t max_bytes)
 {
-	const struct copy_rules rules = { .owner = (uid_t)-1,
-		                          .most_bytes = most_bytes,
-		                          .untrusted = true };
+	const struct copy_rules rules = { .max_bytes = max_bytes, .untrusted = true };
 	AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
 
 	return copy_tree(here, "from", here, "to", &rules, &err);

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "catalog/reference.h"
-#include "image/budget.h"
+#include "image/archive/budget.h"
 #include "image/debian.h"
 #include "image/recipe.h"
 #include "image/store.h"
@@ -109,17 +109,17 @@ static void a_false_description_is_refused(void **state)
 
 static void the_budget_grows_with_the_input_up_to_a_cap(void **state)
 {
-	struct budget budget = budget_start(0);
+	struct unpack_budget budget = unpack_budget_start(0);
 	struct error err;
 
-	assert_fails(budget_spend(&budget, 600 << 20, &err), "512M");
-	budget_earn(&budget, 1 << 20);
-	assert_ok(budget_spend(&budget, 600 << 20, &err));
-	budget_earn(&budget, UINT64_MAX);
-	assert_fails(budget_spend(&budget, UINT64_MAX, &err), "32G");
+	assert_fails(unpack_budget_spend(&budget, 600 << 20, &err), "512M");
+	unpack_budget_earn(&budget, 1 << 20);
+	assert_ok(unpack_budget_spend(&budget, 600 << 20, &err));
+	unpack_budget_earn(&budget, UINT64_MAX);
+	assert_fails(unpack_budget_spend(&budget, UINT64_MAX, &err), "32G");
 
-	budget = budget_start(UINT64_MAX);
-	while (budget_spend(&budget, 0, &err) == 0 && budget.entries < 5000000)
+	budget = unpack_budget_start(UINT64_MAX);
+	while (unpack_budget_spend(&budget, 0, &err) == 0 && budget.entries < 5000000)
 		continue;
 	assert_contains(err.text, "4000000 entries");
 }
@@ -179,14 +179,14 @@ static void a_pin_keeps_an_image_while_its_holder_exists(void **state)
 
 	put(".", "file", "abc");
 	put(".", "holder", "");
-	assert_ok(store_add(&paths, &image, &(struct strings){ &name, 1 }, NULL, &err));
+	assert_ok(image_store_add(&paths, &image, &(struct strings){ &name, 1 }, NULL, &err));
 	assert_ok(catalog_find(&arena, &paths, "box:latest", &image, &err));
 	assert_ok(catalog_pin(&paths, &image, holder, &err));
-	assert_ok(store_remove(&arena, &paths, name, &removed, &err));
+	assert_ok(image_store_remove(&arena, &paths, name, &removed, &err));
 	assert_ok(catalog_find(&arena, &paths, "sha256:" DIGEST, &image, &err));
 
 	unlink(holder);
-	AUTO_CLOSE int store_fd = store_lock(&paths, LOCK_EX, &err);
+	AUTO_CLOSE int store_fd = image_store_lock(&paths, LOCK_EX, &err);
 	assert_ok(sweep_store(&paths, store_fd, "", &err));
 	assert_fails(catalog_find(&arena, &paths, "sha256:" DIGEST, &image, &err), "no image");
 }

@@ -17,7 +17,7 @@ static int put(const char *paths, struct error *err)
 	for (size_t i = 0; i < names.count; i++)
 		*LIST_ADD(&arena, &files) =
 			(struct parcel){ names.items[i], .size = 1, .data = "x" };
-	return transfer_put(dir_fd, &files, 0, err);
+	return transfer_put(dir_fd, &files, NULL, err);
 }
 
 static void assert_collects(const char *wanted, uint32_t max_depth, const char *paths)
@@ -45,13 +45,13 @@ static void paths_and_patterns_choose_files(void **state)
 	assert_collects(".", 1, "[x] a ab z.png");
 }
 
-static void a_failed_write_leaves_the_old_and_no_draft(void **state)
+static void a_failed_write_leaves_the_old_and_no_temporary_file(void **state)
 {
 	struct stat seen;
 	struct error err;
 
 	assert_ok(put("d/script", &err));
-	assert_fails(put("d", &err), "d: write: Is a directory");
+	assert_fails(put("d", &err), "write d: Is a directory");
 	assert_collects(".", 0, "d d/script");
 	assert_int_equal(chmod("d/script", 0750), 0);
 	assert_ok(put("d/script", &err));
@@ -116,7 +116,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		unit_test_in_scratch(paths_and_patterns_choose_files),
-		unit_test_in_scratch(a_failed_write_leaves_the_old_and_no_draft),
+		unit_test_in_scratch(a_failed_write_leaves_the_old_and_no_temporary_file),
 		unit_test_in_scratch(too_many_files_are_cut_and_said_to_be),
 		cmocka_unit_test(any_bytes_survive_json),
 		cmocka_unit_test(base64_is_read_as_tools_write_it),

@@ -115,11 +115,11 @@ static int pass_through(int from_fd, int to_fd, struct error *err)
 {
 	char chunk[1 << 16];
 
-	for (int64_t total = 0; total <= TAR_MAX_BYTES;) {
+	for (uint64_t total = 0; total <= TAR_MAX_BYTES;) {
 		ssize_t got = TEMP_FAILURE_RETRY(read(from_fd, chunk, sizeof(chunk)));
 		if (got <= 0 || file_write_fd(to_fd, chunk, (size_t)got) < 0)
 			return got == 0 ? 0 : error_errno(err, "copy the archive");
-		total += got;
+		total += (uint64_t)got;
 	}
 	return error_set(err, ERROR_REFUSED, "an archive is at most %d GiB",
 	                 (int)(TAR_MAX_BYTES >> 30));
@@ -167,7 +167,7 @@ static int empty_spool(const struct copy *copy, struct error *err)
 		return pass_through(copy->spool_fd, STDOUT_FILENO, err);
 
 	AUTO_CLOSE int dir_fd = open_host_dir(copy->to_dir, err);
-	return dir_fd < 0 ? -1 : tar_unpack(copy->spool_fd, dir_fd, ".", TAR_ON_HOST, err);
+	return dir_fd < 0 ? -1 : tar_unpack(copy->spool_fd, dir_fd, ".", LINKS_REFUSED, err);
 }
 
 static int run(struct copy *copy, char *const *argv, struct error *err)

@@ -1,16 +1,14 @@
 /* owner.c - creating files in a container from outside. */
 #include "docker/container/owner.h"
 
-#include <limits.h>
 #include <linux/securebits.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "files/tree_writer.h"
 
 /* A chown afterwards would not do: root's id has no meaning in an idmapped volume. */
 int owner_act_as(const struct sandbox *sandbox, struct error *err)
@@ -49,26 +47,10 @@ int owner_become(const struct sandbox *sandbox, struct error *err)
 
 int owner_make_dirs(int root_fd, const char *path)
 {
-	AUTO_CLOSE int fd = file_open_in_root(root_fd, path, O_PATH | O_DIRECTORY, 0);
-	char parent[PATH_MAX];
+	AUTO_TREE_WRITER struct tree_writer writer = { .top_fd = root_fd,
+		                                       .policy.links = LINKS_IN_ROOT };
+	struct error err;
+	int fd = tree_writer_open_directory(&writer, path, &err);
 
-	if (fd >= 0 || errno != ENOENT)
-		return take_fd(&fd);
-	snprintf(parent, sizeof(parent), "/%s", path);
-	fd = file_open_in_root(root_fd, "/", O_PATH | O_DIRECTORY, 0);
-	for (char *name = parent + 1, *end; fd >= 0 && *name; name = end + (*end == '/')) {
-		AUTO_CLOSE int parent_fd = take_fd(&fd);
-		char after = *(end = strchrnul(name, '/'));
-		mode_t mask = umask(0);
-
-		*end = '\0';
-		int failure =
-			mkdirat(parent_fd, name, 0755) < 0 && errno != EEXIST ? errno : ENOENT;
-		umask(mask);
-		fd = file_open_in_root(root_fd, parent, O_PATH | O_DIRECTORY, 0);
-		if (fd < 0 && errno == ENOENT)
-			errno = failure;
-		*end = after;
-	}
-	return take_fd(&fd);
+	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }

@@ -10,5 +10,5 @@ void owner_leave(void);
 /* Also lets this process past the modes of the container's files. There is no way back. */
 int owner_become(const struct sandbox *sandbox, struct error *err);
 
-/* mkdir -p, and open as O_PATH. Links resolve as if root_fd were the root. Sets errno. */
+/* mkdir -p, and open as O_PATH. Links resolve as if root_fd were the root. */
 int owner_make_dirs(int root_fd, const char *path);

@@ -1,28 +1,25 @@
-/* tar.h - trees to and from tar, where both the tree and the archive may hold traps.
+/* tar.h - the archives of `docker cp`, where both the tree and the archive may hold traps.
  *
  * Owners are not carried, nor are devices, sockets and the setuid and setgid bits. /proc is neither
- * read nor written. Its callers link libarchive. */
+ * read nor written. Its callers link what the tar reader needs. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "files/tree_writer.h"
 
-#include "base/error.h"
-
-#define TAR_MAX_BYTES ((int64_t)8 << 30)
+#define TAR_MAX_BYTES (UINT64_C(8) << 30)
 enum { TAR_MAX_ENTRIES = 1000000 };
+
+struct tar_usage {
+	uint64_t bytes, entries;
+};
+
+/* Counts one entry of that size against the limits of one copy. */
+int tar_count(struct tar_usage *usage, uint64_t bytes, struct error *err);
 
 /* Writes `name` in dir_fd, and all below it, as `archived_name`. Follows no link. */
 int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd,
              struct error *err);
 
-/* In a container a link may stand for a directory of the archive, as /bin does. On the host it may
- * not, since an earlier copy could have brought it. There, each directory must have its entry. */
-enum tar_side { TAR_IN_CONTAINER, TAR_ON_HOST };
-
-/* Unpacks a tar, which may be compressed, into the directory `base`. Links resolve as if root_fd
- * were the root, and no file that exists is written through. */
-int tar_unpack(int in_fd, int root_fd, const char *base, enum tar_side side, struct error *err);
-
-/* Whether `fd` lies in a /proc. */
-bool tar_shuns(int fd);
+/* Unpacks a tar into the directory `base` below root_fd, and replaces each file atomically. On the
+ * host, links must be refused: an earlier copy could have brought them. */
+int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links, struct error *err);

@@ -2,9 +2,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/statfs.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
@@ -17,15 +15,8 @@ struct packer {
 	struct archive_entry_linkresolver *links;
 	const char *archived_name;
 	struct buffer path; /* of the directory that the walk is in, with a final slash */
-	int64_t bytes, entries;
+	struct tar_usage usage;
 };
-
-bool tar_shuns(int fd)
-{
-	struct statfs system;
-
-	return fstatfs(fd, &system) < 0 || system.f_type == PROC_SUPER_MAGIC;
-}
 
 static int write_failed(const struct packer *packer, struct error *err)
 {
@@ -69,12 +60,8 @@ static int write_entry(struct packer *packer, const struct tree_entry *entry, st
 	archive_entry_linkify(packer->links, &header, &deferred);
 
 	bool has_content = S_ISREG(entry->stat.st_mode) && !archive_entry_hardlink(header);
-	if (++packer->entries > TAR_MAX_ENTRIES ||
-	    (has_content && entry->stat.st_size > TAR_MAX_BYTES - packer->bytes))
-		return error_set(err, ERROR_REFUSED,
-		                 "one copy takes at most %d GiB and %d files; copy it in parts",
-		                 (int)(TAR_MAX_BYTES >> 30), TAR_MAX_ENTRIES);
-	packer->bytes += has_content ? entry->stat.st_size : 0;
+	if (tar_count(&packer->usage, has_content ? (uint64_t)entry->stat.st_size : 0, err) < 0)
+		return -1;
 	if (archive_write_header(packer->archive, header) < ARCHIVE_WARN)
 		return write_failed(packer, err);
 	return has_content ? write_content(packer, entry, err) : 0;
@@ -107,7 +94,7 @@ static int enter(void *context, const struct tree_entry *entry, struct error *er
 	AUTO_CLOSE int dir_fd =
 		S_ISDIR(mode) ? openat(entry->dir_fd, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC)
 			      : -1;
-	if (dir_fd < 0 || tar_shuns(dir_fd)) {
+	if (dir_fd < 0 || tree_is_procfs(dir_fd)) {
 		packer->path.size = parent_size;
 		return TREE_SKIP;
 	}
@@ -128,7 +115,7 @@ int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd
 	archive_write_set_bytes_per_block(packer.archive, 1 << 16);
 	archive_write_set_bytes_in_last_block(packer.archive, 512);
 	archive_entry_linkresolver_set_strategy(packer.links, ARCHIVE_FORMAT_TAR_GNUTAR);
-	if (tar_shuns(dir_fd))
+	if (tree_is_procfs(dir_fd))
 		status = error_set(err, ERROR_REFUSED, "/proc cannot be copied; use exec and cat");
 	else if (archive_write_open_fd(packer.archive, out_fd) != ARCHIVE_OK)
 		status = write_failed(&packer, err);

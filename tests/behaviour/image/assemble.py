@@ -3,6 +3,9 @@
     assemble.py layer OUT ENTRY...
     assemble.py oci|saved OUT [--config JSON] [--arch ARCH,...] [--tag NAME]... LAYER...
 
+For oci, --label adds a file /platform with the architecture and the tag, --flat lists the platforms
+in index.json itself, and --sbom adds referrers.
+
 An entry is KIND:PATH[=VALUE]: f a file and its text, x the same with setuid, z a file of VALUE
 zeros, d a directory, l a symbolic link, h a hard link, c a character device, p a FIFO.
 `busybox` stands for a small system that is laid out as Alpine is.
@@ -74,11 +77,21 @@ def encode(value):
     return json.dumps(value).encode()
 
 
+def platform(arch: str) -> dict[str, str]:
+    return dict(zip(["os", "architecture", "variant"], ["linux", *arch.split("/")], strict=False))
+
+
+def label(text: str) -> bytes:
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as tar:
+        add(tar, "f", "platform", text.encode())
+    return data.getvalue()
+
+
 def configuration(args, arch, layers):
     return encode(
         {
-            "architecture": arch,
-            "os": "linux",
+            **platform(arch),
             "created": "2024-01-02T03:04:05.678Z",
             "config": json.loads(args.config),
             "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest(x)}" for x in layers]},
@@ -95,23 +108,35 @@ def oci(args, layers):
         sha = f"sha256:{digest(data)}"
         return {"mediaType": OCI + kind, "digest": sha, "size": len(data), **more}
 
-    def manifest(arch):
+    def manifest(arch, tag):
+        own = [*layers, label(f"{arch} {tag}")] if args.label else layers
         body = {
             "schemaVersion": 2,
             "mediaType": OCI + "manifest.v1+json",
-            "config": put("config.v1+json", configuration(args, arch, layers)),
-            "layers": [put("layer.v1.tar+gzip", gzip.compress(x, 1, mtime=0)) for x in layers],
+            "config": put("config.v1+json", configuration(args, arch, own)),
+            "layers": [put("layer.v1.tar+gzip", gzip.compress(x, 1, mtime=0)) for x in own],
         }
-        return put("manifest.v1+json", encode(body), platform={"os": "linux", "architecture": arch})
+        return put("manifest.v1+json", encode(body), platform=platform(arch))
 
-    platforms = {
-        "schemaVersion": 2,
-        "mediaType": OCI + "index.v1+json",
-        "manifests": [manifest(arch) for arch in args.arch.split(",")],
-    }
-    names = {"org.opencontainers.image.ref.name": args.tag[0] if args.tag else "latest"}
-    index = put("index.v1+json", encode(platforms), annotations=names)
-    Path(args.out, "index.json").write_bytes(encode({"schemaVersion": 2, "manifests": [index]}))
+    def referrers(subject):
+        """As oras attaches an SBOM, and as cosign does."""
+        spdx = {**put("", b'{"spdxVersion": "SPDX-2.3"}'), "mediaType": "application/spdx+json"}
+        empty = {**put("", b"{}"), "mediaType": "application/vnd.oci.empty.v1+json"}
+        bodies = [
+            {"config": empty, "artifactType": spdx["mediaType"], "subject": subject},
+            {"config": put("config.v1+json", b"{}")},
+        ]
+        return [put("manifest.v1+json", encode({**x, "layers": [spdx]})) for x in bodies]
+
+    listed = []
+    for tag in args.tag or ["latest"]:
+        images = [manifest(arch, tag) for arch in args.arch.split(",")]
+        if not args.flat:
+            inner = {"schemaVersion": 2, "mediaType": OCI + "index.v1+json", "manifests": images}
+            images = [put("index.v1+json", encode(inner))]
+        listed += referrers(images[0]) if args.sbom else []
+        listed += [{**x, "annotations": {"org.opencontainers.image.ref.name": tag}} for x in images]
+    Path(args.out, "index.json").write_bytes(encode({"schemaVersion": 2, "manifests": listed}))
     Path(args.out, "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')
 
 
@@ -137,6 +162,8 @@ def main():
     parser.add_argument("--config", default="{}")
     parser.add_argument("--arch", required=True)
     parser.add_argument("--tag", action="append")
+    for switch in "--label", "--flat", "--sbom":
+        parser.add_argument(switch, action="store_true")
     args = parser.parse_intermixed_args()
     layers = [Path(path).read_bytes() for path in args.layers]
     (oci if args.form == "oci" else saved)(args, layers)

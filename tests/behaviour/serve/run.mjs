@@ -53,7 +53,7 @@ test("no link leads a file in or out of the workspace", async () => {
   assert.match(files.big.omitted, /32M/);
 
   const put = (filesIn) => api.run(bash("cat file fifo", { session: "traps", filesIn }));
-  assertFailure(await put({ "dir/new": "x" }), 400, /dir is a file or a link/);
+  assertFailure(await put({ "dir/new": "x" }), 400, /dir is a symbolic link/);
   assertFailure(await put({ "../new": "x" }), 400, /may not hold \.\./);
   assertFailure(await put({ [secret]: "x" }), 400, /not a path in \/workspace/);
   assert.equal((await put({ file: "a", fifo: "b" })).body.stdout, "ab");

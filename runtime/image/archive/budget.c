@@ -1,5 +1,5 @@
 /* budget.c - how much an import may unpack. */
-#include "image/budget.h"
+#include "image/archive/budget.h"
 
 #include "base/units.h"
 
@@ -7,13 +7,13 @@
 
 enum { RATIO = 100, ENTRY_BYTES = 1024, MAX_ENTRIES = 4000000 };
 
-struct budget budget_start(uint64_t max_bytes)
+struct unpack_budget unpack_budget_start(uint64_t max_bytes)
 {
-	return (struct budget){ .allowed_bytes = max_bytes ? max_bytes : FREE_BYTES,
-		                .fixed = max_bytes > 0 };
+	return (struct unpack_budget){ .allowed_bytes = max_bytes ? max_bytes : FREE_BYTES,
+		                       .fixed = max_bytes > 0 };
 }
 
-void budget_earn(struct budget *budget, uint64_t input_bytes)
+void unpack_budget_earn(struct unpack_budget *budget, uint64_t input_bytes)
 {
 	if (budget->fixed)
 		return;
@@ -23,7 +23,7 @@ void budget_earn(struct budget *budget, uint64_t input_bytes)
 		budget->allowed_bytes += input_bytes * RATIO >> 20 << 20;
 }
 
-int budget_spend(struct budget *budget, uint64_t bytes, struct error *err)
+int unpack_budget_spend(struct unpack_budget *budget, uint64_t bytes, struct error *err)
 {
 	uint64_t left = budget->allowed_bytes - budget->spent_bytes;
 

@@ -1,12 +1,14 @@
 /* container.c - verifying a container image, and flattening it into one tree. */
-#include "image/container.h"
+#include "image/archive/container.h"
 
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/file.h"
-#include "image/layer.h"
+#include "files/tar_reader.h"
+#include "image/archive/layer.h"
+#include "image/hash.h"
 #include "image/transfer.h"
 
 enum { MAX_JSON_BYTES = 8 << 20, MAX_LAYERS = 512 };
@@ -129,6 +131,21 @@ int container_describe(struct arena *arena, const json_t *config, struct image *
 	return 0;
 }
 
+struct inflation {
+	struct unpack_budget budget; /* a copy: unpacking the layer pays again */
+	struct image_hash hash;
+};
+
+static int hash_inflated(void *context, uint64_t offset, const char *data, size_t size,
+                         struct error *err)
+{
+	struct inflation *inflation = context;
+
+	(void)offset;
+	image_hash_add(&inflation->hash, data, size);
+	return unpack_budget_spend(&inflation->budget, size, err);
+}
+
 /* `diff_id`, from the configuration, is the digest of the layer without its compression. */
 static int verify_layer(const struct container_source *source, const struct container_blob *layer,
                         const json_t *diff_id, int fd, struct error *err)
@@ -139,9 +156,13 @@ static int verify_layer(const struct container_source *source, const struct cont
 
 	if (!wanted || transfer(fd, -1, TRANSFER_ALL, &found, err) < 0)
 		return -1;
-	if (!layer->digest && strcmp(found.text, wanted) != 0 && lseek(fd, 0, SEEK_SET) == 0 &&
-	    layer_digest_inflated(fd, *source->budget, &found, err) < 0)
-		return error_wrap(err, "check the digest of %.200s", layer->path);
+	if (!layer->digest && strcmp(found.text, wanted) != 0 && lseek(fd, 0, SEEK_SET) == 0) {
+		struct inflation inflation = { *source->budget, image_hash_start() };
+
+		if (tar_decompress(fd, hash_inflated, &inflation, err) < 0)
+			return error_wrap(err, "check the digest of %.200s", layer->path);
+		found = image_hash_finish(&inflation.hash);
+	}
 	if (strcmp(found.text, wanted) != 0)
 		return fail_digest(layer->path, wanted, err);
 	return lseek(fd, 0, SEEK_SET) < 0 ? error_errno(err, "read %.200s", layer->path) : 0;
@@ -165,7 +186,7 @@ static int apply_layers(const struct container_source *source, const struct cont
 		struct stat info = { 0 };
 		AUTO_CLOSE int fd = open_blob(source, layer->path, &info, err);
 
-		budget_earn(source->budget, (uint64_t)info.st_size);
+		unpack_budget_earn(source->budget, (uint64_t)info.st_size);
 		if (fd < 0 ||
 		    verify_layer(source, layer, json_array_get(diff_ids, i), fd, err) < 0 ||
 		    layer_unpack(target, fd, err) < 0)

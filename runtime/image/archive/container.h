@@ -1,18 +1,17 @@
-/* container.h - a container image: a configuration and layers, in a directory that nobody vouches
- * for.
+/* container.h - a container image: a configuration and layers, in an untrusted directory.
  *
  * oci.c and saved.c read the two ways in which such a directory lists them. */
 #pragma once
 
 #include <jansson.h>
 
-#include "image/budget.h"
+#include "image/archive/budget.h"
 #include "image/job.h"
 
 struct container_source {
 	struct job *job;
 	int dir_fd;
-	struct budget *budget;
+	struct unpack_budget *budget;
 };
 
 struct container_blob {
@@ -22,6 +21,7 @@ struct container_blob {
 
 struct container {
 	struct strings names; /* normalised */
+	const char *ref;      /* as an OCI layout has it, often a bare tag; otherwise NULL or "" */
 	struct container_blob config;
 	struct {
 		struct container_blob *items;

@@ -1,12 +1,12 @@
 /* archive.c - telling what a tar file or a directory holds, and importing that. */
-#include "image/archive.h"
+#include "image/archive/archive.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "image/container.h"
-#include "image/layer.h"
+#include "image/archive/container.h"
+#include "image/archive/layer.h"
 
 int archive_check_support(struct error *err)
 {
@@ -14,28 +14,39 @@ int archive_check_support(struct error *err)
 	return 0;
 }
 
-static bool has_name(const struct container *container, const char *name)
+/* How well `name` picks the image: by a name that it carries, by being its bare tag, or by ending
+ * in that tag. 0 is not at all. */
+static int match_of(const struct container *container, const char *name)
 {
-	for (size_t i = 0; i < container->names.count; i++)
-		if (strcmp(container->names.items[i], name) == 0)
-			return true;
-	return false;
+	const char *colon = strrchr(basename(name), ':'), *ref = container->ref ?: "";
+
+	if (strings_has(&container->names, name))
+		return 3;
+	return strcasecmp(ref, name) == 0 ? 2 : strcmp(ref, colon ? colon + 1 : "latest") == 0;
 }
 
 static int import_chosen(const struct container_source *source, const struct containers *all,
                          const char *name, struct error *err)
 {
+	AUTO_BUFFER struct buffer known = { 0 };
+	struct container chosen = all->items[0];
+
 	for (size_t i = 0; i < all->count; i++) {
-		struct container chosen = all->items[i];
-		if (all->count > 1 && !has_name(&chosen, name))
-			continue;
-		chosen.names = (struct strings){ &name, 1 };
-		return container_import(source, &chosen, err);
+		const struct container *image = &all->items[i];
+		const char *label = image->names.count ? image->names.items[0] : image->ref ?: "";
+
+		buffer_format(&known, "%s%s", i ? ", " : "", *label ? label : "one with no name");
+		if (match_of(image, name) > match_of(&chosen, name))
+			chosen = *image;
 	}
-	return error_set(err, ERROR_INVALID,
-	                 "it holds %zu images and none is called '%s'; leave out the name to "
-	                 "import them all, or save one alone",
-	                 all->count, name);
+	if (all->count > 1 && !match_of(&chosen, name))
+		return error_set(
+			err, ERROR_INVALID,
+			"it holds %zu images (%.400s) and none is called '%s'; give one of "
+			"those names, or NAME:TAG for a tag",
+			all->count, known.data, name);
+	chosen.names = (struct strings){ &name, 1 };
+	return container_import(source, &chosen, err);
 }
 
 static int import_containers(const struct container_source *source, const struct containers *all,
@@ -79,7 +90,7 @@ static int store_root(struct job *job, const struct layer_target *target, const 
 
 int archive_import(struct job *job, int fd, const char *name, struct error *err)
 {
-	struct budget budget = budget_start(job->max_bytes);
+	struct unpack_budget budget = unpack_budget_start(job->max_bytes);
 	struct stat info;
 	const char *root;
 	AUTO_CLOSE int root_fd = job_open_directory(job, "root", &root, err);
@@ -93,7 +104,7 @@ int archive_import(struct job *job, int fd, const char *name, struct error *err)
 	bool is_directory = S_ISDIR(info.st_mode);
 	if (!is_directory) {
 		/* Layers that are compressed once more earn nothing for that. */
-		budget_earn(&budget, (uint64_t)info.st_size);
+		unpack_budget_earn(&budget, (uint64_t)info.st_size);
 		budget.fixed = true;
 		if (layer_unpack(&target, fd, err) < 0)
 			return -1;
@@ -106,7 +117,7 @@ int archive_import(struct job *job, int fd, const char *name, struct error *err)
 	if (!name)
 		return archive_fail_unnamed(err);
 
-	budget_earn(&budget, UINT64_MAX); /* a directory takes its room already */
+	unpack_budget_earn(&budget, UINT64_MAX); /* a directory cannot expand */
 	if (is_directory && layer_copy(&target, fd, err) < 0)
 		return -1;
 	return store_root(job, &target, root, name, err);

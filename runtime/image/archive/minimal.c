@@ -1,5 +1,5 @@
-/* archive_minimal.c - what takes the place of archive.c without libarchive and jansson. */
-#include "image/archive.h"
+/* minimal.c - what takes the place of archive.c without libarchive and jansson. */
+#include "image/archive/archive.h"
 
 int archive_check_support(struct error *err)
 {

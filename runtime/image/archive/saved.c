@@ -4,7 +4,7 @@
 
 #include "base/sha256.h"
 #include "catalog/reference.h"
-#include "image/container.h"
+#include "image/archive/container.h"
 
 /* A configuration is at HEX.json, sha256:HEX or blobs/sha256/HEX, where a layer may be too. */
 static const char *digest_in(struct arena *arena, const char *path)

@@ -1,0 +1,1 @@
+LEFT_OUT += $(if $(MINIMAL),$(wildcard runtime/files/tar_*.c))
