@@ -170,6 +170,9 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_strings(wire, &spec->layers);
 	wire_bool(wire, &spec->writable);
 	wire_text_or_null(wire, &spec->upper_dir);
+	wire_text_or_null(wire, &spec->root_bind.source);
+	if (spec->root_bind.source)
+		wire_mount(wire, &spec->root_bind);
 	WIRE_LIST(wire, &spec->mounts, wire_mount);
 	WIRE_LIST(wire, &spec->files, wire_file);
 	wire_text(wire, &spec->hostname);
@@ -183,7 +186,8 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_text_or_null(wire, &spec->prestart_file);
 	if (spec->prestart_file)
 		wire_command(wire, &spec->prestart);
-	wire->broken |= spec->layers.count == 0 || spec->layers.count > SPEC_MAX_LAYERS;
+	wire->broken |= (spec->layers.count == 0) != (spec->root_bind.source != NULL) ||
+	                spec->layers.count > SPEC_MAX_LAYERS;
 }
 
 void wire_pool(struct wire *wire, struct pool *pool)
