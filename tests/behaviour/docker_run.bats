@@ -187,7 +187,7 @@ load docker
 	assert_equal "$(field contested .Id)" "$(<ids)"
 }
 
-@test "a killed holder leaves an exited container that starts again with its files" {
+@test "a killed monitor leaves an exited container that starts again with its files" {
 	idle orphan
 	docker exec orphan touch /kept
 	kill -KILL "$(field orphan .State.Pid)"

@@ -35,9 +35,24 @@ static void check_body(struct store *store, const json_t *body)
 		return;
 	if (!json_equal(record, again))
 		abort();
-	mounts_resolve(store, record, &err);
-	resources_resolve(&store->arena, &store->settings, record, &limits, &rlimits, &err);
-	resources_log_bytes(&store->settings, record, &log_bytes, &err);
+
+	AUTO_CONTAINER struct container container = { .store = store,
+		                                      .path = "/nowhere",
+		                                      .dir_fd = -1 };
+	container_from_body(&store->arena, json_incref(record), &container);
+	mounts_resolve(&container, &err);
+	resources_resolve(&store->arena, &store->settings, &container.config, &limits, &rlimits,
+	                  &err);
+	resources_log_bytes(&store->settings, &container.config, &log_bytes, &err);
+
+	/* What is stored reads back as the same container. */
+	AUTO_CONTAINER struct container stored = CONTAINER_NONE;
+	json_auto_t *first = container_to_record(&container);
+	if (container_from_record(&store->arena, json_incref(first), &stored, &err) < 0)
+		abort();
+	json_auto_t *second = container_to_record(&stored);
+	if (!json_equal(first, second))
+		abort();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -64,8 +79,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	json_object_del(json_object_get(flags, "Client"), "EnvFiles");
 	json_object_del(json_object_get(flags, "Client"), "LabelFiles");
 	json_auto_t *body = cli_create_body(&store.arena, &cli, &err);
-	store.path = "/nowhere";
 	check_body(&store, body);
-	store.path = NULL;
 	return 0;
 }

@@ -7,10 +7,8 @@
 
 #include "docker/container/fields.h"
 #include "docker/container/system.h"
-#include "docker/container/transfer.h"
 
 enum { FINDS_CONTAINER = 1 << 0, READS_BODY = 1 << 1 };
-enum { UPLOAD_MAX_GIB = 8 };
 
 static const struct api_route {
 	const char *methods, *pattern;
@@ -48,70 +46,6 @@ static const struct api_route {
 	{ "POST", "/images/*/tag", api_image_tag, 0 },
 	{ "DELETE", "/images/*", api_image_remove, 0 },
 };
-
-int api_send_json(struct api_call *call, int status, json_t *document)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	if (!document)
-		return -1;
-	document_dump(&text, document, 0);
-	buffer_add_text(&text, "\n");
-	http_send(&call->request, status, JSON_TYPE, &text);
-	json_decref(document);
-	return 0;
-}
-
-int api_send_empty(struct api_call *call, int outcome, int status)
-{
-	if (outcome < 0)
-		return -1;
-	http_send_head(&call->request, status, "", 0);
-	return 0;
-}
-
-int api_send_line(const struct api_call *call, json_t *document)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	document_dump(&text, document, 0);
-	json_decref(document);
-	buffer_add_text(&text, "\n");
-	return http_send_chunk(&call->request, text.data, text.size);
-}
-
-static json_t *parse_object(const char *text, size_t size, const char *what, struct error *err)
-{
-	json_error_t mistake = { .text = "it must be an object" };
-	json_auto_t *parsed =
-		size ? json_loadb(text, size, JSON_DECODE_ANY, &mistake) : json_null();
-
-	if (json_is_object(parsed))
-		return json_incref(parsed);
-	if (parsed && document_is_zero(parsed))
-		return json_object();
-	error_set(err, ERROR_INVALID, "invalid JSON in %s: %s", what,
-	          parsed ? "it must be an object" : mistake.text);
-	return NULL;
-}
-
-json_t *api_filters(const struct api_call *call, struct error *err)
-{
-	const char *text = http_parameter(&call->request, "filters");
-
-	return parse_object(text, strlen(text), "filters", err);
-}
-
-int api_spool_body(struct api_call *call, struct error *err)
-{
-	AUTO_CLOSE int fd = transfer_spool(call->store, err);
-
-	if (fd < 0 ||
-	    http_read_body(&call->request, (int64_t)UPLOAD_MAX_GIB << 30, fd, NULL, err) < 0)
-		return -1;
-	lseek(fd, 0, SEEK_SET);
-	return take_fd(&fd);
-}
 
 int api_ping(struct api_call *call, struct error *err)
 {
@@ -169,11 +103,11 @@ static int dispatch(struct api_call *call, struct error *err)
 	AUTO_BUFFER struct buffer body = { 0 };
 	const struct api_route *route = find_route(call, err);
 
-	if (!route || store_open(call->store, err) < 0)
+	if (!route || container_store_open(call->store, err) < 0)
 		return -1;
 	if (!(route->traits & READS_BODY) &&
 	    (http_read_body(&call->request, HTTP_MAX_JSON_BYTES, -1, &body, err) < 0 ||
-	     !(call->body = parse_object(body.data, body.size, "the body", err))))
+	     !(call->body = api_parse_object(body.data, body.size, "the body", err))))
 		return -1;
 	if ((route->traits & FINDS_CONTAINER) &&
 	    container_find(call->store, call->subject, &call->container, err) < 0)
@@ -226,7 +160,7 @@ void api_serve(int fd)
 
 	while (serve_call(&connection))
 		while (waitpid(-1, NULL, WNOHANG) > 0)
-			continue; /* holders that earlier calls started */
+			continue; /* children of earlier calls */
 	http_await_reader(fd);
 	buffer_free(&connection.input);
 }

@@ -41,6 +41,9 @@ int api_send_empty(struct api_call *call, int outcome, int status);
 /* One line of a chunked body. Takes over `document`. */
 int api_send_line(const struct api_call *call, json_t *document);
 
+/* An empty text reads as {}. `what` names the text in an error. */
+json_t *api_parse_object(const char *text, size_t size, const char *what, struct error *err);
+
 /* The `filters` parameter. */
 json_t *api_filters(const struct api_call *call, struct error *err);
 
@@ -56,4 +59,4 @@ struct api_stream {
 
 /* Takes the connection over. `stream` is the context of the streams that it returns. */
 struct streams api_hijack(struct api_call *call, struct api_stream *stream, bool reads);
-int api_resize_order(struct api_call *call, const char *exec_id, struct error *err);
+int api_resize_terminal(struct api_call *call, const char *exec_id, struct error *err);

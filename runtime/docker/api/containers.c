@@ -29,14 +29,20 @@ static int refuse_parameters(const struct api_call *call, const char *names, str
 int api_list(struct api_call *call, struct error *err)
 {
 	json_auto_t *filters = api_filters(call, err);
+	AUTO_CONTAINERS struct containers found = { 0 };
 	int64_t limit = 0;
 
 	if (!filters || refuse_parameters(call, "since before", err) < 0)
 		return -1;
 	integer_parse(parameter(call, "limit"), &limit);
-	return api_send_json(call, 200,
-	                     listing_containers(call->store, http_switch(&call->request, "all"),
-	                                        limit, filters, err));
+	if (listing_containers(call->store, http_switch(&call->request, "all"), limit, filters,
+	                       &found, err) < 0)
+		return -1;
+
+	json_t *summaries = json_array();
+	for (size_t i = 0; i < found.count; i++)
+		json_array_append_new(summaries, container_to_summary(&found.items[i]));
+	return api_send_json(call, 200, summaries);
 }
 
 int api_create(struct api_call *call, struct error *err)
@@ -59,7 +65,7 @@ int api_inspect(struct api_call *call, struct error *err)
 {
 	if (refuse_parameters(call, "size", err) < 0)
 		return -1;
-	return api_send_json(call, 200, listing_inspect(&call->container));
+	return api_send_json(call, 200, container_to_inspect(&call->container));
 }
 
 int api_start(struct api_call *call, struct error *err)
@@ -70,13 +76,13 @@ int api_start(struct api_call *call, struct error *err)
 	if (json_object_size(call->body))
 		return fields_refuse(err, "starting a container with a request body");
 
-	int changed = control_order(&call->container, HOLD_START, &(struct hold_order){ 0 }, err);
+	int changed = control_start(&call->container, NULL, err);
 	return api_send_empty(call, changed, changed ? 204 : 304);
 }
 
 int api_stop(struct api_call *call, struct error *err)
 {
-	int changed = control_stop(&call->container, HOLD_STOP, parameter(call, "signal"),
+	int changed = control_stop(&call->container, CONTAINER_STOP, parameter(call, "signal"),
 	                           parameter(call, "t"), err);
 
 	return api_send_empty(call, changed, changed ? 204 : 304);
@@ -85,7 +91,7 @@ int api_stop(struct api_call *call, struct error *err)
 int api_restart(struct api_call *call, struct error *err)
 {
 	return api_send_empty(call,
-	                      control_stop(&call->container, HOLD_RESTART,
+	                      control_stop(&call->container, CONTAINER_RESTART,
 	                                   parameter(call, "signal"), parameter(call, "t"), err),
 	                      204);
 }
@@ -123,58 +129,65 @@ static int read_condition(const struct api_call *call, struct error *err)
 /* The head goes out once the wait is in place: Docker's client starts nothing before that. */
 int api_wait(struct api_call *call, struct error *err)
 {
-	AUTO_CLOSE int channel = -1;
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 	int until = read_condition(call, err);
 	int exit_code =
-		until < 0 ? -1 : control_wait(call->store, call->subject, until, &channel, err);
-	struct pollfd ends[] = { { channel, POLLIN, 0 }, { call->request.connection->fd, 0, 0 } };
+		until < 0 ? -1 : control_wait(call->store, call->subject, until, &link, err);
+	struct pollfd ends[] = { { 0 }, { call->request.connection->fd, 0, 0 } };
 
 	if (exit_code < 0)
 		return -1;
 	http_send_head(&call->request, 200, JSON_TYPE, HTTP_CHUNKED);
-	if (channel >= 0 && (poll(ends, ARRAY_SIZE(ends), -1) < 0 || !ends[0].revents ||
-	                     (exit_code = control_exit_code(channel, err)) < 0))
+	if (link.fd >= 0 && (daemon_poll(&link, ends, ARRAY_SIZE(ends), UINT64_MAX, err) < 0 ||
+	                     !ends[0].revents || (exit_code = control_exit_code(&link, err)) < 0))
 		return -1;
 	api_send_line(call, json_pack("{si}", "StatusCode", exit_code));
 	return http_send_chunk(&call->request, "", 0);
 }
 
-int api_resize_order(struct api_call *call, const char *exec_id, struct error *err)
+int api_resize_terminal(struct api_call *call, const char *exec_id, struct error *err)
 {
-	struct hold_order order = { 0 };
+	struct container_request request = { 0 };
 	int64_t rows, columns;
 
 	if (!integer_parse(parameter(call, "h"), &rows) ||
 	    !integer_parse(parameter(call, "w"), &columns))
 		return error_set(err, ERROR_INVALID, "a size needs the numbers h and w");
-	order.rows = (uint16_t)rows;
-	order.columns = (uint16_t)columns;
-	memcpy(order.exec_id, exec_id, strnlen(exec_id, ID_SIZE));
-	return api_send_empty(call, control_order(&call->container, HOLD_RESIZE, &order, err), 200);
+	request.rows = (uint16_t)rows;
+	request.columns = (uint16_t)columns;
+	memcpy(request.exec_id, exec_id, strnlen(exec_id, ID_SIZE));
+	return api_send_empty(
+		call, control_request(&call->container, CONTAINER_RESIZE, &request, err), 200);
 }
 
 int api_resize(struct api_call *call, struct error *err)
 {
-	return api_resize_order(call, "", err);
+	return api_resize_terminal(call, "", err);
 }
 
 int api_stats(struct api_call *call, struct error *err)
 {
 	bool streams = !*parameter(call, "stream") || http_switch(&call->request, "stream");
 	struct pollfd client = { call->request.connection->fd, 0, 0 };
-	json_auto_t *sample = system_stats(&call->container, NULL, err);
+	const struct container *container = &call->container;
+	struct stats sample, earlier = { 0 };
 
-	if (!sample || (!streams && http_switch(&call->request, "one-shot")))
-		return api_send_json(call, 200, json_incref(sample));
-	if (!streams) {
+	if (system_sample(container, &sample, err) < 0)
+		return -1;
+	if (!streams && !http_switch(&call->request, "one-shot")) {
 		poll(&client, 1, STATS_FIRST_PAUSE_MS);
-		return api_send_json(call, 200, system_stats(&call->container, sample, err));
+		earlier = sample;
+		if (system_sample(container, &sample, err) < 0)
+			return -1;
 	}
+	if (!streams)
+		return api_send_json(call, 200, system_stats(container, &sample, &earlier));
 	http_send_head(&call->request, 200, JSON_TYPE, HTTP_CHUNKED);
-	while (sample && api_send_line(call, json_incref(sample)) == 0 &&
+	while (api_send_line(call, system_stats(container, &sample, &earlier)) == 0 &&
 	       poll(&client, 1, STATS_PAUSE_MS) == 0) {
-		json_auto_t *earlier = sample;
-		sample = system_stats(&call->container, earlier, err);
+		earlier = sample;
+		if (system_sample(container, &sample, err) < 0)
+			break;
 	}
 	return http_send_chunk(&call->request, "", 0);
 }

@@ -16,34 +16,42 @@ static const char *file_of(const struct api_call *call, const char *id)
 	return arena_format(&call->store->arena, "execs/%s", id);
 }
 
-static json_t *read_record(const struct api_call *call, const char *id)
+static bool read_record(const struct api_call *call, const char *id, struct exec_record *out)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (file_read(call->container.dir_fd, file_of(call, id), (size_t)8 * HTTP_MAX_JSON_BYTES,
 	              &text, &(struct error){ 0 }) < 0)
-		return NULL;
+		return false;
 
-	json_t *record = json_loadb(text.data, text.size, 0, NULL);
-	/* Pid is the process that carried its streams, and the command ended with that. */
-	if (document_true(record, "Running") && kill((pid_t)document_integer(record, "Pid"), 0) < 0)
-		json_object_update_new(
-			record, json_pack("{sb si}", "Running", false, "ExitCode", 128 + SIGKILL));
+	json_auto_t *record = json_loadb(text.data, text.size, 0, NULL);
+	*out = exec_from_record(&call->store->arena, record);
+	/* The command ends with the process that carries its streams. */
+	if (out->running && kill((pid_t)out->pid, 0) < 0) {
+		out->running = false;
+		out->finished = true;
+		out->exit_code = 128 + SIGKILL;
+	}
 	return record;
 }
 
-static json_t *find(struct api_call *call, struct error *err)
+static int write_record(const struct api_call *call, const struct exec_record *record,
+                        struct error *err)
+{
+	return container_write(&call->container, file_of(call, record->id),
+	                       exec_to_record(record, call->container.id), err);
+}
+
+static int find(struct api_call *call, struct exec_record *out, struct error *err)
 {
 	const char *id = call->subject;
-	json_t *record = NULL;
 
 	if (id_is_whole(id) &&
 	    container_find(call->store, arena_copy(&call->store->arena, id, SHARED_DIGITS),
-	                   &call->container, err) == 0)
-		record = read_record(call, id);
-	if (!record)
-		error_set(err, ERROR_NOT_FOUND, "No such exec instance: %.100s", id);
-	return record;
+	                   &call->container, err) == 0 &&
+	    read_record(call, id, out))
+		return 0;
+	return error_set(err, ERROR_NOT_FOUND, "No such exec instance: %.100s", id);
 }
 
 static void forget_old(const struct api_call *call)
@@ -57,36 +65,20 @@ static void forget_old(const struct api_call *call)
 		    now_s - info.st_mtime < KEPT_SECONDS)
 			continue;
 
-		json_auto_t *record = read_record(call, entry->d_name);
-		if (!document_true(record, "Running"))
+		struct exec_record record;
+		if (!read_record(call, entry->d_name, &record) || !record.running)
 			unlinkat(dirfd(dir), entry->d_name, 0);
 	}
 }
 
-static json_t *new_record(const struct api_call *call, const char *id, json_t *config)
-{
-	json_t *arguments = json_copy(json_object_get(config, "Cmd"));
-	json_t *program = json_incref(json_array_get(arguments, 0));
-
-	json_array_remove(arguments, 0);
-	return json_pack("{ss sb sn s{sb so so sb ss} sb sb sb sb ss ss si sO}", "ID", id,
-	                 "Running", false, "ExitCode", "ProcessConfig", "tty",
-	                 document_true(config, "Tty"), "entrypoint", program, "arguments",
-	                 arguments, "privileged", false, "user", document_text(config, "User"),
-	                 "OpenStdin", document_true(config, "AttachStdin"), "OpenStderr",
-	                 document_true(config, "AttachStderr"), "OpenStdout",
-	                 document_true(config, "AttachStdout"), "CanRemove", false, "ContainerID",
-	                 call->container.id, "DetachKeys", "", "Pid", 0, "Config", config);
-}
-
 int api_exec_create(struct api_call *call, struct error *err)
 {
-	json_auto_t *config = exec_check(&call->container, call->body, err);
 	char *id = memcpy(id_new(&call->store->arena), call->container.id, SHARED_DIGITS);
-	json_auto_t *record = config ? new_record(call, id, config) : NULL;
+	struct exec_record record = { .id = id };
 
-	if (!record || file_make_dirs(call->container.dir_fd, "execs", 0700, err) < 0 ||
-	    container_write(&call->container, file_of(call, id), record, err) < 0)
+	if (exec_configure(&call->container, call->body, &record.config, err) < 0 ||
+	    file_make_dirs(call->container.dir_fd, "execs", 0700, err) < 0 ||
+	    write_record(call, &record, err) < 0)
 		return -1;
 	/* One time in 256. */
 	if (strcmp(id + ID_SIZE - 2, "00") == 0)
@@ -94,72 +86,70 @@ int api_exec_create(struct api_call *call, struct error *err)
 	return api_send_json(call, 201, json_pack("{ss}", "Id", id));
 }
 
-/* `exit_code` is -1 while it runs. If the container has gone, so has whoever could ask. */
-static void note(const struct api_call *call, json_t *record, int exit_code, pid_t carrier)
+/* `exit_code` is -1 while it runs. A failed write is ignored: the container may be gone. */
+static void save_state(const struct api_call *call, struct exec_record *record, int exit_code)
 {
-	json_object_update_new(record,
-	                       json_pack("{sb so si}", "Running", exit_code < 0, "ExitCode",
-	                                 exit_code < 0 ? json_null() : json_integer(exit_code),
-	                                 "Pid", carrier));
-	container_write(&call->container, file_of(call, call->subject), record,
-	                &(struct error){ 0 });
+	record->running = exit_code < 0;
+	record->finished = !record->running;
+	record->exit_code = exit_code;
+	record->pid = record->running ? getpid() : 0;
+	write_record(call, record, &(struct error){ 0 });
 }
 
-static int run_detached(struct api_call *call, json_t *record, struct exec *exec, struct error *err)
+static int run_detached(struct api_call *call, struct exec_record *record, struct exec *exec,
+                        struct error *err)
 {
 	int side = exec_detach(exec, err);
 
 	if (side != 0)
 		return api_send_empty(call, side, 200);
-	note(call, record, -1, getpid());
-	note(call, record, exec_finish(exec, &STREAMS_NONE), 0);
+	save_state(call, record, -1);
+	save_state(call, record, exec_finish(exec, &STREAMS_NONE));
 	_exit(0);
 }
 
 /* The exit code is on record before the stream ends, since clients ask for it right then. */
-static int run_attached(struct api_call *call, json_t *record, struct exec *exec)
+static int run_attached(struct api_call *call, struct exec_record *record, struct exec *exec)
 {
 	struct api_stream stream = { .request = &call->request,
 		                     .is_framed = !document_true(call->body, "Tty"),
-		                     .wanted = { document_true(record, "OpenStdout"),
-		                                 document_true(record, "OpenStderr") } };
-	struct streams streams = api_hijack(call, &stream, document_true(record, "OpenStdin"));
+		                     .wanted = { record->config.attach[1],
+		                                 record->config.attach[2] } };
+	struct streams streams = api_hijack(call, &stream, record->config.attach[0]);
 
-	note(call, record, exec_finish(exec, &streams), 0);
+	save_state(call, record, exec_finish(exec, &streams));
 	return 0;
 }
 
 int api_exec_start(struct api_call *call, struct error *err)
 {
 	AUTO_EXEC struct exec exec = EXEC_NONE;
-	json_auto_t *record = find(call, err);
-	json_t *config = json_object_get(record, "Config"),
-	       *console = json_object_get(call->body, "ConsoleSize");
+	struct exec_record record;
 
-	if (!record)
+	if (find(call, &record, err) < 0)
 		return -1;
-	if (document_true(record, "Running") || json_object_get(record, "ExitCode") != json_null())
+	if (record.running || record.finished)
 		return error_set(err, ERROR_BUSY, "exec command %s has already run", call->subject);
-	if (json_is_array(console))
-		json_object_set(config, "ConsoleSize", console);
-	if (exec_start(&call->container, config, call->subject, &exec, err) < 0)
+	process_set_console(&record.config, json_object_get(call->body, "ConsoleSize"));
+	if (exec_start(&call->container, &record.config, call->subject, &exec, err) < 0)
 		return -1;
-	note(call, record, exec.unstarted ? 126 : -1, getpid());
-	return document_true(call->body, "Detach") ? run_detached(call, record, &exec, err)
-	                                           : run_attached(call, record, &exec);
+	save_state(call, &record, exec.unstarted ? 126 : -1);
+	return document_true(call->body, "Detach") ? run_detached(call, &record, &exec, err)
+	                                           : run_attached(call, &record, &exec);
 }
 
 int api_exec_resize(struct api_call *call, struct error *err)
 {
-	json_auto_t *record = find(call, err);
+	struct exec_record record;
 
-	return record ? api_resize_order(call, call->subject, err) : -1;
+	return find(call, &record, err) < 0 ? -1 : api_resize_terminal(call, call->subject, err);
 }
 
 int api_exec_inspect(struct api_call *call, struct error *err)
 {
-	json_t *record = find(call, err);
+	struct exec_record record;
 
-	json_object_del(record, "Config");
-	return api_send_json(call, 200, record);
+	if (find(call, &record, err) < 0)
+		return -1;
+	return api_send_json(call, 200, exec_to_inspect(&record, call->container.id));
 }

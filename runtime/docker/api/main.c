@@ -114,7 +114,7 @@ static int serve(const char *path, struct error *err)
 	if (server.signal_fd < 0)
 		return error_errno(err, "listen for signals");
 	/* A mistake in the settings shows now, and not at the first call. */
-	if (store_open(&store, err) < 0 || (server.listen_fd = listen_on(path, err)) < 0)
+	if (container_store_open(&store, err) < 0 || (server.listen_fd = listen_on(path, err)) < 0)
 		return -1;
 
 	AUTO_FREE char *whole = realpath(path, NULL);

@@ -62,8 +62,7 @@ struct streams api_hijack(struct api_call *call, struct api_stream *stream, bool
 static struct api_stream stream_asked(const struct api_call *call)
 {
 	return (struct api_stream){ .request = &call->request,
-		                    .is_framed =
-		                            !document_true(call->container.record, "Config.Tty"),
+		                    .is_framed = !call->container.config.process.tty,
 		                    .wanted = { http_switch(&call->request, "stdout"),
 		                                http_switch(&call->request, "stderr") } };
 }
@@ -74,22 +73,20 @@ int api_attach(struct api_call *call, struct error *err)
 	bool live = http_switch(&call->request, "stream"),
 	     reads = http_switch(&call->request, "stdin");
 	bool replays = http_switch(&call->request, "logs");
-	struct hold_order order = { .streams = (reads ? STREAM_IN : 0) |
-		                               (stream.wanted[0] ? STREAM_OUT : 0) |
-		                               (stream.wanted[1] ? STREAM_ERR : 0) };
+	uint32_t wanted = (reads ? STREAM_IN : 0) | (stream.wanted[0] ? STREAM_OUT : 0) |
+	                  (stream.wanted[1] ? STREAM_ERR : 0);
 	struct log_query earlier = { .wanted = { true, true }, .tail = -1 };
-	AUTO_CLOSE int channel = -1;
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 
 	if (*http_parameter(&call->request, "detachKeys"))
 		return fields_refuse(err, "--detach-keys");
-	if (live &&
-	    (channel = control_attach(&call->container, &order, &earlier.until_ns, err)) < 0)
+	if (live && control_attach(&call->container, wanted, &link, &earlier.until_ns, err) < 0)
 		return -1;
 
 	struct streams streams = api_hijack(call, &stream, reads);
 	if (replays && log_read(&call->container, &earlier, &streams, err) < 0)
 		return -1;
-	return live ? attach_relay(&call->container, channel, &streams, err) : 0;
+	return live ? attach_relay(&call->container, &link, &streams, err) : 0;
 }
 
 int api_logs(struct api_call *call, struct error *err)

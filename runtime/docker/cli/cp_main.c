@@ -12,7 +12,7 @@
 
 enum found { FOUND_NOTHING, FOUND_FILE, FOUND_DIR };
 
-/* One end of a copy: a path of the host, or of `container` if that has a record. */
+/* One end of a copy: a path of the host, or of `container` if that has an id. */
 struct end {
 	struct container container;
 	const char *path;
@@ -64,7 +64,7 @@ static int look(struct arena *arena, struct end *end, bool follows, struct error
 {
 	struct stat info;
 
-	if (end->container.record)
+	if (end->container.id)
 		return look_in_container(arena, end, follows, err);
 	if (lstat(end->path, &info) < 0) {
 		error_errno(err, "lstat %s", end->path);
@@ -90,9 +90,9 @@ static int choose_place(struct copy *copy, bool follows, struct error *err)
 	copy->name = path_base(arena, copy->from.path);
 	if (strcmp(copy->from.path, "-") != 0 && look(arena, &copy->from, follows, err) < 0)
 		return -1;
-	if (strcmp(to->path, "-") == 0 && !to->container.record)
+	if (strcmp(to->path, "-") == 0 && !to->container.id)
 		return 0;
-	if (!to->container.record && host_path_check(to->path, err) < 0)
+	if (!to->container.id && host_path_check(to->path, err) < 0)
 		return -1;
 	if (look(arena, to, true, err) < 0 && err->kind != ERROR_NOT_FOUND)
 		return -1;
@@ -141,7 +141,7 @@ static int fill_spool(struct copy *copy, struct error *err)
 	const struct end *from = &copy->from;
 	bool is_dir = from->found == FOUND_DIR;
 
-	if (from->container.record) {
+	if (from->container.id) {
 		json_auto_t *info =
 			transfer_out(&from->container, from->path, copy->name, copy->spool_fd, err);
 		return info ? 0 : error_wrap(err, FROM_DAEMON);
@@ -159,7 +159,7 @@ static int fill_spool(struct copy *copy, struct error *err)
 
 static int empty_spool(const struct copy *copy, struct error *err)
 {
-	if (copy->to.container.record)
+	if (copy->to.container.id)
 		return transfer_in(&copy->to.container, copy->to_dir, copy->spool_fd, err) < 0
 		               ? error_wrap(err, FROM_DAEMON)
 		               : 0;
@@ -177,7 +177,7 @@ static int run(struct copy *copy, char *const *argv, struct error *err)
 		                 names_container(argv[1])
 		                         ? "copying between containers is not supported"
 		                         : "must specify at least one container source");
-	if (store_open(&copy->store, err) < 0 ||
+	if (container_store_open(&copy->store, err) < 0 ||
 	    open_end(&copy->store, argv[1], &copy->from, err) < 0 ||
 	    open_end(&copy->store, argv[2], &copy->to, err) < 0 ||
 	    choose_place(copy, strcmp(argv[0], "follow") == 0, err) < 0 ||

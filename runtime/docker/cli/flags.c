@@ -119,10 +119,7 @@ void flags_print(const struct flag *const tables[FLAG_TABLES])
 static int add_line(struct arena *arena, char *line, struct strings *lines, struct error *err)
 {
 	line += strspn(line, " \t");
-	size_t size = strlen(line);
-	if (size && line[size - 1] == '\r')
-		line[--size] = '\0';
-	if (!size || *line == '#')
+	if (!*line || *line == '#')
 		return 0;
 
 	size_t name_size = strcspn(line, "=");
@@ -150,7 +147,7 @@ int flags_read_file(struct arena *arena, const char *path, struct strings *lines
 		                 "invalid env file (%s): it is not UTF-8; save it as that", path);
 
 	char *rest = arena_text(arena, file_skip_mark(text.data));
-	for (char *line; (line = strsep(&rest, "\n"));)
+	for (char *line; (line = strsep(&rest, "\r\n"));)
 		if (add_line(arena, line, lines, err) < 0)
 			return error_wrap(err, "invalid env file (%s)", path);
 	return 0;

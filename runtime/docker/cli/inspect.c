@@ -6,7 +6,6 @@
 #include "docker/cli/cli.h"
 #include "docker/container/fields.h"
 #include "docker/container/images.h"
-#include "docker/container/listing.h"
 #include "docker/container/system.h"
 
 #define VERSION_TEMPLATE                                                                           \
@@ -70,7 +69,7 @@ static json_t *find_object(struct store *store, const char *type, const char *na
 		return NULL;
 	}
 	if (*type != 'i' && container_find(store, name, &container, err) == 0)
-		return listing_inspect(&container);
+		return container_to_inspect(&container);
 	if (*type == 'c' || (!*type && err->kind != ERROR_NOT_FOUND))
 		return NULL;
 	return images_inspect(store, name, err);

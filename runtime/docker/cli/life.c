@@ -1,4 +1,4 @@
-/* life.c - stop, restart, kill, rm, wait, logs and prune, and the door to cp. */
+/* life.c - stop, restart, kill, rm, wait, logs and prune, and starting cp. */
 #include <stdio.h>
 #include <string.h>
 
@@ -51,7 +51,8 @@ static int stop_one(const struct cli *cli, const struct container *container, st
 		timeout ? arena_format(&cli->store->arena, "%lld", json_integer_value(timeout))
 			: "";
 
-	return control_stop(container, cli->command == &cli_stop ? HOLD_STOP : HOLD_RESTART,
+	return control_stop(container,
+	                    cli->command == &cli_stop ? CONTAINER_STOP : CONTAINER_RESTART,
 	                    document_text(cli->flags, "Signal"), seconds, err);
 }
 
@@ -85,12 +86,12 @@ static int do_wait(struct cli *cli)
 	int exit_code = 0;
 
 	for (size_t i = 0; i < cli->words.count; i++) {
-		AUTO_CLOSE int channel = -1;
+		AUTO_LINK struct daemon_link link = LINK_NONE;
 		struct error err;
-		int code = control_wait(cli->store, cli->words.items[i], UNTIL_NOT_RUNNING,
-		                        &channel, &err);
-		if (channel >= 0)
-			code = control_exit_code(channel, &err);
+		int code = control_wait(cli->store, cli->words.items[i], UNTIL_NOT_RUNNING, &link,
+		                        &err);
+		if (link.fd >= 0)
+			code = control_exit_code(&link, &err);
 		if (code < 0)
 			exit_code = cli_fail(&err);
 		else

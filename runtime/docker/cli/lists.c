@@ -1,4 +1,4 @@
-/* lists.c - ps and stats: rows made from the same documents that the Engine API serves. */
+/* lists.c - ps and stats: a row for each container. */
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -52,16 +52,16 @@ static json_t *shown_labels(struct arena *arena, const json_t *labels)
 	return json_string(text.size ? text.data : "");
 }
 
-static void add_mounts(struct arena *arena, const json_t *mounts, bool whole, json_t *row)
+static void add_mounts(struct arena *arena, const struct container_mounts *mounts, bool whole,
+                       json_t *row)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	size_t volumes = 0;
 
-	for (size_t i = 0; i < json_array_size(mounts); i++) {
-		const json_t *mount = json_array_get(mounts, i);
-		const char *name = document_text(mount, "Name");
-		volumes += *name != '\0';
-		name = *name ? name : document_text(mount, "Source");
+	for (size_t i = 0; i < mounts->count; i++) {
+		const struct container_mount *mount = &mounts->items[i];
+		const char *name = *mount->name ? mount->name : mount->source;
+		volumes += *mount->name != '\0';
 		buffer_format(&text, "%s%s", i ? "," : "",
 		              whole ? name : format_ellipsis(arena, name, MOUNT_WIDTH));
 	}
@@ -69,25 +69,23 @@ static void add_mounts(struct arena *arena, const json_t *mounts, bool whole, js
 	document_set(row, "Mounts", json_string(text.size ? text.data : ""));
 }
 
-static json_t *ps_row(struct arena *arena, const json_t *summary, bool whole)
+static json_t *ps_row(struct arena *arena, const struct container *container, bool whole)
 {
-	int64_t created_ns = document_integer(summary, "Created") * NS_PER_SECOND;
-	json_t *labels = json_object_get(summary, "Labels");
-	json_t *row =
-		json_pack("{so ss so ss so}", "Command",
-	                  shown_command(arena, document_text(summary, "Command"), whole),
-	                  "CreatedAt", time_in_local_zone(created_ns).text, "ID",
-	                  shown_id(document_text(summary, "Id"), whole), "Image",
-	                  document_text(summary, "Image"), "Labels", shown_labels(arena, labels));
+	int64_t created_ns = container->created_ns;
+	json_t *labels = container->config.labels;
+	json_t *row = json_pack(
+		"{so ss so ss so}", "Command",
+		shown_command(arena, container_command_text(arena, container), whole), "CreatedAt",
+		time_in_local_zone(created_ns).text, "ID", shown_id(container->id, whole), "Image",
+		container->config.image, "Labels", shown_labels(arena, labels));
 
-	add_mounts(arena, json_object_get(summary, "Mounts"), whole, row);
+	add_mounts(arena, &container->mounts, whole, row);
 	json_object_update_new(
-		row, json_pack("{ss ss sn ss ss+ ss ss ss sO?}", "Names",
-	                       document_strings(arena, summary, "Names").items[0] + 1, "Networks",
-	                       document_text(summary, "HostConfig.NetworkMode"), "Platform",
-	                       "Ports", "", "RunningFor", time_since(created_ns).text, " ago",
-	                       "Size", "0B", "State", document_text(summary, "State"), "Status",
-	                       document_text(summary, "Status"), TEMPLATE_LABELS, labels));
+		row, json_pack("{ss ss sn ss ss+ ss ss ss sO?}", "Names", container->name,
+	                       "Networks", container->config.network, "Platform", "Ports", "",
+	                       "RunningFor", time_since(created_ns).text, " ago", "Size", "0B",
+	                       "State", container_status_name(container), "Status",
+	                       container_status_text(arena, container), TEMPLATE_LABELS, labels));
 	return row;
 }
 
@@ -102,83 +100,95 @@ static int do_ps(struct cli *cli)
 	json_auto_t *rows = json_array();
 	int64_t limit = document_integer(cli->flags, "Last") ?: document_true(cli->flags, "Latest");
 	bool quiet = document_true(cli->flags, "Quiet");
+	AUTO_CONTAINERS struct containers found = { 0 };
 	struct error err;
-	json_auto_t *summaries =
-		listing_containers(cli->store, document_true(cli->flags, "All"), limit,
-	                           document_get(cli->flags, "Filters"), &err);
-	if (!summaries)
+
+	if (listing_containers(cli->store, document_true(cli->flags, "All"), limit,
+	                       document_get(cli->flags, "Filters"), &found, &err) < 0)
 		return cli_fail(&err);
-	for (size_t i = 0; i < json_array_size(summaries); i++)
-		json_array_append_new(rows, ps_row(&cli->store->arena, json_array_get(summaries, i),
+	for (size_t i = 0; i < found.count; i++)
+		json_array_append_new(rows, ps_row(&cli->store->arena, &found.items[i],
 		                                   document_true(cli->flags, "NoTrunc")));
 	if (quiet)
 		json_object_del(cli->flags, "Format");
 	return cli_print_rows(cli, quiet ? "{{.ID}}" : PS_TABLE, headings, rows);
 }
 
-static double rise_in(const json_t *sample, const char *path)
+/* The last sample of each container that `docker stats` has shown. */
+struct samples {
+	struct sample {
+		const char *id;
+		struct stats stats;
+	} * items;
+	size_t count;
+};
+
+static struct stats *last_sample(struct arena *arena, struct samples *samples, const char *id)
 {
-	return (double)(document_integer(json_object_get(sample, "cpu_stats"), path) -
-	                document_integer(json_object_get(sample, "precpu_stats"), path));
+	for (size_t i = 0; i < samples->count; i++)
+		if (strcmp(samples->items[i].id, id) == 0)
+			return &samples->items[i].stats;
+
+	struct sample *added = LIST_ADD(arena, samples);
+	added->id = arena_text(arena, id);
+	return &added->stats;
 }
 
-static json_t *stats_row(const char *reference, const json_t *sample, bool whole)
+static json_t *stats_row(const char *reference, const struct container *container,
+                         const struct stats *sample, const struct stats *earlier, bool whole)
 {
-	double used = (double)document_integer(sample, "memory_stats.usage");
-	double limit = (double)document_integer(sample, "memory_stats.limit");
-	double cores = rise_in(sample, "cpu_usage.total_usage") /
-	               rise_in(sample, "system_cpu_usage") *
-	               (double)document_integer(sample, "cpu_stats.online_cpus");
+	double used = (double)sample->usage.memory_bytes, limit = (double)sample->limit_bytes;
+	double cores = ((double)sample->usage.cpu_us - (double)earlier->usage.cpu_us) /
+	               (double)(sample->clock_us - earlier->clock_us);
 
-	return json_pack(
-		"{ss so so so so ss++ ss ss so}", "BlockIO", "0B / 0B", "CPUPerc",
-		json_sprintf("%.2f%%", cores > 0 ? cores * 100 : 0), "Container",
-		document_string(reference), "ID", shown_id(document_text(sample, "id"), whole),
-		"MemPerc", json_sprintf("%.2f%%", limit > 0 ? used / limit * 100 : 0), "MemUsage",
-		size_format(used, SIZE_BINARY).text, " / ", size_format(limit, SIZE_BINARY).text,
-		"Name", document_text(sample, "name") + 1, "NetIO", "0B / 0B", "PIDs",
-		json_sprintf("%lld", (long long)document_integer(sample, "pids_stats.current")));
+	return json_pack("{ss so so so so ss++ ss ss so}", "BlockIO", "0B / 0B", "CPUPerc",
+	                 json_sprintf("%.2f%%", cores > 0 ? cores * 100 : 0), "Container",
+	                 document_string(reference), "ID", shown_id(container->id, whole),
+	                 "MemPerc", json_sprintf("%.2f%%", limit > 0 ? used / limit * 100 : 0),
+	                 "MemUsage", size_format(used, SIZE_BINARY).text, " / ",
+	                 size_format(limit, SIZE_BINARY).text, "Name", container->name, "NetIO",
+	                 "0B / 0B", "PIDs", json_sprintf("%lld", (long long)sample->usage.pids));
 }
 
 static int choose_containers(const struct cli *cli, struct store *store, struct strings *out,
                              struct error *err)
 {
-	json_auto_t *summaries =
-		cli->words.count
-			? json_array()
-			: listing_containers(store, document_true(cli->flags, "All"), 0, NULL, err);
+	AUTO_CONTAINERS struct containers found = { 0 };
 
 	strings_extend(&store->arena, out, &cli->words);
-	for (size_t i = 0; i < json_array_size(summaries); i++)
+	if (!out->count &&
+	    listing_containers(store, document_true(cli->flags, "All"), 0, NULL, &found, err) < 0)
+		return -1;
+	for (size_t i = 0; i < found.count; i++)
 		strings_add(&store->arena, out,
-		            arena_copy(&store->arena,
-		                       document_text(json_array_get(summaries, i), "Id"),
-		                       SHORT_ID_SIZE));
-	return summaries ? 0 : -1;
+		            arena_copy(&store->arena, found.items[i].id, SHORT_ID_SIZE));
+	return 0;
 }
 
-/* `samples` keeps each container's last one. It goes on for ever, so a round has its own store. */
-static json_t *take_round(const struct cli *cli, json_t *samples, struct error *err)
+/* Rounds go on for ever, so each has a store, and thus an arena, of its own. */
+static json_t *take_round(const struct cli *cli, struct samples *samples, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
 	json_auto_t *rows = json_array();
 	struct strings chosen = { 0 };
 
-	if (store_open(&store, err) < 0 || choose_containers(cli, &store, &chosen, err) < 0)
+	if (container_store_open(&store, err) < 0 ||
+	    choose_containers(cli, &store, &chosen, err) < 0)
 		return NULL;
 	for (size_t i = 0; i < chosen.count; i++) {
 		AUTO_CONTAINER struct container container = CONTAINER_NONE;
-		json_t *sample =
-			container_find(&store, chosen.items[i], &container, err) < 0
-				? NULL
-				: system_stats(&container, json_object_get(samples, container.id),
-		                               err);
-		if (!sample && cli->words.count)
-			return NULL;
-		if (json_object_set_new(samples, container.id, sample) == 0)
-			json_array_append_new(rows,
-			                      stats_row(chosen.items[i], sample,
-			                                document_true(cli->flags, "NoTrunc")));
+		struct stats sample;
+
+		if (container_find(&store, chosen.items[i], &container, err) < 0 ||
+		    system_sample(&container, &sample, err) < 0) {
+			if (cli->words.count)
+				return NULL;
+			continue;
+		}
+		struct stats *earlier = last_sample(&cli->store->arena, samples, container.id);
+		json_array_append_new(rows, stats_row(chosen.items[i], &container, &sample, earlier,
+		                                      document_true(cli->flags, "NoTrunc")));
+		*earlier = sample;
 	}
 	return json_incref(rows);
 }
@@ -189,12 +199,12 @@ static int do_stats(struct cli *cli)
 		"{ss ss ss ss ss ss ss ss ss}", "Container", "CONTAINER", "Name", "NAME", "ID",
 		"CONTAINER ID", "CPUPerc", "CPU %", "MemUsage", "MEM USAGE / LIMIT", "MemPerc",
 		"MEM %", "NetIO", "NET I/O", "BlockIO", "BLOCK I/O", "PIDs", "PIDS");
-	json_auto_t *samples = json_object();
+	struct samples samples = { 0 };
 	bool once = document_true(cli->flags, "NoStream");
 	struct error err;
 
 	for (bool first = true;; first = false) {
-		json_auto_t *rows = take_round(cli, samples, &err);
+		json_auto_t *rows = take_round(cli, &samples, &err);
 		if (!rows)
 			return cli_fail(&err);
 		if (!first && !once && isatty(STDOUT_FILENO))

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
 
 	int exit_code =
 		housekeeping ? -1 : cli_parse(&store.arena, argv + (argc < 2 ? argc : 2), &cli);
-	if (exit_code < 0 && store_open(&store, &err) < 0) {
+	if (exit_code < 0 && container_store_open(&store, &err) < 0) {
 		cli_complain("docker: %s", err.text);
 		return 125;
 	}

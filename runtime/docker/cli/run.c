@@ -127,54 +127,45 @@ static int create(const struct cli *cli, struct container *out, struct error *er
 }
 
 /* Returns the container's exit code. */
-static int attend(const struct cli *cli, const struct container *container, uint32_t wanted,
-                  bool starts, struct error *err)
+static int run_attached(const struct cli *cli, const struct container *container, uint32_t wanted,
+                        bool starts, struct error *err)
 {
 	struct streams streams = standard_streams(wanted);
-	bool raw = (wanted & STREAM_IN) && document_true(container->record, "Config.Tty");
+	bool raw = (wanted & STREAM_IN) && container->config.process.tty;
 	bool proxies = document_get(cli->flags, "Client.SigProxy") != json_false();
-	AUTO_CLOSE int channel = control_open(container, HOLD_ATTACH,
-	                                      &(struct hold_order){ .streams = wanted }, -1, err);
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 	struct console console;
 
-	if (channel < 0 || (starts && control_start_on(channel, err) < 0))
+	if (control_attach(container, wanted, &link, &(int64_t){ 0 }, err) < 0 ||
+	    (starts && control_start(container, &link, err) < 0))
 		return from_daemon(err);
 	if (console_open(&console, raw, &streams, err) < 0)
 		return -1;
 
 	int exit_code = (proxies || raw) && console_take_over(&console, err) < 0
 	                        ? -1
-	                        : attach_relay(container, channel, &streams, err);
+	                        : attach_relay(container, &link, &streams, err);
 	console_close(&console);
 	return exit_code;
 }
 
-static bool lacks_terminal(const json_t *config, uint32_t wanted)
+static bool lacks_terminal(bool tty, uint32_t wanted)
 {
-	return document_true(config, "Tty") && (wanted & STREAM_IN) && !isatty(STDIN_FILENO);
-}
-
-static uint32_t attached_streams(const json_t *config)
-{
-	return (document_true(config, "AttachStdin") ? STREAM_IN : 0) |
-	       (document_true(config, "AttachStdout") ? STREAM_OUT : 0) |
-	       (document_true(config, "AttachStderr") ? STREAM_ERR : 0);
+	return tty && (wanted & STREAM_IN) && !isatty(STDIN_FILENO);
 }
 
 static int start_created(const struct cli *cli, const struct container *container,
                          struct error *err)
 {
-	uint32_t wanted = attached_streams(document_get(container->record, "Config"));
+	uint32_t wanted = process_streams(&container->config.process);
 
 	if (!(wanted & ~STREAM_IN)) {
 		puts(container->id);
 		fflush(stdout);
 	}
 	if (wanted)
-		return attend(cli, container, wanted, true, err);
-	return control_order(container, HOLD_START, &(struct hold_order){ 0 }, err) < 0
-	               ? from_daemon(err)
-	               : 0;
+		return run_attached(cli, container, wanted, true, err);
+	return control_start(container, NULL, err) < 0 ? from_daemon(err) : 0;
 }
 
 static int do_run(struct cli *cli)
@@ -184,7 +175,7 @@ static int do_run(struct cli *cli)
 	             !document_true(cli->flags, "Client.Detach");
 	struct error err;
 
-	if (lacks_terminal(cli->flags, reads ? STREAM_IN : 0))
+	if (lacks_terminal(document_true(cli->flags, "Tty"), reads ? STREAM_IN : 0))
 		return cli_complain(NOT_A_TTY);
 
 	int exit_code =
@@ -206,7 +197,7 @@ static int do_create(struct cli *cli)
 	return 0;
 }
 
-static int join(const struct cli *cli, bool reads, bool starts)
+static int attach_to(const struct cli *cli, bool reads, bool starts)
 {
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
 	struct error err;
@@ -214,21 +205,20 @@ static int join(const struct cli *cli, bool reads, bool starts)
 	if (container_find(cli->store, cli->words.items[0], &container, &err) < 0)
 		return cli_fail(&err);
 
-	const json_t *config = document_get(container.record, "Config");
-	uint32_t wanted = STREAM_OUT | STREAM_ERR |
-	                  (reads && document_true(config, "OpenStdin") ? STREAM_IN : 0);
-	if (!starts && !document_true(container.record, "State.Running"))
+	uint32_t wanted =
+		STREAM_OUT | STREAM_ERR | (reads && container.config.open_stdin ? STREAM_IN : 0);
+	if (!starts && !container_is_running(&container))
 		return cli_complain("cannot attach to a stopped container, start it first");
-	if (lacks_terminal(config, wanted))
+	if (lacks_terminal(container.config.process.tty, wanted))
 		return cli_complain(NOT_A_TTY);
 
-	int exit_code = attend(cli, &container, wanted, starts, &err);
+	int exit_code = run_attached(cli, &container, wanted, starts, &err);
 	return exit_code < 0 ? cli_complain("%s", err.text) : exit_code;
 }
 
 static int do_attach(struct cli *cli)
 {
-	return join(cli, !document_true(cli->flags, "NoStdin"), false);
+	return attach_to(cli, !document_true(cli->flags, "NoStdin"), false);
 }
 
 static int start_each(const struct cli *cli)
@@ -240,7 +230,7 @@ static int start_each(const struct cli *cli)
 		struct error err;
 
 		if (container_find(cli->store, cli->words.items[i], &container, &err) < 0 ||
-		    control_order(&container, HOLD_START, &(struct hold_order){ 0 }, &err) < 0) {
+		    control_start(&container, NULL, &err) < 0) {
 			cli_fail(&err);
 			buffer_format(&failed, "%s%s", failed.size ? ", " : "",
 			              cli->words.items[i]);
@@ -259,7 +249,7 @@ static int do_start(struct cli *cli)
 		return start_each(cli);
 	if (cli->words.count > 1)
 		return cli_complain("you cannot start and attach multiple containers at once");
-	return join(cli, reads, true);
+	return attach_to(cli, reads, true);
 }
 
 static int exec_in_background(struct exec *exec)
@@ -294,7 +284,7 @@ static int do_exec(struct cli *cli)
 	AUTO_EXEC struct exec exec = EXEC_NONE;
 	json_auto_t *body = json_copy(cli->flags);
 	bool detached = document_true(body, "Detach");
-	uint32_t wanted = detached ? 0 : attached_streams(body);
+	struct process_config config;
 	struct error err;
 
 	json_object_del(body, "Client");
@@ -306,11 +296,13 @@ static int do_exec(struct cli *cli)
 		return cli_complain("%s", err.text);
 	if (container_find(cli->store, cli->words.items[0], &container, &err) < 0)
 		return cli_fail(&err);
-	if (lacks_terminal(body, wanted))
-		return cli_complain(NOT_A_TTY);
+	if (exec_configure(&container, body, &config, &err) < 0)
+		return cli_fail(&err);
 
-	json_auto_t *config = exec_check(&container, body, &err);
-	if (!config || exec_start(&container, config, NULL, &exec, &err) < 0)
+	uint32_t wanted = detached ? 0 : process_streams(&config);
+	if (lacks_terminal(config.tty, wanted))
+		return cli_complain(NOT_A_TTY);
+	if (exec_start(&container, &config, NULL, &exec, &err) < 0)
 		return cli_fail(&err);
 	return detached ? exec_in_background(&exec) : exec_in_foreground(&exec, wanted);
 }

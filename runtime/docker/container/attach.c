@@ -1,4 +1,4 @@
-/* attach.c - the caller's side of an attachment to a container's holder. */
+/* attach.c - the caller's side of an attachment to a container's monitor. */
 #include "docker/container/attach.h"
 
 #include <poll.h>
@@ -9,7 +9,6 @@
 #include <sys/signalfd.h>
 
 #include "base/channel.h"
-#include "base/file.h"
 #include "docker/container/control.h"
 
 static const char detach_keys[] = { 0x10, 0x11 }; /* Ctrl-P, Ctrl-Q */
@@ -17,46 +16,41 @@ static const char detach_keys[] = { 0x10, 0x11 }; /* Ctrl-P, Ctrl-Q */
 struct relay {
 	const struct container *container;
 	struct streams streams; /* its input is used up as it is sent */
-	int channel;
+	struct daemon_link *link;
 	bool channel_has_room;
 	bool after_control_p;
 	bool over;
 	int exit_code;
 };
 
-int streams_deliver(const struct streams *streams, int stream, const char *data, size_t size)
+/* If the monitor has gone, the next read tells. */
+static void send_message(struct relay *relay, enum container_message type, const char *data,
+                         size_t size)
 {
-	if (streams->output_fds[stream] >= 0)
-		return file_write_fd(streams->output_fds[stream], data, size);
-	return streams->sink ? streams->sink(streams->context, stream, data, size) : 0;
-}
-
-/* If the holder has gone, the next read tells. */
-static void tell(struct relay *relay, enum hold_message type, const char *data, size_t size)
-{
-	channel_send(relay->channel, type, data, size, &(struct error){ 0 });
+	channel_send(relay->link->fd, type, data, size, &(struct error){ 0 });
 	relay->channel_has_room = false;
 }
 
 /* The two keys count only when nothing else comes with them, so pasted or piped bytes pass. */
 static void send_input(struct relay *relay, const char *data, size_t size)
 {
-	bool is_typed = document_true(relay->container->record, "Config.Tty");
+	bool is_typed = relay->container->config.process.tty;
 	bool held = relay->after_control_p;
 	size_t keys_left = held ? 1 : 2;
 
 	relay->over = is_typed && size == keys_left && memcmp(data, detach_keys + held, size) == 0;
 	relay->after_control_p = is_typed && size == 1 && *data == detach_keys[0];
 	if (held || relay->over)
-		tell(relay, relay->over ? HOLD_DETACH : HOLD_INPUT, detach_keys, 1);
+		send_message(relay, relay->over ? CONTAINER_DETACH : CONTAINER_INPUT, detach_keys,
+		             1);
 	if (!relay->over && !relay->after_control_p)
-		tell(relay, size ? HOLD_INPUT : HOLD_INPUT_END, data, size);
+		send_message(relay, size ? CONTAINER_INPUT : CONTAINER_INPUT_END, data, size);
 }
 
 static void carry_input(struct relay *relay)
 {
 	struct streams *streams = &relay->streams;
-	char chunk[HOLD_CHUNK_BYTES];
+	char chunk[CONTAINER_CHUNK_BYTES];
 	ssize_t got = read(streams->input_fd, chunk, sizeof(chunk));
 
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
@@ -69,7 +63,7 @@ static void carry_input(struct relay *relay)
 static void carry_first_input(struct relay *relay)
 {
 	struct streams *streams = &relay->streams;
-	size_t size = MIN(streams->input_size, HOLD_CHUNK_BYTES);
+	size_t size = MIN(streams->input_size, CONTAINER_CHUNK_BYTES);
 
 	send_input(relay, streams->input, size);
 	streams->input += size;
@@ -79,57 +73,57 @@ static void carry_first_input(struct relay *relay)
 static void carry_signal(const struct relay *relay)
 {
 	struct signalfd_siginfo info;
-	struct hold_order order = { 0 };
+	struct container_request request = { 0 };
 	struct error too_late;
 	struct winsize size;
 
 	if (read(relay->streams.signal_fd, &info, sizeof(info)) != sizeof(info))
 		return;
 	if (info.ssi_signo != SIGWINCH) {
-		order.signal = (int)info.ssi_signo;
-		control_order(relay->container, HOLD_KILL, &order, &too_late);
+		request.signal = (int)info.ssi_signo;
+		control_request(relay->container, CONTAINER_KILL, &request, &too_late);
 	} else if (ioctl(relay->streams.output_fds[0], TIOCGWINSZ, &size) == 0) {
-		order.rows = size.ws_row;
-		order.columns = size.ws_col;
-		control_order(relay->container, HOLD_RESIZE, &order, &too_late);
+		request.rows = size.ws_row;
+		request.columns = size.ws_col;
+		control_request(relay->container, CONTAINER_RESIZE, &request, &too_late);
 	}
 }
 
-static int carry_news(struct relay *relay, struct error *err)
+static int receive_output(struct relay *relay, struct error *err)
 {
-	AUTO_MESSAGE struct message news = { 0 };
+	AUTO_MESSAGE struct message message = { 0 };
 
-	if (channel_receive(relay->channel, &news, err) < 0)
-		return error_wrap(err, "the process that held container %s was killed",
+	if (channel_receive(relay->link->fd, &message, err) < 0)
+		return error_wrap(err, "the monitor of container %s was killed",
 		                  relay->container->name);
-	if (news.type == HOLD_EXITED) {
+	if (message.type == CONTAINER_EXITED) {
 		relay->over = true;
-		return message_read(&news, &relay->exit_code, sizeof(relay->exit_code), err);
+		return message_read(&message, &relay->exit_code, sizeof(relay->exit_code), err);
 	}
-	if (streams_deliver(&relay->streams, news.type == HOLD_STDERR, news.body.data,
-	                    news.body.size) == 0)
+	if (streams_write(&relay->streams, message.type == CONTAINER_STDERR, message.body.data,
+	                  message.body.size) == 0)
 		return 0;
 	relay->over = true;
 	relay->exit_code = 128 + SIGPIPE;
 	return errno == EPIPE ? 0 : error_errno(err, "write the container's output");
 }
 
-/* Input is read only when the holder has room for it, so output never waits behind it. */
+/* Input is read only when the monitor has room for it, so output never waits behind it. */
 static int step(struct relay *relay, struct error *err)
 {
 	const struct streams *streams = &relay->streams;
 	bool has_input = streams->input_fd >= 0 || streams->input_size;
 	struct pollfd slots[] = {
-		{ relay->channel, POLLIN | (has_input && !relay->channel_has_room ? POLLOUT : 0),
-		  0 },
+		{ 0 }, /* the link */
 		{ relay->channel_has_room ? streams->input_fd : -1, POLLIN, 0 },
 		{ streams->signal_fd, POLLIN, 0 },
 		{ streams->cancel_fd, streams->cancel_events, 0 },
+		{ has_input && !relay->channel_has_room ? relay->link->fd : -1, POLLOUT, 0 },
 	};
 
-	if (TEMP_FAILURE_RETRY(poll(slots, ARRAY_SIZE(slots), -1)) < 0)
-		return error_errno(err, "wait for the container");
-	relay->channel_has_room |= (slots[0].revents & POLLOUT) != 0;
+	if (daemon_poll(relay->link, slots, ARRAY_SIZE(slots), UINT64_MAX, err) < 0)
+		return -1;
+	relay->channel_has_room |= (slots[4].revents & POLLOUT) != 0;
 	if (relay->channel_has_room && streams->input_size)
 		carry_first_input(relay);
 	else if (slots[1].revents)
@@ -138,13 +132,13 @@ static int step(struct relay *relay, struct error *err)
 		relay->over = true;
 	if (slots[2].revents)
 		carry_signal(relay);
-	return !relay->over && (slots[0].revents & ~POLLOUT) ? carry_news(relay, err) : 0;
+	return !relay->over && slots[0].revents ? receive_output(relay, err) : 0;
 }
 
-int attach_relay(const struct container *container, int channel, const struct streams *streams,
-                 struct error *err)
+int attach_relay(const struct container *container, struct daemon_link *link,
+                 const struct streams *streams, struct error *err)
 {
-	struct relay relay = { .container = container, .streams = *streams, .channel = channel };
+	struct relay relay = { .container = container, .streams = *streams, .link = link };
 
 	while (!relay.over)
 		if (step(&relay, err) < 0)

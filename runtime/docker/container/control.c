@@ -1,103 +1,97 @@
-/* control.c - reaching a container's holder, starting it if need be, and giving it orders. */
+/* control.c - sending requests to a container's monitor, which is started if need be. */
 #include "docker/container/control.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
-#include "base/channel.h"
 #include "base/clock.h"
-#include "base/spawn.h"
-#include "contract/wire.h"
 #include "docker/notation.h"
 
-enum { REACH_PATIENCE_US = 30000000, REACH_PAUSE_US = 1000, STANDARD_GRACE_SECONDS = 10 };
-
-static int start_holder(const struct container *container, int dir_fd, struct error *err)
+static void encode_request(const struct container_request *request, bool versioned,
+                           struct buffer *out)
 {
-	AUTO_ARENA struct arena arena = { 0 };
-	AUTO_CLOSE int listen_fd = channel_listen(container->path, HOLD_SOCKET, err);
-	int ends[2];
+	struct wire wire = wire_writer(out);
 
-	if (listen_fd < 0 || channel_pair(ends, err) < 0)
+	if (versioned)
+		daemon_wire_version(&wire);
+	buffer_add(out, request, sizeof(*request));
+}
+
+static int send_request(struct daemon_link *link, enum container_message type,
+                        const struct container_request *request, bool versioned, struct error *err)
+{
+	AUTO_BUFFER struct buffer body = { 0 };
+
+	encode_request(request, versioned, &body);
+	return daemon_send(link, type, body.data, body.size, err);
+}
+
+/* A monitor of release 0.1.0 listens in the container's directory and takes no version. It does not
+ * wake while it waits, so only the request can tell how long its silence may last. Returns 1 if
+ * there is such a monitor, and the request was sent to it. */
+static int send_unversioned(const struct container *container, enum container_message type,
+                            const struct container_request *request, struct daemon_link *link,
+                            struct error *err)
+{
+	struct daemon daemon = container_daemon(container->store, container->id);
+	bool endless = type == CONTAINER_WAIT || type == CONTAINER_ATTACH || request->grace_ms < 0;
+
+	daemon.dir = container->path;
+	daemon.silence_ms =
+		endless ? UINT_MAX : MIN(daemon.silence_ms + request->grace_ms, UINT_MAX);
+	strcpy(daemon.name, "holder");
+	if (!container_is_running(container) || daemon_connect(&daemon, link, err) < 0)
+		return 0;
+	link->pid = (pid_t)container->state.pid;
+	if (container_refuse_across_versions(container, type, err) < 0)
 		return -1;
-
-	AUTO_CLOSE int ours = ends[0];
-	AUTO_CLOSE int theirs = ends[1];
-	const char *argv[] = { spawn_sibling(&arena, HOLD_PROGRAM), container->id, NULL };
-	const int fds[] = { -1, -1, -1, dir_fd, listen_fd, theirs };
-	struct spawn spawn = { .argv = argv,
-		               .fds = fds,
-		               .fd_count = ARRAY_SIZE(fds),
-		               .dir = "/",
-		               .new_session = true };
-
-	return spawn_start(&spawn, err) < 0 ? -1 : take_fd(&ours);
+	return send_request(link, type, request, false, err) < 0 ? -1 : 1;
 }
 
-/* Whoever gets the lock starts the holder, and hands the lock on. */
-static int reach(const struct container *container, struct error *err)
+static int call(const struct container *container, enum container_message type,
+                const struct container_request *request, int passed_fd, struct daemon_link *link,
+                struct message *answer, struct error *err)
 {
-	AUTO_CLOSE int dir_fd = open(container->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct store *store = container->store;
+	const struct daemon daemon = container_daemon(store, container->id);
+	const char *argv[] = { spawn_sibling(&store->arena, CONTAINER_MONITOR_PROGRAM),
+		               container->id, NULL };
+	struct message message = { .type = type, .fds = { passed_fd }, .fd_count = passed_fd >= 0 };
+	AUTO_BUFFER struct buffer body = { 0 };
 
-	if (dir_fd < 0 && errno == ENOENT)
-		return error_set(err, ERROR_NOT_FOUND, "No such container: %s", container->id);
-	if (dir_fd < 0)
-		return error_errno(err, "open %s", container->path);
-	if (flock(dir_fd, LOCK_EX | LOCK_NB) == 0)
-		return start_holder(container, dir_fd, err);
-	return channel_connect(container->path, HOLD_SOCKET, err);
+	daemon_disconnect(link);
+	int sent = send_unversioned(container, type, request, link, err);
+	if (sent)
+		return sent < 0 ? -1 : daemon_receive(link, answer, err);
+	encode_request(request, true, &body);
+	message.body = body;
+	return daemon_call(&daemon, (struct spawn){ .argv = argv, .dir = "/" }, &message, link,
+	                   answer, err);
 }
 
-static int ask(int channel, enum hold_message type, const struct hold_order *order, int passed_fd,
-               struct message *answer, struct error *err)
-{
-	/* A holder that could not start has left its reason, and hung up. */
-	if (channel_send_fds(channel, type, order, sizeof(*order), &passed_fd, passed_fd >= 0,
-	                     err) < 0 &&
-	    err->errnum != EPIPE && err->errnum != ECONNRESET)
-		return -1;
-	return channel_expect(channel, HOLD_DONE, 0, answer, err);
-}
-
-/* A holder that is just coming or going does not answer, and has then done nothing. */
-static int call(const struct container *container, enum hold_message type,
-                const struct hold_order *order, int passed_fd, struct message *answer,
-                struct error *err)
-{
-	for (uint64_t deadline_us = clock_now_us() + REACH_PATIENCE_US;; usleep(REACH_PAUSE_US)) {
-		AUTO_CLOSE int channel = reach(container, err);
-		bool reached = channel >= 0;
-
-		if (reached && ask(channel, type, order, passed_fd, answer, err) == 0)
-			return take_fd(&channel);
-		if (reached ? err->errnum != EPIPE || answer->body.size
-		            : err->errnum != ECONNREFUSED && err->errnum != ENOENT)
-			return -1;
-		if (clock_now_us() > deadline_us)
-			return error_wrap(err, "the holder of container %s does not answer",
-			                  container->name);
-	}
-}
-
-int control_open(const struct container *container, enum hold_message type,
-                 const struct hold_order *order, int passed_fd, struct error *err)
+int control_open(const struct container *container, enum container_message type,
+                 const struct container_request *request, int passed_fd, struct daemon_link *link,
+                 struct error *err)
 {
 	AUTO_MESSAGE struct message answer = { 0 };
 
-	return call(container, type, order, passed_fd, &answer, err);
+	if (call(container, type, request, passed_fd, link, &answer, err) == 0)
+		return 0;
+	daemon_disconnect(link);
+	return -1;
 }
 
-int control_attach(const struct container *container, const struct hold_order *order,
+int control_attach(const struct container *container, uint32_t streams, struct daemon_link *link,
                    int64_t *since_ns, struct error *err)
 {
 	AUTO_MESSAGE struct message answer = { 0 };
-	AUTO_CLOSE int channel = call(container, HOLD_ATTACH, order, -1, &answer, err);
 
-	return channel < 0 || message_read(&answer, since_ns, sizeof(*since_ns), err) < 0
-	               ? -1
-	               : take_fd(&channel);
+	if (call(container, CONTAINER_ATTACH, &(struct container_request){ .streams = streams }, -1,
+	         link, &answer, err) < 0)
+		return -1;
+	return message_read(&answer, since_ns, sizeof(*since_ns), err);
 }
 
 static int read_number(const struct message *message, struct error *err)
@@ -107,108 +101,183 @@ static int read_number(const struct message *message, struct error *err)
 	return message_read(message, &number, sizeof(number), err) < 0 ? -1 : number;
 }
 
-int control_order(const struct container *container, enum hold_message type,
-                  const struct hold_order *order, struct error *err)
+static int receive_number(struct daemon_link *link, struct error *err)
 {
-	AUTO_MESSAGE struct message answer = { 0 };
-	AUTO_CLOSE int channel = call(container, type, order, -1, &answer, err);
+	AUTO_MESSAGE struct message message = { 0 };
 
-	return channel < 0 ? -1 : read_number(&answer, err);
+	return daemon_receive(link, &message, err) < 0 ? -1 : read_number(&message, err);
 }
 
-int control_start_on(int channel, struct error *err)
+static bool ends_container(enum container_message type, const struct container_request *request)
 {
+	return type == CONTAINER_STOP || type == CONTAINER_RESTART ||
+	       (type == CONTAINER_REMOVE && request->force) ||
+	       (type == CONTAINER_KILL && request->signal == SIGKILL);
+}
+
+int control_request(const struct container *container, enum container_message type,
+                    const struct container_request *request, struct error *err)
+{
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 	AUTO_MESSAGE struct message answer = { 0 };
 
-	if (ask(channel, HOLD_START, &(struct hold_order){ 0 }, -1, &answer, err) < 0)
+	if (call(container, type, request, -1, &link, &answer, err) == 0)
+		return read_number(&answer, err);
+	if (err->errnum != ETIME || !ends_container(type, request) || daemon_kill(&link, err) < 0)
 		return -1;
-	return read_number(&answer, err);
+	/* The sandbox has ended with its monitor. Removing or restarting takes a new monitor. */
+	if (type == CONTAINER_STOP || type == CONTAINER_KILL)
+		return 1;
+	return call(container, type, request, -1, &link, &answer, err) < 0 ? -1 : 1;
 }
 
-int control_stop(const struct container *container, enum hold_message type, const char *signal,
+int control_start(const struct container *container, struct daemon_link *link, struct error *err)
+{
+	const struct container_request request = { 0 };
+
+	if (!link)
+		return control_request(container, CONTAINER_START, &request, err);
+	if (container_is_running(container))
+		return 0;
+	return send_request(link, CONTAINER_START, &request, true, err) < 0
+	               ? -1
+	               : receive_number(link, err);
+}
+
+/* The old monitor leaves once its container has stopped, and one of this version takes over. */
+static int restart_across_versions(const struct container *container,
+                                   const struct container_request *request, struct error *err)
+{
+	if (control_request(container, CONTAINER_STOP, request, err) < 0)
+		return -1;
+
+	uint64_t deadline_us = clock_now_us() + MONITOR_SILENCE_MS * UINT64_C(1000);
+	while (container_has_monitor(container) && clock_now_us() < deadline_us)
+		usleep(DAEMON_RETRY_MS * 1000);
+	return control_start(container, NULL, err);
+}
+
+int control_stop(const struct container *container, enum container_message type, const char *signal,
                  const char *seconds, struct error *err)
 {
-	const json_t *own_grace = document_get(container->record, "Config.StopTimeout");
-	int64_t grace_s = own_grace ? json_integer_value(own_grace) : STANDARD_GRACE_SECONDS;
+	int64_t grace_s = container->config.stop_timeout_s;
 
-	if (!*signal)
-		signal = document_text(container->record, "Config.StopSignal");
 	if (*seconds && !integer_parse(seconds, &grace_s))
 		return error_set(err, ERROR_INVALID, "invalid timeout: %.64s", seconds);
 
-	struct hold_order order = { .signal = *signal ? signal_parse(signal, err) : SIGTERM,
-		                    .grace_ms = grace_s < 0 || grace_s > INT32_MAX
-		                                        ? -1
-		                                        : grace_s * 1000 };
-	return order.signal < 0 ? -1 : control_order(container, type, &order, err);
+	struct container_request request = {
+		.signal = *signal ? signal_parse(signal, err) : container_stop_signal(container),
+		.grace_ms = grace_s < 0 || grace_s > INT32_MAX ? -1 : grace_s * 1000,
+	};
+	if (request.signal < 0)
+		return -1;
+
+	int changed = control_request(container, type, &request, err);
+	if (changed < 0 && err->errnum == EPROTO && !container->config.auto_remove)
+		return restart_across_versions(container, &request, err);
+	return changed;
+}
+
+int control_stop_begin(const struct container *container, int64_t grace_ms,
+                       struct daemon_link *link, struct error *err)
+{
+	const struct daemon daemon = container_daemon(container->store, container->id);
+	const struct container_request request = { .signal = container_stop_signal(container),
+		                                   .grace_ms = grace_ms };
+	int sent = send_unversioned(container, CONTAINER_STOP, &request, link, err);
+
+	if (sent)
+		return sent;
+	if (daemon_connect(&daemon, link, err) < 0)
+		return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+	return send_request(link, CONTAINER_STOP, &request, true, err);
+}
+
+int control_stop_finish(struct daemon_link *link, struct error *err)
+{
+	if (link->fd < 0 || receive_number(link, err) >= 0 || err->errnum == EPIPE ||
+	    err->kind == ERROR_NOT_FOUND)
+		return 0;
+	return err->errnum == ETIME ? daemon_kill(link, err) : -1;
 }
 
 int control_kill(const struct container *container, const char *signal, struct error *err)
 {
-	struct hold_order order = { .signal = *signal ? signal_parse(signal, err) : SIGKILL };
+	struct container_request request = { .signal = *signal ? signal_parse(signal, err)
+		                                               : SIGKILL };
 
-	if (order.signal < 0)
+	if (request.signal < 0)
 		return -1;
-	if (control_order(container, HOLD_KILL, &order, err) < 0)
+	if (control_request(container, CONTAINER_KILL, &request, err) < 0)
 		return error_wrap(err, "cannot kill container: %s", container->name);
 	return 0;
 }
 
 int control_remove(const struct container *container, bool force, struct error *err)
 {
-	int status =
-		control_order(container, HOLD_REMOVE, &(struct hold_order){ .force = force }, err);
+	int status = control_request(container, CONTAINER_REMOVE,
+	                             &(struct container_request){ .force = force }, err);
 
 	/* It may have removed itself since it was found. */
 	return status < 0 && err->kind != ERROR_NOT_FOUND ? -1 : 0;
 }
 
-int control_wait(struct store *store, const char *reference, enum wait_until until, int *channel,
-                 struct error *err)
+int control_wait(struct store *store, const char *reference, enum wait_until until,
+                 struct daemon_link *link, struct error *err)
 {
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
 
 	if (container_find_recent(store, reference, &container, err) < 0)
 		return -1;
 	if (!container.removed &&
-	    (until != UNTIL_NOT_RUNNING || document_true(container.record, "State.Running"))) {
-		*channel = control_open(&container, HOLD_WAIT,
-		                        &(struct hold_order){ .until = until }, -1, err);
-		if (*channel >= 0)
+	    (until != UNTIL_NOT_RUNNING || container_is_running(&container))) {
+		if (control_open(&container, CONTAINER_WAIT,
+		                 &(struct container_request){ .until = until }, -1, link, err) == 0)
 			return 0;
 		/* It may have removed itself just now. */
 		if (err->kind != ERROR_NOT_FOUND ||
 		    container_find_recent(store, container.id, &container, err) < 0)
 			return -1;
 	}
-	return (int)document_integer(container.record, "State.ExitCode");
+	return (int)container.state.exit_code;
 }
 
-int control_exit_code(int channel, struct error *err)
+int control_exit_code(struct daemon_link *link, struct error *err)
 {
-	AUTO_MESSAGE struct message news = { 0 };
+	int exit_code = receive_number(link, err);
 
-	if (channel_expect(channel, HOLD_EXITED, 0, &news, err) == 0)
-		return read_number(&news, err);
-	return err->errnum == EPIPE ? 128 + SIGKILL : -1;
+	return exit_code < 0 && err->errnum == EPIPE ? 128 + SIGKILL : exit_code;
 }
 
 int control_borrow(const struct container *container, bool even_if_stopped, struct sandbox *out,
                    struct command *main, struct error *err)
 {
 	AUTO_MESSAGE struct message answer = { 0 };
-	struct hold_order order = { .force = even_if_stopped };
-	AUTO_CLOSE int channel = call(container, HOLD_BORROW, &order, -1, &answer, err);
+	struct container_request request = { .force = even_if_stopped };
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 
-	if (channel < 0)
+	if (call(container, CONTAINER_BORROW, &request, -1, &link, &answer, err) < 0)
 		return -1;
 	if (answer.fd_count != 1)
-		return error_set(err, ERROR_SYSTEM, "the holder lent no sandbox");
+		return error_set(err, ERROR_SYSTEM, "the monitor lent no sandbox");
 
 	struct wire wire = wire_reader(&container->store->arena, &answer.body);
 	*main = (struct command){ 0 };
 	wire_command(&wire, main);
 	if (wire_finish(&wire, err) < 0 || sandbox_adopt(take_fd(&answer.fds[0]), out, err) < 0)
 		return -1;
-	return take_fd(&channel);
+	return take_fd(&link.fd);
+}
+
+void control_sweep(struct store *store)
+{
+	struct strings ids = { 0 };
+
+	daemon_list(&store->arena, container_daemon(store, "").dir, &ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		const struct daemon daemon = container_daemon(store, ids.items[i]);
+		AUTO_CLOSE int lock_fd = daemon_lock(&daemon, &(struct error){ 0 });
+		if (lock_fd >= 0)
+			daemon_remove(&daemon, lock_fd);
+	}
 }

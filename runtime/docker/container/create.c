@@ -1,4 +1,4 @@
-/* create.c - from the body of a create call, and an image, to a container's record. */
+/* create.c - from the body of a create call, and an image, to a new container. */
 #include "docker/container/create.h"
 
 #include <arpa/inet.h>
@@ -14,9 +14,9 @@
 #include "docker/notation.h"
 
 #define HOST_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-#define STANDARD_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-enum { STANDARD_SHM_BYTES = 64 << 20 };
+enum { DEFAULT_SHM_BYTES = 64 << 20 };
 
 int platform_check(const char *platform, struct error *err)
 {
@@ -59,65 +59,42 @@ static json_t *read_body(const json_t *body, struct error *err)
 
 	json_t *config =
 		check_endpoints(body, err) < 0 ? NULL : fields_check(container_fields, asked, err);
-	if (config)
-		document_set(config, "HostConfig.ConsoleSize",
-		             json_pack("[ii]",
-		                       (uint16_t)json_integer_value(json_array_get(console, 0)),
-		                       (uint16_t)json_integer_value(json_array_get(console, 1))));
+	if (config && console)
+		document_set(config, "HostConfig.ConsoleSize", json_incref(console));
 	return config;
 }
 
-static void fall_back(json_t *config, const char *path, json_t *value)
+static void inherit(struct arena *arena, const struct image *image, struct container_config *config)
 {
-	if (document_is_zero(document_get(config, path)))
-		document_set(config, path, value);
-	else
-		json_decref(value);
-}
-
-static void inherit(struct arena *arena, const struct image *image, json_t *config)
-{
-	struct strings entrypoint = document_strings(arena, config, "Entrypoint");
-	struct strings asked = document_strings(arena, config, "Env"), env = { 0 };
+	struct process_config *process = &config->process;
 
 	/* An entry point of the caller's also drops the image's command, and "" is none at all. */
-	if (!entrypoint.count) {
-		fall_back(config, "Cmd", document_list(&image->cmd));
-		fall_back(config, "Entrypoint", document_list(&image->entrypoint));
-	} else if (entrypoint.count == 1 && !*entrypoint.items[0]) {
-		document_set(config, "Entrypoint", json_null());
+	if (!config->entrypoint.count) {
+		config->entrypoint = image->entrypoint;
+		process->cmd = process->cmd.count ? process->cmd : image->cmd;
+	} else if (config->entrypoint.count == 1 && !*config->entrypoint.items[0]) {
+		config->entrypoint = (struct strings){ 0 };
 	}
-	fall_back(config, "User", document_string(image->user ?: ""));
-	fall_back(config, "WorkingDir", document_string(image->workdir ?: ""));
-
-	strings_extend(arena, &env, &asked);
+	if (!*process->user && image->user)
+		process->user = image->user;
+	if (!*process->workdir && image->workdir)
+		process->workdir = image->workdir;
 	for (size_t i = 0; i < image->env.count; i++)
-		variable_offer(arena, &env, image->env.items[i]);
-	variable_offer(arena, &env, STANDARD_PATH);
-	document_set(config, "Env", document_list(&env));
+		variable_offer(arena, &process->env, image->env.items[i]);
+	variable_offer(arena, &process->env, DEFAULT_PATH);
 }
 
-static void complete(struct arena *arena, const char *id, json_t *config)
+static void set_defaults(struct arena *arena, const char *id, struct container_config *config)
 {
-	static const char *const optional[] = { "ExposedPorts", "NetworkDisabled", "StopSignal" };
-	const char *network = document_text(config, "HostConfig.NetworkMode");
-
-	if (document_true(config, "NetworkDisabled"))
-		network = "none";
-	else if (!*network || strcmp(network, "default") == 0)
-		network = "bridge";
-	document_set(config, "HostConfig.NetworkMode", json_string(network));
-	fall_back(config, "Hostname", json_string(arena_copy(arena, id, SHORT_ID_SIZE)));
-	fall_back(config, "HostConfig.ShmSize", json_integer(STANDARD_SHM_BYTES));
-	fall_back(config, "HostConfig.LogConfig.Type", json_string("json-file"));
-	fall_back(config, "HostConfig.RestartPolicy.Name", json_string("no"));
-	for (size_t i = 0; i < ARRAY_SIZE(optional); i++)
-		if (document_is_zero(json_object_get(config, optional[i])))
-			json_object_del(config, optional[i]);
-	if (document_is_zero(document_get(config, "Healthcheck.Test")))
-		json_object_del(config, "Healthcheck");
-	if (json_object_get(config, "StopTimeout") == json_null())
-		json_object_del(config, "StopTimeout");
+	if (config->network_disabled)
+		config->network = "none";
+	else if (!*config->network || strcmp(config->network, "default") == 0)
+		config->network = "bridge";
+	if (!*config->hostname)
+		config->hostname = arena_copy(arena, id, SHORT_ID_SIZE);
+	if (!*config->log_driver)
+		config->log_driver = "json-file";
+	config->shm_bytes = config->shm_bytes ?: DEFAULT_SHM_BYTES;
 }
 
 static bool is_host_name(const char *text, size_t size)
@@ -125,16 +102,15 @@ static bool is_host_name(const char *text, size_t size)
 	return size && size <= HOST_NAME_MAX && strspn(text, HOST_NAME_BYTES) >= size;
 }
 
-static int check_hosts(struct arena *arena, const json_t *record, struct error *err)
+static int check_hosts(const struct container_config *config, struct error *err)
 {
-	const char *hostname = document_text(record, "Config.Hostname");
-	struct strings extra = document_strings(arena, record, "HostConfig.ExtraHosts");
+	const char *hostname = config->hostname;
 	struct in6_addr parsed;
 
 	if (!is_host_name(hostname, strlen(hostname)))
 		return error_set(err, ERROR_INVALID, "invalid hostname: %.100s", hostname);
-	for (size_t i = 0; i < extra.count; i++) {
-		const char *item = extra.items[i];
+	for (size_t i = 0; i < config->extra_hosts.count; i++) {
+		const char *item = config->extra_hosts.items[i];
 		size_t size = strcspn(item, ":=");
 		if (!size || !item[size] || strspn(item, HOST_NAME_BYTES) != size ||
 		    (!inet_pton(AF_INET, item + size + 1, &parsed) &&
@@ -146,15 +122,17 @@ static int check_hosts(struct arena *arena, const json_t *record, struct error *
 	return 0;
 }
 
-static int check_record(struct store *store, const json_t *record, struct error *err)
+static int check_config(const struct container *container, struct error *err)
 {
-	const char *workdir = document_text(record, "Config.WorkingDir");
-	const char *signal = document_text(record, "Config.StopSignal");
+	struct store *store = container->store;
+	const struct container_config *config = &container->config;
+	const char *workdir = config->process.workdir, *signal = config->stop_signal;
+	struct strings argv = container_argv(&store->arena, container);
 	struct rlimit_settings rlimits = { 0 };
 	struct limits limits;
 	uint64_t log_bytes;
 
-	if (!*document_text(record, "Path"))
+	if (!argv.count || !*argv.items[0])
 		return error_set(err, ERROR_INVALID, "no command specified");
 	if (*workdir && *workdir != '/')
 		return error_set(
@@ -162,59 +140,24 @@ static int check_record(struct store *store, const json_t *record, struct error 
 			"the working directory '%.400s' is invalid, it needs to be an absolute "
 			"path",
 			workdir);
-	if (document_integer(record, "HostConfig.ShmSize") < 0)
+	if (config->shm_bytes < 0)
 		return error_set(err, ERROR_INVALID, "SHM size can not be less than 0");
-	if ((*signal && signal_parse(signal, err) < 0) ||
-	    check_hosts(&store->arena, record, err) < 0 ||
-	    variables_check(document_get(record, "Config.Env"), err) < 0 ||
-	    resources_log_bytes(&store->settings, record, &log_bytes, err) < 0)
+	if ((*signal && signal_parse(signal, err) < 0) || check_hosts(config, err) < 0 ||
+	    variables_check(&config->process.env, err) < 0 ||
+	    resources_log_bytes(&store->settings, config, &log_bytes, err) < 0)
 		return -1;
-	return resources_resolve(&store->arena, &store->settings, record, &limits, &rlimits, err);
+	return resources_resolve(&store->arena, &store->settings, config, &limits, &rlimits, err);
 }
 
-static json_t *new_record(struct arena *arena, const char *id, const struct image *image,
-                          json_t *config)
+static int set_name(struct container *container, const char *name, struct error *err)
 {
-	json_t *host = json_incref(json_object_get(config, "HostConfig"));
-	json_t *words = json_array();
-
-	json_object_del(config, "HostConfig");
-	json_array_extend(words, json_object_get(config, "Entrypoint"));
-	json_array_extend(words, json_object_get(config, "Cmd"));
-
-	json_t *program = json_incref(json_array_get(words, 0)) ?: json_string("");
-	json_array_remove(words, 0);
-	json_t *state = json_pack("{ss sb sb sb sb sb si si ss ss ss}", "Status", "created",
-	                          "Running", 0, "Paused", 0, "Restarting", 0, "OOMKilled", 0,
-	                          "Dead", 0, "Pid", 0, "ExitCode", 0, "Error", "", "StartedAt",
-	                          TIME_NEVER, "FinishedAt", TIME_NEVER);
-	return json_pack("{ss ss so so so ss ss si ss ss so s[] sO s{s{} ss s{}}}", "Id", id,
-	                 "Created", time_format(time_now_ns()).text, "Path", program, "Args", words,
-	                 "State", state, "Image", arena_format(arena, "sha256:%s", image->digest),
-	                 "Name", "", "RestartCount", 0, "Driver", "overlayfs", "Platform", "linux",
-	                 "HostConfig", host, "Mounts", "Config", config, "NetworkSettings", "Ports",
-	                 "IPAddress", "", "Networks");
-}
-
-static const char *invent_name(struct arena *arena, const char *id)
-{
-	static const char *const manners[] = { "brisk", "calm",  "deft",  "eager", "fond", "glad",
-		                               "hardy", "jolly", "keen",  "lucid", "mild", "neat",
-		                               "plain", "quiet", "sober", "tidy" };
-
-	return arena_format(arena, "%s_%.8s", manners[(id[8] + id[9]) & 15], id);
-}
-
-static int set_name(struct arena *arena, json_t *record, const char *name, struct error *err)
-{
-	/* One that nobody named, and that is left to run its course, is not kept for ever. */
-	document_set(record, "Tuckbox.Expires", json_boolean(!*name));
-	name = *name ? name + (*name == '/') : invent_name(arena, document_text(record, "Id"));
-	if (!name_is_valid(name))
+	container->expires = !*name;
+	container->name = *name ? name + (*name == '/')
+	                        : id_default_name(&container->store->arena, container->id);
+	if (!name_is_valid(container->name))
 		return error_set(err, ERROR_INVALID,
 		                 "Invalid container name (%.300s), only " NAME_RULE " are allowed",
-		                 name);
-	document_set(record, "Name", json_sprintf("/%s", name));
+		                 container->name);
 	return 0;
 }
 
@@ -232,21 +175,27 @@ int container_create(struct store *store, const json_t *body, const char *name,
                      const char *platform, struct container *out, struct error *err)
 {
 	struct arena *arena = &store->arena;
-	json_auto_t *config = read_body(body, err);
-	const char *id = id_new(arena);
+	json_t *checked = read_body(body, err);
 	struct image image = { 0 };
 
-	if (!config || platform_check(platform, err) < 0 ||
-	    find_image(store, document_text(config, "Image"), &image, err) < 0)
+	if (!checked)
 		return -1;
-	inherit(arena, &image, config);
-	complete(arena, id, config);
-
-	json_auto_t *record = new_record(arena, id, &image, config);
-	if (set_name(arena, record, name, err) < 0 || check_record(store, record, err) < 0 ||
-	    mounts_resolve(store, record, err) < 0 || container_add(store, record, out, err) < 0)
+	container_close(out);
+	*out = (struct container){ .store = store, .dir_fd = -1 };
+	container_from_body(arena, checked, out);
+	if (platform_check(platform, err) < 0 ||
+	    find_image(store, out->config.image, &image, err) < 0)
 		return -1;
-	if (document_true(record, "HostConfig.AutoRemove") ||
+	out->id = id_new(arena);
+	out->path = arena_format(arena, "%s/%s", store->path, out->id);
+	out->image_id = arena_format(arena, "sha256:%s", image.digest);
+	out->created_ns = time_now_ns();
+	inherit(arena, &image, &out->config);
+	set_defaults(arena, out->id, &out->config);
+	if (set_name(out, name, err) < 0 || check_config(out, err) < 0 ||
+	    mounts_resolve(out, err) < 0 || container_add(out, err) < 0)
+		return -1;
+	if (out->config.auto_remove ||
 	    catalog_pin(&store->settings.paths, &image, out->path, err) == 0)
 		return 0;
 	container_delete(out, false, &(struct error){ 0 });

@@ -8,58 +8,52 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
-#include "docker/container/attach.h"
 #include "docker/container/control.h"
 #include "docker/container/fields.h"
 #include "docker/container/program.h"
 #include "docker/container/verdict.h"
 #include "sandbox/keeper.h"
 
-json_t *exec_check(const struct container *container, const json_t *body, struct error *err)
+int exec_configure(const struct container *container, const json_t *body,
+                   struct process_config *out, struct error *err)
 {
 	json_auto_t *asked = json_deep_copy(body);
-	json_auto_t *console = json_incref(json_object_get(asked, "ConsoleSize"));
 
 	/* docker-py names the container here as well. */
 	json_object_del(asked, "Container");
 	json_object_del(asked, "ConsoleSize");
 
-	json_auto_t *config = fields_check(exec_fields, asked, err);
-	const char *workdir = document_text(config, "WorkingDir");
-	if (!config || variables_check(json_object_get(config, "Env"), err) < 0)
-		return NULL;
-	json_object_set(config, "ConsoleSize", console);
-	if (document_is_zero(json_object_get(config, "Cmd")))
-		error_set(err, ERROR_INVALID, "No exec command specified");
-	else if (*workdir && *workdir != '/')
-		error_set(err, ERROR_INVALID, "Cwd must be an absolute path");
-	else if (!document_true(container->record, "State.Running"))
-		error_set(err, ERROR_BUSY, "container %s is not running", container->id);
-	else
-		return json_incref(config);
-	return NULL;
+	json_auto_t *checked = fields_check(exec_fields, asked, err);
+	*out = process_from_json(&container->store->arena, checked);
+	process_set_console(out, json_object_get(body, "ConsoleSize"));
+	if (!checked || variables_check(&out->env, err) < 0)
+		return -1;
+	if (!out->cmd.count)
+		return error_set(err, ERROR_INVALID, "No exec command specified");
+	if (*out->workdir && *out->workdir != '/')
+		return error_set(err, ERROR_INVALID, "Cwd must be an absolute path");
+	if (!container_is_running(container))
+		return error_set(err, ERROR_BUSY, "container %s is not running", container->id);
+	return 0;
 }
 
 /* What the exec does not say is as for the main command. */
-static int prepare(struct exec *exec, const json_t *config, struct error *err)
+static int prepare(struct exec *exec, const struct process_config *config, struct error *err)
 {
 	struct arena *arena = &exec->container->store->arena;
-	const json_t *console = json_object_get(config, "ConsoleSize");
-	const char *user = document_text(config, "User");
+	const char *user = *config->user ? config->user : exec->container->config.process.user;
 	struct command *command = &exec->command;
 
-	command->argv = document_strings(arena, config, "Cmd");
+	command->argv = config->cmd;
 	command->leave_running = true;
-	command->terminal = document_true(config, "Tty") ? TERMINAL_PTY : TERMINAL_NONE;
-	command->rows = (uint16_t)json_integer_value(json_array_get(console, 0)) ?: 24;
-	command->columns = (uint16_t)json_integer_value(json_array_get(console, 1)) ?: 80;
-	if (*document_text(config, "WorkingDir"))
-		command->workdir = document_text(config, "WorkingDir");
-	variables_apply(arena, &command->env, json_object_get(config, "Env"));
-	if (command->terminal == TERMINAL_PTY)
+	command->terminal = config->tty ? TERMINAL_PTY : TERMINAL_NONE;
+	command->rows = config->rows ?: 24;
+	command->columns = config->columns ?: 80;
+	if (*config->workdir)
+		command->workdir = config->workdir;
+	variables_apply(arena, &command->env, &config->env);
+	if (config->tty)
 		variable_offer(arena, &command->env, "TERM=xterm");
-	if (!*user)
-		user = document_text(exec->container->record, "Config.User");
 	if (program_set_user(arena, &exec->sandbox, user, command, err) < 0)
 		return -1;
 	if (program_check(&exec->sandbox, command, err) < 0)
@@ -68,14 +62,15 @@ static int prepare(struct exec *exec, const json_t *config, struct error *err)
 	return 0;
 }
 
-int exec_start(const struct container *container, const json_t *config, const char *id,
-               struct exec *out, struct error *err)
+int exec_start(const struct container *container, const struct process_config *config,
+               const char *id, struct exec *out, struct error *err)
 {
-	AUTO_CLOSE int holder = control_borrow(container, false, &out->sandbox, &out->command, err);
-	struct hold_order order = { 0 };
+	AUTO_CLOSE int monitor =
+		control_borrow(container, false, &out->sandbox, &out->command, err);
+	struct container_request request = { 0 };
 
 	out->container = container;
-	if (holder < 0 || keeper_count_run(&container->store->settings, err) < 0)
+	if (monitor < 0 || keeper_count_run(&container->store->settings, err) < 0)
 		return -1;
 	out->unstarted = prepare(out, config, &out->failure) < 0;
 	close_slot(&out->sandbox.root_fd);
@@ -84,9 +79,9 @@ int exec_start(const struct container *container, const json_t *config, const ch
 	if (sandbox_start(&out->sandbox, &out->command, &out->process, err) < 0)
 		return -1;
 	if (id && out->process.pty) {
-		memcpy(order.exec_id, id, ID_SIZE);
-		out->terminal_channel =
-			control_open(container, HOLD_TERMINAL, &order, out->process.input, err);
+		memcpy(request.exec_id, id, ID_SIZE);
+		control_open(container, CONTAINER_TERMINAL, &request, out->process.input,
+		             &out->terminal_link, err);
 	}
 	return 0;
 }
@@ -145,7 +140,7 @@ static void discard_later_output(const struct process *process)
 {
 	struct pollfd ends[] = { { process->output[0], POLLIN, 0 },
 		                 { process->output[1], POLLIN, 0 } };
-	char chunk[HOLD_CHUNK_BYTES];
+	char chunk[CONTAINER_CHUNK_BYTES];
 
 	poll(ends, ARRAY_SIZE(ends), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
@@ -168,7 +163,7 @@ static int report_unstarted(const struct exec *exec, const struct streams *strea
 		arena_format(&exec->container->store->arena, "%s\r\n", exec->failure.text);
 
 	verdict_log(exec->container, &exec->command, NULL, &exec->failure);
-	streams_deliver(streams, 0, line, strlen(line));
+	streams_write(streams, 0, line, strlen(line));
 	return exec->failure.kind == ERROR_NO_COMMAND ? 127 : 126;
 }
 
@@ -186,23 +181,25 @@ int exec_finish(struct exec *exec, const struct streams *streams)
 	if (silence >= 0)
 		carried.input_fd = silence;
 
-	bool judged = pump_run(&exec->sandbox, &exec->process, &carried, &result, &err) == 0;
-	struct verdict verdict = verdict_of(judged ? &result : NULL, &err);
+	bool has_result = pump_run(&exec->sandbox, &exec->process, &carried, &result, &err) == 0;
+	struct verdict verdict =
+		verdict_of(&exec->container->store->arena, has_result ? &result : NULL, &err);
 
-	verdict_log(exec->container, &exec->command, judged ? &result : NULL, &err);
+	verdict_log(exec->container, &exec->command, has_result ? &result : NULL, &err);
 	/* EPIPE: the container has stopped under it, which needs no explaining. */
-	if (*verdict.line && (judged || err.errnum != EPIPE))
-		streams_deliver(streams, !exec->process.pty, verdict.line, strlen(verdict.line));
+	if (*verdict.lines && (has_result || err.errnum != EPIPE))
+		streams_write(streams, !exec->process.pty, verdict.lines, strlen(verdict.lines));
 	if (verdict.out_of_memory)
-		control_order(exec->container, HOLD_OUT_OF_MEMORY, &(struct hold_order){ 0 }, &err);
-	if (judged && result.status <= STATUS_SIGNAL)
+		control_request(exec->container, CONTAINER_OUT_OF_MEMORY,
+		                &(struct container_request){ 0 }, &err);
+	if (has_result && result.status <= STATUS_SIGNAL)
 		discard_later_output(&exec->process);
 	return verdict.exit_code;
 }
 
 void exec_close(struct exec *exec)
 {
-	close_slot(&exec->terminal_channel);
+	daemon_disconnect(&exec->terminal_link);
 	process_close(&exec->process);
 	sandbox_close(&exec->sandbox);
 }

@@ -3,28 +3,31 @@
 #pragma once
 
 #include "docker/container/store.h"
+#include "sandbox/daemon.h"
 #include "sandbox/pump.h"
 
 #define AUTO_EXEC __attribute__((cleanup(exec_close)))
 #define EXEC_NONE                                                                                  \
-	((struct exec){ .sandbox = SANDBOX_NONE, .process = PROCESS_NONE, .terminal_channel = -1 })
+	((struct exec){                                                                            \
+		.sandbox = SANDBOX_NONE, .process = PROCESS_NONE, .terminal_link = LINK_NONE })
 
 struct exec {
 	const struct container *container;
 	struct sandbox sandbox;
 	struct command command;
 	struct process process;
-	int terminal_channel;
+	struct daemon_link terminal_link;
 	bool unstarted; /* through a fault of the command's own, which `failure` names */
 	struct error failure;
 };
 
-/* Checks the body of Docker's exec call against `container`, and returns it completed. */
-json_t *exec_check(const struct container *container, const json_t *body, struct error *err);
+/* Reads the body of Docker's exec call, and checks it against `container`. */
+int exec_configure(const struct container *container, const json_t *body,
+                   struct process_config *out, struct error *err);
 
 /* With an `id`, others can resize its terminal. */
-int exec_start(const struct container *container, const json_t *config, const char *id,
-               struct exec *out, struct error *err);
+int exec_start(const struct container *container, const struct process_config *config,
+               const char *id, struct exec *out, struct error *err);
 
 /* Carries its streams until it has ended, and returns its exit code. */
 int exec_finish(struct exec *exec, const struct streams *streams);

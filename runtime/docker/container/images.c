@@ -219,15 +219,16 @@ static int check_unused(struct store *store, const char *name, const json_t *sum
                         struct error *err)
 {
 	json_auto_t *filters = json_pack("{s[O]}", "ancestor", json_object_get(summary, "Id"));
-	json_auto_t *users = listing_containers(store, true, 1, filters, err);
+	AUTO_CONTAINERS struct containers users = { 0 };
 
-	if (!json_array_size(users))
-		return users ? 0 : -1;
+	if (listing_containers(store, true, 1, filters, &users, err) < 0)
+		return -1;
+	if (!users.count)
+		return 0;
 	return error_set(err, ERROR_BUSY,
 	                 "conflict: unable to remove repository reference \"%s\" (must force) - "
 	                 "container %.12s is using its referenced image %.12s",
-	                 name, document_text(json_array_get(users, 0), "Id"),
-	                 document_text(summary, "Id") + strlen("sha256:"));
+	                 name, users.items[0].id, document_text(summary, "Id") + strlen("sha256:"));
 }
 
 /* A name stands for itself, and an id for all the names of its image. */

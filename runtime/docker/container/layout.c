@@ -1,4 +1,4 @@
-/* layout.c - from a container's record to an open sandbox, with Docker's defaults. */
+/* layout.c - from a container to an open sandbox, with Docker's defaults. */
 #include "docker/container/layout.h"
 
 #include <string.h>
@@ -8,17 +8,56 @@
 #include "docker/container/mounts.h"
 #include "docker/container/owner.h"
 #include "docker/container/resources.h"
+#include "files/inner_path.h"
 
 #define UPPER_DIR "files/root"
+#define APT_CONFIG "/etc/apt/apt.conf.d/00tuckbox"
 
 bool layout_has_files(const struct container *container)
 {
 	return faccessat(container->dir_fd, UPPER_DIR, F_OK, 0) == 0;
 }
 
-static void request_environment(struct arena *arena, const json_t *config, struct request *request)
+/* Whether `path` is `other`, or a directory above it. */
+static bool leads_to(const char *path, const char *other)
 {
-	struct strings env = document_strings(arena, config, "Env");
+	size_t size = strlen(path);
+
+	return strncmp(path, other, size) == 0 && (!other[size] || other[size] == '/');
+}
+
+/* Whether `top` has anything below `path` besides what prepare_root makes. In doubt, it has. */
+static bool has_writes(struct arena *arena, const char *top, const char *path, const char *workdir)
+{
+	AUTO_CLOSEDIR DIR *dir = file_open_dir(AT_FDCWD, arena_format(arena, "%s%s", top, path));
+
+	if (!dir)
+		return errno != ENOENT && strcmp(path, APT_CONFIG) != 0;
+	for (struct dirent *entry; (entry = file_next_entry(dir));) {
+		const char *below = arena_format(arena, "%s/%s", path, entry->d_name);
+		if (!(leads_to(below, workdir) || leads_to(below, APT_CONFIG)) ||
+		    has_writes(arena, top, below, workdir))
+			return true;
+	}
+	return false;
+}
+
+bool layout_has_writes(const struct container *container)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *root = arena_format(&arena, "%s/" UPPER_DIR "/files", container->path);
+	bool found = has_writes(&arena, root, "",
+	                        inner_path_resolve(&arena, container->config.process.workdir));
+
+	for (size_t i = 0; i < container->mounts.count && !found; i++) {
+		const char *source = container->mounts.items[i].source;
+		found = leads_to(container->path, source) && has_writes(&arena, source, "", "");
+	}
+	return found;
+}
+
+static void request_environment(struct arena *arena, struct strings env, struct request *request)
+{
 
 	strings_add(arena, &request->env, arena_format(arena, "HOSTNAME=%s", request->hostname));
 	for (size_t i = 0; i < env.count; i++)
@@ -26,9 +65,8 @@ static void request_environment(struct arena *arena, const json_t *config, struc
 		            env.items[i]);
 }
 
-static void request_hosts(struct arena *arena, const json_t *record, struct request *request)
+static void request_hosts(struct arena *arena, struct strings extra, struct request *request)
 {
-	struct strings extra = document_strings(arena, record, "HostConfig.ExtraHosts");
 
 	for (size_t i = 0; i < extra.count; i++) {
 		int size = (int)strcspn(extra.items[i], ":=");
@@ -52,31 +90,27 @@ static int plan_container(const struct container *container, bool throwaway, str
 {
 	struct arena *arena = &container->store->arena;
 	const struct settings *settings = &container->store->settings;
-	const json_t *record = container->record;
-	const json_t *console = document_get(record, "HostConfig.ConsoleSize");
-	const char *network = document_text(record, "HostConfig.NetworkMode");
-	const char *workdir = document_text(record, "Config.WorkingDir");
-	const struct user_ids user = guess_user(document_text(record, "Config.User"));
-	struct strings args = document_strings(arena, record, "Args");
+	const struct container_config *config = &container->config;
+	const struct process_config *process = &config->process;
+	const struct user_ids user = guess_user(process->user);
 	struct request request = {
 		.layout = LAYOUT_BARE,
-		.image = document_text(record, "Image"),
+		.image = container->image_id,
+		.args = container_argv(arena, container),
 		.user = &user,
-		.hostname = document_text(record, "Config.Hostname"),
-		.workdir = *workdir ? workdir : NULL,
-		.net = strcmp(network, "bridge") == 0 ? "outbound" : network,
-		.writable = !document_true(record, "HostConfig.ReadonlyRootfs"),
-		.tty = document_true(record, "Config.Tty"),
-		.rows = (uint32_t)json_integer_value(json_array_get(console, 0)),
-		.columns = (uint32_t)json_integer_value(json_array_get(console, 1)),
+		.hostname = config->hostname,
+		.workdir = *process->workdir ? process->workdir : NULL,
+		.net = strcmp(config->network, "bridge") == 0 ? "outbound" : config->network,
+		.writable = !config->read_only,
+		.tty = process->tty,
+		.rows = process->rows,
+		.columns = process->columns,
 		.ignore_ceilings = true, /* resources_resolve applies them */
 	};
 
-	strings_add(arena, &request.args, document_text(record, "Path"));
-	strings_extend(arena, &request.args, &args);
-	request_environment(arena, document_get(record, "Config"), &request);
-	request_hosts(arena, record, &request);
-	if (resources_resolve(arena, settings, record, &request.limits, &request.rlimits, err) <
+	request_environment(arena, process->env, &request);
+	request_hosts(arena, config->extra_hosts, &request);
+	if (resources_resolve(arena, settings, config, &request.limits, &request.rlimits, err) <
 	            0 ||
 	    mounts_request(container, &request, err) < 0)
 		return -1;
@@ -90,18 +124,18 @@ static int plan_container(const struct container *container, bool throwaway, str
 }
 
 /* apt would change to a user of its own to download, and gives up when it finds that it has not. */
-static void ease_apt(int root_fd)
+static void configure_apt(int root_fd)
 {
 	static const char text[] = "APT::Sandbox::User \"root\";\n";
-	AUTO_CLOSE int fd = file_open_in_root(root_fd, "/etc/apt/apt.conf.d/00tuckbox",
-	                                      O_WRONLY | O_CREAT | O_EXCL, 0644);
+	AUTO_CLOSE int fd =
+		file_open_in_root(root_fd, APT_CONFIG, O_WRONLY | O_CREAT | O_EXCL, 0644);
 
 	if (fd >= 0 && fchmod(fd, 0644) == 0)
 		file_write_fd(fd, text, strlen(text));
 }
 
 /* What cannot be made here is reported when a command needs it. */
-static int furnish(const struct plan *plan, const struct sandbox *sandbox, struct error *err)
+static int prepare_root(const struct plan *plan, const struct sandbox *sandbox, struct error *err)
 {
 	bool online = strcmp(plan->net, "none") != 0;
 
@@ -112,7 +146,7 @@ static int furnish(const struct plan *plan, const struct sandbox *sandbox, struc
 
 	AUTO_CLOSE int workdir_fd = owner_make_dirs(sandbox->root_fd, plan->command.workdir);
 	if (online)
-		ease_apt(sandbox->root_fd);
+		configure_apt(sandbox->root_fd);
 	owner_leave();
 	return 0;
 }
@@ -124,8 +158,8 @@ int layout_open(const struct container *container, bool throwaway, struct plan *
 
 	if (plan_container(container, throwaway, plan, err) < 0)
 		return -1;
-	plan->image.name = document_text(container->record, "Config.Image");
+	plan->image.name = container->config.image;
 	if (instance_open_offline(&store->settings, plan, SANDBOX_CONTAINER, out, err) < 0)
 		return -1;
-	return furnish(plan, &out->sandbox, err);
+	return prepare_root(plan, &out->sandbox, err);
 }

@@ -7,6 +7,9 @@
 /* Whether an earlier sandbox has left files. */
 bool layout_has_files(const struct container *container);
 
+/* Whether its root or one of its anonymous volumes has files that removing it would lose. */
+bool layout_has_writes(const struct container *container);
+
 /* With `throwaway` the root's writes stay in memory, which lets a spare serve. The command still
  * lacks its user, and the network is not started. */
 int layout_open(const struct container *container, bool throwaway, struct plan *plan,

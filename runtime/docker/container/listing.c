@@ -1,4 +1,4 @@
-/* listing.c - summaries of containers, and the filters that choose among them. */
+/* listing.c - listing containers by filters, and removing those that are pruned or expired. */
 #include "docker/container/listing.h"
 
 #include <fcntl.h>
@@ -10,28 +10,13 @@
 #include "catalog/catalog.h"
 #include "docker/container/control.h"
 #include "docker/container/fields.h"
+#include "docker/container/layout.h"
 #include "docker/notation.h"
 
 #define TIDY_STAMP "tidied"
 #define ALL_STATES "created running exited paused restarting removing dead"
 
 enum { TIDY_EVERY_SECONDS = 60 };
-
-struct containers {
-	struct entry {
-		json_t *summary;
-		int64_t created_ns;
-	} * items;
-	size_t count;
-};
-
-json_t *listing_inspect(const struct container *container)
-{
-	json_t *shown = json_copy(container->record);
-
-	json_object_del(shown, "Tuckbox");
-	return shown;
-}
 
 struct strings filter_values(struct arena *arena, const json_t *filters, const char *name)
 {
@@ -73,8 +58,9 @@ static int test_name(const struct container *container, const char *value, struc
 	if (regcomp(&pattern, value, REG_EXTENDED | REG_NOSUB) != 0)
 		return error_set(err, ERROR_INVALID, "invalid filter 'name=%.200s'", value);
 
+	const char *rooted = arena_format(&container->store->arena, "/%s", container->name);
 	bool found = regexec(&pattern, container->name, 0, NULL, 0) == 0 ||
-	             regexec(&pattern, document_text(container->record, "Name"), 0, NULL, 0) == 0;
+	             regexec(&pattern, rooted, 0, NULL, 0) == 0;
 	regfree(&pattern);
 	return found;
 }
@@ -82,8 +68,8 @@ static int test_name(const struct container *container, const char *value, struc
 static int test_label(const struct container *container, const char *value, struct error *err)
 {
 	size_t size = strcspn(value, "=");
-	const char *label = json_string_value(
-		json_object_getn(document_get(container->record, "Config.Labels"), value, size));
+	const char *label =
+		json_string_value(json_object_getn(container->config.labels, value, size));
 
 	(void)err;
 	return label && (!value[size] || strcmp(label, value + size + 1) == 0);
@@ -98,7 +84,7 @@ static int test_status(const struct container *container, const char *value, str
 {
 	if (!words_have(ALL_STATES, value))
 		return error_set(err, ERROR_INVALID, "invalid filter 'status=%.64s'", value);
-	return strcmp(document_text(container->record, "State.Status"), value) == 0;
+	return strcmp(container_status_name(container), value) == 0;
 }
 
 static int test_exited(const struct container *container, const char *value, struct error *err)
@@ -107,8 +93,7 @@ static int test_exited(const struct container *container, const char *value, str
 
 	if (!integer_parse(value, &code))
 		return error_set(err, ERROR_INVALID, "invalid filter 'exited=%.64s'", value);
-	return test_status(container, "exited", err) &&
-	       document_integer(container->record, "State.ExitCode") == code;
+	return container->state.status == STATE_EXITED && container->state.exit_code == code;
 }
 
 static int test_ancestor(const struct container *container, const char *value, struct error *err)
@@ -118,7 +103,7 @@ static int test_ancestor(const struct container *container, const char *value, s
 
 	return catalog_describe(&arena, &container->store->settings.paths, value, &image, err) ==
 	               0 &&
-	       strstr(document_text(container->record, "Image"), image.digest);
+	       strstr(container->image_id, image.digest);
 }
 
 static int test_until(const struct container *container, const char *value, struct error *err)
@@ -127,7 +112,7 @@ static int test_until(const struct container *container, const char *value, stru
 
 	if (time_parse(value, &until_ns, err) < 0)
 		return -1;
-	return time_of(document_text(container->record, "Created")) < until_ns;
+	return container->created_ns < until_ns;
 }
 
 /* Every name must match: labels in all of their values, the rest in any. */
@@ -161,104 +146,60 @@ static int passes(const struct container *container, const json_t *filters, stru
 	return true;
 }
 
-static json_t *status_of(const json_t *state)
-{
-	if (document_true(state, "Running"))
-		return json_sprintf("Up %s",
-		                    time_since(time_of(document_text(state, "StartedAt"))).text);
-	if (strcmp(document_text(state, "Status"), "created") == 0)
-		return json_string("Created");
-	return json_sprintf("Exited (%d) %s ago", (int)document_integer(state, "ExitCode"),
-	                    time_since(time_of(document_text(state, "FinishedAt"))).text);
-}
-
-static json_t *command_of(const json_t *record)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	json_t *item;
-	size_t i;
-
-	buffer_add_text(&text, document_text(record, "Path"));
-	json_array_foreach (json_object_get(record, "Args"), i, item) {
-		const char *word = json_string_value(item) ?: "";
-		buffer_format(&text, strchr(word, ' ') ? " '%s'" : " %s", word);
-	}
-	return json_string(text.data);
-}
-
-static json_t *summarise(const json_t *record, int64_t created_ns)
-{
-	const char *network = document_text(record, "HostConfig.NetworkMode");
-
-	return json_pack("{ss s[s] ss ss so sI s[] sO? ss so s{ss} s{s{s{}}} sO?}", "Id",
-	                 document_text(record, "Id"), "Names", document_text(record, "Name"),
-	                 "Image", document_text(record, "Config.Image"), "ImageID",
-	                 document_text(record, "Image"), "Command", command_of(record), "Created",
-	                 (json_int_t)(created_ns / NS_PER_SECOND), "Ports", "Labels",
-	                 document_get(record, "Config.Labels"), "State",
-	                 document_text(record, "State.Status"), "Status",
-	                 status_of(json_object_get(record, "State")), "HostConfig", "NetworkMode",
-	                 network, "NetworkSettings", "Networks", network, "Mounts",
-	                 json_object_get(record, "Mounts"));
-}
-
 static int newest_first(const void *a, const void *b)
 {
-	int64_t first = ((const struct entry *)a)->created_ns,
-		second = ((const struct entry *)b)->created_ns;
+	int64_t first = ((const struct container *)a)->created_ns,
+		second = ((const struct container *)b)->created_ns;
 
 	return (first < second) - (first > second);
 }
 
-/* One that cannot be read, or has just gone, must not hide the rest. */
-static int gather(struct store *store, bool all, const json_t *filters, struct containers *found,
-                  struct error *err)
+/* A container that cannot be read, or has just been removed, must not hide the rest. */
+static int list_matching(struct store *store, bool all, const json_t *filters,
+                         struct containers *out, struct error *err)
 {
 	struct strings ids = { 0 };
 
-	if (store_list(store, &ids, err) < 0)
+	if (container_store_list(store, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.count; i++) {
 		AUTO_CONTAINER struct container container = CONTAINER_NONE;
 		if (container_find(store, ids.items[i], &container, err) < 0 ||
-		    (!all && !document_true(container.record, "State.Running")))
+		    (!all && !container_is_running(&container)))
 			continue;
 
-		int64_t created_ns = time_of(document_text(container.record, "Created"));
 		int verdict = passes(&container, filters, err);
 		if (verdict < 0)
 			return -1;
-		if (verdict)
-			*LIST_ADD(&store->arena, found) =
-				(struct entry){ summarise(container.record, created_ns),
-				                created_ns };
+		if (!verdict)
+			continue;
+		close_slot(&container.dir_fd);
+		*LIST_ADD(&store->arena, out) = container;
+		container = CONTAINER_NONE;
 	}
+	if (out->count)
+		qsort(out->items, out->count, sizeof(*out->items), newest_first);
 	return 0;
 }
 
-static json_t *list_matching(struct store *store, bool all, int64_t limit, const json_t *filters,
-                             struct error *err)
-{
-	json_auto_t *summaries = json_array();
-	struct containers found = { 0 };
-	int status = gather(store, all, filters, &found, err);
-
-	if (found.count)
-		qsort(found.items, found.count, sizeof(*found.items), newest_first);
-	for (size_t i = 0; i < found.count; i++)
-		json_array_append_new(limit <= 0 || (int64_t)i < limit ? summaries : NULL,
-		                      found.items[i].summary);
-	return status < 0 ? NULL : json_incref(summaries);
-}
-
-json_t *listing_containers(struct store *store, bool all, int64_t limit, const json_t *filters,
-                           struct error *err)
+int listing_containers(struct store *store, bool all, int64_t limit, const json_t *filters,
+                       struct containers *out, struct error *err)
 {
 	if (filters_check(filters, "id name label status exited ancestor", err) < 0)
-		return NULL;
+		return -1;
 	listing_tidy(store);
-	return list_matching(store, all || limit > 0 || json_object_get(filters, "status"), limit,
-	                     filters, err);
+	if (list_matching(store, all || limit > 0 || json_object_get(filters, "status"), filters,
+	                  out, err) < 0)
+		return -1;
+	while (limit > 0 && (int64_t)out->count > limit)
+		container_close(&out->items[--out->count]);
+	return 0;
+}
+
+void listing_free(struct containers *containers)
+{
+	while (containers->count)
+		container_close(&containers->items[--containers->count]);
 }
 
 static int add_size(void *total, const struct tree_entry *entry, struct error *err)
@@ -271,26 +212,25 @@ static int add_size(void *total, const struct tree_entry *entry, struct error *e
 
 json_t *listing_prune(struct store *store, const json_t *filters, struct error *err)
 {
-	if (filters_check(filters, "until label label!", err) < 0)
+	AUTO_CONTAINERS struct containers found = { 0 };
+	json_int_t total_bytes = 0;
+
+	if (filters_check(filters, "until label label!", err) < 0 ||
+	    list_matching(store, true, filters, &found, err) < 0)
 		return NULL;
 
-	json_auto_t *summaries = list_matching(store, true, 0, filters, err);
-	json_t *deleted = summaries ? json_array() : NULL, *summary;
-	json_int_t total_bytes = 0;
-	size_t i;
-
-	json_array_foreach (summaries, i, summary) {
-		AUTO_CONTAINER struct container container = CONTAINER_NONE;
+	json_t *deleted = json_array();
+	for (size_t i = 0; i < found.count; i++) {
+		const struct container *container = &found.items[i];
 		json_int_t bytes = 0;
 
-		if (container_find(store, document_text(summary, "Id"), &container, err) < 0 ||
-		    document_true(container.record, "State.Running"))
+		if (container_is_running(container))
 			continue;
-		tree_walk(container.dir_fd, "files",
+		tree_walk(store->fd, arena_format(&store->arena, "%s/files", container->id),
 		          &(struct tree_visitor){ .enter = add_size, .context = &bytes }, err);
-		if (control_remove(&container, false, err) < 0)
+		if (control_remove(container, false, err) < 0)
 			continue;
-		json_array_append_new(deleted, json_string(container.id));
+		json_array_append_new(deleted, json_string(container->id));
 		total_bytes += bytes;
 	}
 	return json_pack("{so sI}", "ContainersDeleted", deleted, "SpaceReclaimed", total_bytes);
@@ -298,16 +238,16 @@ json_t *listing_prune(struct store *store, const json_t *filters, struct error *
 
 static bool has_expired(const struct container *container)
 {
-	int64_t finished_ns = time_of(document_text(container->record, "State.FinishedAt"));
-	int64_t age_ms = (time_now_ns() - finished_ns) / 1000000;
+	int64_t age_ms = (time_now_ns() - container->state.finished_ns) / 1000000;
 
-	return document_true(container->record, "Tuckbox.Expires") && finished_ns && age_ms >= 0 &&
-	       (uint64_t)age_ms >= container->store->settings.sessions.keep_exited_ms;
+	return container->expires && container->state.status == STATE_EXITED && age_ms >= 0 &&
+	       (uint64_t)age_ms >= container->store->settings.sessions.keep_exited_ms &&
+	       !layout_has_writes(container);
 }
 
 void listing_tidy(struct store *store)
 {
-	struct strings ids = { 0 };
+	AUTO_CONTAINERS struct containers all = { 0 };
 	struct error ignored; /* the next round tries again */
 	struct stat stamp;
 
@@ -316,13 +256,11 @@ void listing_tidy(struct store *store)
 		return;
 
 	AUTO_CLOSE int fd = openat(store->fd, TIDY_STAMP, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	if (futimens(fd, NULL) < 0 || store_list(store, &ids, &ignored) < 0)
+	if (futimens(fd, NULL) < 0 || list_matching(store, true, NULL, &all, &ignored) < 0)
 		return;
-	store_sweep(store);
-	for (size_t i = 0; i < ids.count; i++) {
-		AUTO_CONTAINER struct container container = CONTAINER_NONE;
-		if (container_find(store, ids.items[i], &container, &ignored) == 0 &&
-		    has_expired(&container))
-			control_remove(&container, false, &ignored);
-	}
+	container_store_sweep(store);
+	control_sweep(store);
+	for (size_t i = 0; i < all.count; i++)
+		if (has_expired(&all.items[i]))
+			control_remove(&all.items[i], false, &ignored);
 }

@@ -1,15 +1,21 @@
-/* listing.h - what concerns all containers: inspecting, listing, pruning and tidying. */
+/* listing.h - what concerns all containers: listing, pruning and tidying. */
 #pragma once
 
 #include "docker/container/store.h"
 
-/* The record, without what only tuckbox reads. */
-json_t *listing_inspect(const struct container *container);
+#define AUTO_CONTAINERS __attribute__((cleanup(listing_free)))
 
-/* Summaries, the newest first. `filters` maps a name to a list or a set of values, and may be
- * NULL. A positive `limit` takes that many, in any state. */
-json_t *listing_containers(struct store *store, bool all, int64_t limit, const json_t *filters,
-                           struct error *err);
+/* Their directories are not open. */
+struct containers {
+	struct container *items;
+	size_t count;
+};
+
+/* The newest first. `filters` maps a name to a list or a set of values, and may be NULL. A positive
+ * `limit` takes that many, in any state. */
+int listing_containers(struct store *store, bool all, int64_t limit, const json_t *filters,
+                       struct containers *out, struct error *err);
+void listing_free(struct containers *containers);
 
 /* Removes the stopped containers that match. Returns Docker's report. */
 json_t *listing_prune(struct store *store, const json_t *filters, struct error *err);

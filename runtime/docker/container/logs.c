@@ -8,16 +8,18 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-#include "docker/container/attach.h"
+#include "base/clock.h"
 #include "docker/container/control.h"
 #include "docker/notation.h"
 
 #define NEWER_FILE "log"
 #define OLDER_FILE "log.1"
+#define LOST_FILE "log.lost" /* empty, so that it fits on a full disk */
+#define LOST_LINE "tuckbox: this log is incomplete: some output could not be written to disk\n"
 
-enum { FOLLOW_PAUSE_MS = 20, BLOCK_BYTES = 4 * HOLD_CHUNK_BYTES };
+enum { FOLLOW_PAUSE_US = 20000, BLOCK_BYTES = 4 * CONTAINER_CHUNK_BYTES };
 
-struct record {
+struct log_record {
 	int64_t time_ns;
 	uint32_t stream, size;
 };
@@ -44,7 +46,7 @@ static uint64_t whole_records_size(int fd)
 {
 	off_t size = lseek(fd, 0, SEEK_END), at = 0;
 
-	for (struct record record; pread(fd, &record, sizeof(record), at) == sizeof(record);) {
+	for (struct log_record record; pread(fd, &record, sizeof(record), at) == sizeof(record);) {
 		off_t end = at + (off_t)sizeof(record) + record.size;
 		if (end > size || !record.size)
 			break;
@@ -53,25 +55,40 @@ static uint64_t whole_records_size(int fd)
 	return (uint64_t)at;
 }
 
+static void note_loss(struct log_writer *log, size_t size)
+{
+	log->lost_errno = errno;
+	if (!log->lost_bytes)
+		mknodat(log->dir_fd, LOST_FILE, S_IFREG | 0600, 0);
+	log->lost_bytes += size;
+}
+
 void log_write(struct log_writer *log, int stream, const char *data, size_t size)
 {
-	struct record record = { time_now_ns(), (uint32_t)stream, (uint32_t)size };
+	struct log_record record = { time_now_ns(), (uint32_t)stream, (uint32_t)size };
 	struct iovec parts[] = { { &record, sizeof(record) }, { (void *)data, size } };
 
-	if (!log->most_bytes)
+	if (!log->max_bytes)
 		return;
-	if (log->size_bytes && log->size_bytes + sizeof(record) + size > log->most_bytes / 2)
+	if (log->size_bytes && log->size_bytes + sizeof(record) + size > log->max_bytes / 2)
 		rotate(log);
 	if (log->fd < 0) {
 		log->fd = openat(log->dir_fd, NEWER_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 		log->size_bytes = whole_records_size(log->fd);
-		if (ftruncate(log->fd, (off_t)log->size_bytes) < 0)
-			return;
+		log->torn = true;
 	}
-	if (pwritev(log->fd, parts, 2, (off_t)log->size_bytes) == (ssize_t)(sizeof(record) + size))
-		log->size_bytes += sizeof(record) + size;
+	/* What follows the last whole record was torn by a failed write, or by a killed monitor. */
+	if (log->fd < 0 || (log->torn && ftruncate(log->fd, (off_t)log->size_bytes) < 0)) {
+		note_loss(log, size);
+		return;
+	}
+	errno = ENOSPC; /* for a short write */
+	log->torn = pwritev(log->fd, parts, 2, (off_t)log->size_bytes) !=
+	            (ssize_t)(sizeof(record) + size);
+	if (log->torn)
+		note_loss(log, size);
 	else
-		close_slot(&log->fd); /* opening it again cuts off the torn record */
+		log->size_bytes += sizeof(record) + size;
 }
 
 int log_query_set(struct log_query *query, const char *tail, const char *since, const char *until,
@@ -85,7 +102,7 @@ int log_query_set(struct log_query *query, const char *tail, const char *since, 
 	return 0;
 }
 
-static void take_record(struct reader *reader, const struct record *record, const char *data)
+static void take_record(struct reader *reader, const struct log_record *record, const char *data)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
 	const struct log_query *query = reader->query;
@@ -106,7 +123,7 @@ static void take_record(struct reader *reader, const struct record *record, cons
 		if (reader->shown[stream])
 			buffer_add(&out, data, (size_t)(next - data));
 	}
-	if (out.size && streams_deliver(reader->streams, (int)stream, out.data, out.size) < 0)
+	if (out.size && streams_write(reader->streams, (int)stream, out.data, out.size) < 0)
 		reader->done = true;
 }
 
@@ -118,7 +135,7 @@ static void read_file(struct reader *reader, int which)
 	for (size_t used = 1; used && !reader->done; reader->offsets[which] += (off_t)used) {
 		ssize_t got =
 			pread(reader->fds[which], block, sizeof(block), reader->offsets[which]);
-		struct record record;
+		struct log_record record;
 
 		for (used = 0; got >= (ssize_t)(used + sizeof(record)) && !reader->done;
 		     used += sizeof(record) + record.size) {
@@ -174,36 +191,41 @@ static int64_t count_lines(struct reader counter)
 	return counter.lines;
 }
 
-/* A follower reads the files and not the live stream, so that it never holds the container up. */
-static void follow(struct reader *reader, int exit_fd)
+/* A follower reads the files and not the live stream, so that it never slows the container. */
+static int follow(struct reader *reader, struct daemon_link *link, struct error *err)
 {
-	struct pollfd ends[] = { { .fd = exit_fd, .events = POLLIN },
-		                 { .fd = reader->streams->cancel_fd } };
+	struct pollfd ends[] = { { 0 }, { .fd = reader->streams->cancel_fd } };
 	int64_t until_ns = reader->query->until_ns;
+	int ended = 0;
 
-	for (bool last = false; !last && !reader->done; read_on(reader))
-		last = poll(ends, ARRAY_SIZE(ends), FOLLOW_PAUSE_MS) > 0 ||
-		       (until_ns && time_now_ns() > until_ns);
+	for (; !ended && !reader->done; read_on(reader))
+		ended = daemon_poll(link, ends, ARRAY_SIZE(ends), clock_now_us() + FOLLOW_PAUSE_US,
+		                    err)
+		                ?: until_ns && time_now_ns() > until_ns;
+	return ended < 0 ? -1 : 0;
 }
 
 int log_read(const struct container *container, const struct log_query *query,
              const struct streams *streams, struct error *err)
 {
 	struct reader reader = { .query = query, .streams = streams, .dir_fd = container->dir_fd };
-	AUTO_CLOSE int exit_fd = -1;
+	AUTO_LINK struct daemon_link link = LINK_NONE;
+	int status = 0;
 
 	open_files(&reader);
 	if (query->tail >= 0)
 		reader.lines_to_skip = count_lines(reader) - query->tail;
-	if (query->follow && document_true(container->record, "State.Running"))
-		exit_fd = control_open(container, HOLD_WAIT, &(struct hold_order){ 0 }, -1, err);
-
-	bool lost = query->follow && document_true(container->record, "State.Running") &&
-	            exit_fd < 0 && err->kind != ERROR_NOT_FOUND;
+	if (query->follow && container_is_running(container) &&
+	    control_open(container, CONTAINER_WAIT, &(struct container_request){ 0 }, -1, &link,
+	                 err) < 0 &&
+	    err->kind != ERROR_NOT_FOUND)
+		status = -1;
 	read_on(&reader);
-	if (exit_fd >= 0)
-		follow(&reader, exit_fd);
+	if (link.fd >= 0)
+		status = follow(&reader, &link, err);
+	if (!reader.done && faccessat(container->dir_fd, LOST_FILE, F_OK, 0) == 0)
+		streams_write(streams, 1, LOST_LINE, strlen(LOST_LINE));
 	close_slot(&reader.fds[0]);
 	close_slot(&reader.fds[1]);
-	return lost ? -1 : 0;
+	return status;
 }

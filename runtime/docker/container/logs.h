@@ -10,10 +10,14 @@
 struct log_writer {
 	int dir_fd;
 	int fd; /* -1 until there is something to write */
-	uint64_t size_bytes, most_bytes;
+	uint64_t size_bytes, max_bytes;
+	uint64_t lost_bytes; /* that could not be written */
+	int lost_errno;
+	bool torn; /* the file may go on past size_bytes */
 };
 
-/* A log that cannot be written loses output, and never stops the container. */
+/* A log that cannot be written loses output and does not stop the container. log_read then ends
+ * with a line on stderr that says so. */
 void log_write(struct log_writer *log, int stream, const char *data, size_t size);
 
 struct log_query {

@@ -32,11 +32,6 @@ static const struct flag mount_fields[] = {
 	{ 0 },
 };
 
-struct wish {
-	const char *type, *source, *target;
-	const char *options; /* between commas */
-};
-
 bool name_is_valid(const char *name)
 {
 	size_t size = strlen(name);
@@ -71,26 +66,25 @@ static int read_options(struct arena *arena, const char *text, struct mount_poin
 	return 0;
 }
 
-static bool has_target(const json_t *record, const char *target)
+static bool has_target(const struct container *container, const char *target)
 {
-	const json_t *mounts = document_get(record, "Mounts");
-
-	for (size_t i = 0; i < json_array_size(mounts); i++)
-		if (strcmp(document_text(json_array_get(mounts, i), "Destination"), target) == 0)
+	for (size_t i = 0; i < container->mounts.count; i++)
+		if (strcmp(container->mounts.items[i].target, target) == 0)
 			return true;
 	return false;
 }
 
-/* A volume without a name lies with its container's files, and goes with them. */
-static int locate_volume(struct store *store, const json_t *record, const char *name, json_t *mount,
+/* An anonymous volume is kept with its container's files, and is removed with them. */
+static int locate_volume(const struct container *container, struct container_mount *mount,
                          struct error *err)
 {
-	struct arena *arena = &store->arena;
-	const char *dir = arena_format(arena, "%s/volumes", store->settings.paths.state);
+	struct arena *arena = &container->store->arena;
+	const char *dir = arena_format(arena, "%s/volumes", container->store->settings.paths.state);
+	const char *name = mount->source;
 
 	if (!*name) {
 		name = id_new(arena);
-		dir = arena_format(arena, "%s/%s/files", store->path, document_text(record, "Id"));
+		dir = arena_format(arena, "%s/files", container->path);
 	} else if (!name_is_valid(name)) {
 		return error_set(
 			err, ERROR_INVALID,
@@ -99,144 +93,146 @@ static int locate_volume(struct store *store, const json_t *record, const char *
 			"pass a host directory, use absolute path",
 			name, name);
 	}
-	document_set(mount, "Name", json_string(name));
-	document_set(mount, "Source", document_string(arena_format(arena, "%s/%s", dir, name)));
-	document_set(mount, "Driver", json_string("local"));
+	mount->name = name;
+	mount->source = arena_format(arena, "%s/%s", dir, name);
 	return 0;
 }
 
-static int add_mount(struct store *store, json_t *record, const struct wish *wish,
+static int add_mount(struct container *container, const struct container_mount *asked,
                      struct error *err)
 {
-	struct mount_point point = { .kind = *wish->type == 't' ? MOUNT_TMPFS : MOUNT_BIND };
-	const char *target = inner_path_resolve(&store->arena, wish->target);
+	struct mount_point point = { .kind = *asked->type == 't' ? MOUNT_TMPFS : MOUNT_BIND };
+	const char *target = inner_path_resolve(&container->store->arena, asked->target);
 
-	if (*wish->target != '/' || !target[1])
+	if (*asked->target != '/' || !target[1])
 		return error_set(
 			err, ERROR_INVALID,
 			"invalid mount config for type \"%s\": invalid mount path: '%.200s' "
 			"mount path must be absolute, and not '/'",
-			wish->type, wish->target);
-	if (has_target(record, target))
+			asked->type, asked->target);
+	if (has_target(container, target))
 		return error_set(err, ERROR_INVALID, "Duplicate mount point: %.200s", target);
-	if (json_array_size(document_get(record, "Mounts")) == MAX_MOUNTS)
+	if (container->mounts.count == MAX_MOUNTS)
 		return error_set(err, ERROR_INVALID, "a container has at most %d mounts",
 		                 MAX_MOUNTS);
-	if (read_options(&store->arena, wish->options, &point, err) < 0)
+	if (read_options(&container->store->arena, asked->options, &point, err) < 0)
 		return -1;
 
-	json_t *mount =
-		json_pack("{ss ss ss ss sb ss}", "Type", wish->type, "Source", wish->source,
-	                  "Destination", target, "Mode", wish->options, "RW", !point.read_only,
-	                  "Propagation", *wish->type == 'b' ? "rprivate" : "");
-	document_append(record, "Mounts", mount);
-	return *wish->type == 'v' ? locate_volume(store, record, wish->source, mount, err) : 0;
+	struct container_mount *mount = LIST_ADD(&container->store->arena, &container->mounts);
+	*mount = *asked;
+	mount->name = "";
+	mount->target = target;
+	mount->writable = !point.read_only;
+	return *mount->type == 'v' ? locate_volume(container, mount, err) : 0;
 }
 
 /* [SOURCE:]TARGET[:OPTIONS] */
-static int add_bind(struct store *store, json_t *record, const char *text, struct error *err)
+static int add_bind(struct container *container, const char *text, struct error *err)
 {
-	char *rest = arena_text(&store->arena, text);
+	char *rest = arena_text(&container->store->arena, text);
 	const char *source = strchr(text, ':') ? strsep(&rest, ":") : NULL;
 	const char *target = strsep(&rest, ":");
-	struct wish wish = { *text == '/' && source ? "bind" : "volume", source ?: "", target,
-		             rest ?: "" };
+	struct container_mount asked = { .type = *text == '/' && source ? "bind" : "volume",
+		                         .source = source ?: "",
+		                         .target = target,
+		                         .options = rest ?: "" };
 
-	if ((source && !*source) || !*target || strchr(wish.options, ':'))
+	if ((source && !*source) || !*target || strchr(asked.options, ':'))
 		return error_set(err, ERROR_INVALID, "invalid volume specification: '%.400s'",
 		                 text);
-	return add_mount(store, record, &wish, err);
+	return add_mount(container, &asked, err);
 }
 
-static int add_described(struct store *store, json_t *record, const json_t *asked,
-                         struct error *err)
+static int add_described(struct container *container, const json_t *item, struct error *err)
 {
-	json_auto_t *mount = fields_check(mount_fields, asked, err);
+	json_auto_t *mount = fields_check(mount_fields, item, err);
 
 	if (!mount)
 		return -1;
 
-	struct wish wish = { document_text(mount, "Type"), document_text(mount, "Source"),
-		             document_text(mount, "Target"),
-		             document_true(mount, "ReadOnly") ? "ro" : "" };
-	if (!*wish.type)
+	struct arena *arena = &container->store->arena;
+	struct container_mount asked = { .type = arena_text(arena, document_text(mount, "Type")),
+		                         .source =
+		                                 arena_text(arena, document_text(mount, "Source")),
+		                         .target = document_text(mount, "Target"),
+		                         .options = document_true(mount, "ReadOnly") ? "ro" : "" };
+	if (!*asked.type)
 		return error_set(err, ERROR_INVALID,
 		                 "invalid mount config: field Type must not be empty");
-	if (*wish.type == 't')
-		wish.options = arena_format(
-			&store->arena, "size=%lld,mode=%llo,%s",
+	if (*asked.type == 't')
+		asked.options = arena_format(
+			arena, "size=%lld,mode=%llo,%s",
 			(long long)document_integer(mount, "TmpfsOptions.SizeBytes"),
 			(long long)document_integer(mount, "TmpfsOptions.Mode") ?: 01777,
-			wish.options);
-	if (*wish.type == 'b' && *wish.source != '/')
+			asked.options);
+	if (*asked.type == 'b' && *asked.source != '/')
 		return error_set(
 			err, ERROR_INVALID,
 			"invalid mount config for type \"bind\": invalid mount path: '%.400s' "
 			"mount path must be absolute",
-			wish.source);
-	if (*wish.type == 'b' && !document_true(mount, "BindOptions.CreateMountpoint") &&
-	    access(wish.source, F_OK) < 0)
+			asked.source);
+	if (*asked.type == 'b' && !document_true(mount, "BindOptions.CreateMountpoint") &&
+	    access(asked.source, F_OK) < 0)
 		return error_set(
 			err, ERROR_INVALID,
 			"invalid mount config for type \"bind\": bind source path does not "
 			"exist: %.400s",
-			wish.source);
-	return add_mount(store, record, &wish, err);
+			asked.source);
+	return add_mount(container, &asked, err);
 }
 
-int mounts_resolve(struct store *store, json_t *record, struct error *err)
+int mounts_resolve(struct container *container, struct error *err)
 {
-	const json_t *host = document_get(record, "HostConfig");
+	const json_t *host = document_get(container->document, "HostConfig");
 	const char *target;
 	json_t *item;
 	size_t i;
 
 	json_array_foreach (json_object_get(host, "Binds"), i, item)
-		if (add_bind(store, record, json_string_value(item), err) < 0)
+		if (add_bind(container, json_string_value(item), err) < 0)
 			return -1;
 	json_array_foreach (json_object_get(host, "Mounts"), i, item)
-		if (add_described(store, record, item, err) < 0)
+		if (add_described(container, item, err) < 0)
 			return -1;
 	json_object_foreach (json_object_get(host, "Tmpfs"), target, item)
-		if (add_mount(store, record,
-		              &(struct wish){ "tmpfs", "", target, json_string_value(item) },
+		if (add_mount(container,
+		              &(struct container_mount){ "tmpfs", .source = "", .target = target,
+		                                         .options = json_string_value(item) },
 		              err) < 0)
 			return -1;
-	json_object_foreach (document_get(record, "Config.Volumes"), target, item)
-		if (!has_target(record, inner_path_resolve(&store->arena, target)) &&
-		    add_mount(store, record, &(struct wish){ "volume", "", target, "" }, err) < 0)
+	json_object_foreach (document_get(container->document, "Config.Volumes"), target, item)
+		if (!has_target(container, inner_path_resolve(&container->store->arena, target)) &&
+		    add_mount(container,
+		              &(struct container_mount){ "volume", .source = "", .target = target,
+		                                         .options = "" },
+		              err) < 0)
 			return -1;
 	return 0;
 }
 
-/* Docker follows any link to a source, and programs rely on that. But one that lies in another of
- * the container's volumes may be the container's own work. */
-static int check_sources(const json_t *mounts, struct error *err)
+/* Docker follows any link to a source, and programs rely on that. But the container itself may
+ * have made a link that lies in another of its volumes. */
+static int check_sources(const struct container_mounts *mounts, struct error *err)
 {
-	for (size_t i = 0; i < json_array_size(mounts); i++) {
-		const json_t *volume = json_array_get(mounts, i);
-
-		for (size_t j = 0; j < json_array_size(mounts) && document_true(volume, "RW"); j++)
-			if (host_path_check_below(
-				    document_text(json_array_get(mounts, j), "Source"),
-				    document_text(volume, "Source"), err) < 0)
+	for (size_t i = 0; i < mounts->count; i++)
+		for (size_t j = 0; j < mounts->count && mounts->items[i].writable; j++)
+			if (host_path_check_below(mounts->items[j].source, mounts->items[i].source,
+			                          err) < 0)
 				return -1;
-	}
 	return 0;
 }
 
-static int request_mount(struct arena *arena, const json_t *mount, struct request *request,
-                         struct error *err)
+static int request_mount(struct arena *arena, const struct container_mount *mount,
+                         struct request *request, struct error *err)
 {
-	const char *source = document_text(mount, "Source");
-	const char *target = document_text(mount, "Destination");
+	const char *source = mount->source, *target = mount->target;
 	struct mount_point *point = LIST_ADD(arena, &request->mounts);
 
-	if (strcmp(document_text(mount, "Type"), "tmpfs") != 0) {
+	if (strcmp(mount->type, "tmpfs") != 0) {
 		*point = (struct mount_point){ .kind = MOUNT_BIND,
 			                       .source = source,
 			                       .target = target,
-			                       .read_only = !document_true(mount, "RW") };
+			                       .read_only = !mount->writable };
 		return file_make_dirs(AT_FDCWD, source, 0755, err);
 	}
 	*point = (struct mount_point){ .kind = MOUNT_TMPFS,
@@ -244,27 +240,24 @@ static int request_mount(struct arena *arena, const json_t *mount, struct reques
 		                       .size_bytes = request->limits.value[LIMIT_MEMORY],
 		                       .mode = 01777,
 		                       .no_exec = true };
-	return read_options(arena, document_text(mount, "Mode"), point, err);
+	return read_options(arena, mount->options, point, err);
 }
 
 int mounts_request(const struct container *container, struct request *request, struct error *err)
 {
 	struct arena *arena = &container->store->arena;
-	json_t *mount;
-	size_t i;
 
-	if (check_sources(document_get(container->record, "Mounts"), err) < 0)
+	if (check_sources(&container->mounts, err) < 0)
 		return -1;
-	if (!has_target(container->record, "/dev/shm"))
+	if (!has_target(container, "/dev/shm"))
 		*LIST_ADD(arena, &request->mounts) = (struct mount_point){
 			.kind = MOUNT_TMPFS,
 			.target = "/dev/shm",
-			.size_bytes =
-				(uint64_t)document_integer(container->record, "HostConfig.ShmSize"),
+			.size_bytes = (uint64_t)container->config.shm_bytes,
 			.mode = 01777,
 		};
-	json_array_foreach (document_get(container->record, "Mounts"), i, mount)
-		if (request_mount(arena, mount, request, err) < 0)
+	for (size_t i = 0; i < container->mounts.count; i++)
+		if (request_mount(arena, &container->mounts.items[i], request, err) < 0)
 			return -1;
 	return 0;
 }

@@ -30,14 +30,14 @@ void variable_offer(struct arena *arena, struct strings *env, const char *assign
 		strings_add(arena, env, assignment);
 }
 
-void variables_apply(struct arena *arena, struct strings *env, const json_t *array)
+void variables_apply(struct arena *arena, struct strings *env, const struct strings *items)
 {
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		const char *text = json_string_value(json_array_get(array, i));
+	for (size_t i = 0; i < items->count; i++) {
+		const char *text = items->items[i];
 		const char **entry;
 
 		if (strchr(text, '=')) {
-			plan_set_variable(arena, env, arena_text(arena, text));
+			plan_set_variable(arena, env, text);
 		} else if ((entry = find_variable(env, text))) {
 			*entry = env->items[--env->count];
 			env->items[env->count] = NULL;
@@ -45,10 +45,10 @@ void variables_apply(struct arena *arena, struct strings *env, const json_t *arr
 	}
 }
 
-int variables_check(const json_t *array, struct error *err)
+int variables_check(const struct strings *items, struct error *err)
 {
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		const char *text = json_string_value(json_array_get(array, i));
+	for (size_t i = 0; i < items->count; i++) {
+		const char *text = items->items[i];
 		if (!strcspn(text, "="))
 			return error_set(err, ERROR_INVALID, "invalid environment variable: %.64s",
 			                 text);

@@ -1,7 +1,6 @@
 /* program.h - the last steps before a command starts in a container, which need its files. */
 #pragma once
 
-#include "docker/document.h"
 #include "sandbox/sandbox.h"
 
 /* Gives `command` the ids of USER[:GROUP] and, unless it has one, that user's HOME. */
@@ -15,6 +14,6 @@ int program_check(const struct sandbox *sandbox, const struct command *command, 
 /* Adds NAME=VALUE unless `env` has that name. */
 void variable_offer(struct arena *arena, struct strings *env, const char *assignment);
 
-/* Sets each NAME=VALUE of the array in `env`. A bare NAME unsets. */
-void variables_apply(struct arena *arena, struct strings *env, const json_t *array);
-int variables_check(const json_t *array, struct error *err);
+/* Sets each NAME=VALUE of `items` in `env`. A bare NAME unsets. */
+void variables_apply(struct arena *arena, struct strings *env, const struct strings *items);
+int variables_check(const struct strings *items, struct error *err);

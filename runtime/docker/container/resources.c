@@ -7,7 +7,7 @@
 #include "docker/notation.h"
 #include "sandbox/plan.h"
 
-enum { STANDARD_CPU_PERIOD_US = 100000, STANDARD_LOG_BYTES = 32 << 20, MIN_LOG_BYTES = 4096 };
+enum { DEFAULT_CPU_PERIOD_US = 100000, DEFAULT_LOG_BYTES = 32 << 20, MIN_LOG_BYTES = 4096 };
 
 static const char *const rlimit_names[RLIM_NLIMITS] = {
 	[RLIMIT_CORE] = "core",         [RLIMIT_CPU] = "cpu",
@@ -21,10 +21,8 @@ static const char *const rlimit_names[RLIM_NLIMITS] = {
 };
 
 /* Docker writes "no limit" as 0 or -1. */
-static uint64_t said(const json_t *document, const char *path)
+static uint64_t given(int64_t value)
 {
-	int64_t value = document_integer(document, path);
-
 	return value > 0 ? (uint64_t)value : 0;
 }
 
@@ -33,30 +31,21 @@ static uint64_t lower(uint64_t a, uint64_t b)
 	return !a || (b && b < a) ? b : a;
 }
 
-static uint64_t lowest_rate(const json_t *rates)
+static uint64_t millicores_of(const struct resources *resources)
 {
-	uint64_t lowest = 0;
+	uint64_t period_us = given(resources->cpu_period_us) ?: DEFAULT_CPU_PERIOD_US;
+	uint64_t quota_us = lower(given(resources->cpu_quota_us), UINT32_MAX);
+	uint64_t by_quota = given(resources->cpu_quota_us) ? quota_us * 1000 / period_us ?: 1 : 0;
 
-	for (size_t i = 0; i < json_array_size(rates); i++)
-		lowest = lower(lowest, said(json_array_get(rates, i), "Rate"));
-	return lowest;
+	return lower((given(resources->nano_cpus) + 999999) / 1000000, by_quota);
 }
 
-static uint64_t millicores_of(const json_t *host)
-{
-	uint64_t period_us = said(host, "CpuPeriod") ?: STANDARD_CPU_PERIOD_US;
-	uint64_t quota_us = lower(said(host, "CpuQuota"), UINT32_MAX);
-	uint64_t by_quota = said(host, "CpuQuota") ? quota_us * 1000 / period_us ?: 1 : 0;
-
-	return lower((said(host, "NanoCpus") + 999999) / 1000000, by_quota);
-}
-
-static int add_ulimit(struct arena *arena, const json_t *ulimit, struct limits *asked,
+static int add_ulimit(struct arena *arena, const struct ulimit *ulimit, struct limits *asked,
                       struct rlimit_settings *rlimits, struct error *err)
 {
-	const char *name = document_text(ulimit, "Name");
-	struct rlimit_setting setting = { .soft = (uint64_t)document_integer(ulimit, "Soft"),
-		                          .hard = (uint64_t)document_integer(ulimit, "Hard") };
+	const char *name = ulimit->name;
+	struct rlimit_setting setting = { .soft = (uint64_t)ulimit->soft,
+		                          .hard = (uint64_t)ulimit->hard };
 
 	while (!rlimit_names[setting.resource] || strcmp(rlimit_names[setting.resource], name) != 0)
 		if (++setting.resource == RLIM_NLIMITS)
@@ -68,45 +57,44 @@ static int add_ulimit(struct arena *arena, const json_t *ulimit, struct limits *
 	if (setting.resource == RLIMIT_NOFILE)
 		asked->value[LIMIT_OPEN_FILES] = setting.hard;
 	if (setting.resource == RLIMIT_NPROC)
-		asked->value[LIMIT_PIDS] = lower(asked->value[LIMIT_PIDS], said(ulimit, "Soft"));
+		asked->value[LIMIT_PIDS] = lower(asked->value[LIMIT_PIDS], given(ulimit->soft));
 	else
 		*LIST_ADD(arena, rlimits) = setting;
 	return 0;
 }
 
-static int read_asked(struct arena *arena, const json_t *host, struct limits *asked,
+static int read_asked(struct arena *arena, const struct resources *resources, struct limits *asked,
                       struct rlimit_settings *rlimits, struct error *err)
 {
-	const char *disk = document_text(host, "StorageOpt.size");
+	const char *disk = resources->disk_size;
 	int64_t disk_bytes = 0;
-	json_t *ulimit;
-	size_t i;
 
 	if (*disk && size_parse(disk, &disk_bytes, err) < 0)
 		return -1;
 	*asked = (struct limits){ {
-		[LIMIT_MEMORY] = said(host, "Memory"),
+		[LIMIT_MEMORY] = given(resources->memory_bytes),
 		[LIMIT_DISK] = (uint64_t)disk_bytes,
-		[LIMIT_CPUS] = millicores_of(host),
-		[LIMIT_CPU_SHARES] = said(host, "CpuShares"),
-		[LIMIT_PIDS] = said(host, "PidsLimit"),
-		[LIMIT_IO_READ] = lowest_rate(json_object_get(host, "BlkioDeviceReadBps")),
-		[LIMIT_IO_WRITE] = lowest_rate(json_object_get(host, "BlkioDeviceWriteBps")),
+		[LIMIT_CPUS] = millicores_of(resources),
+		[LIMIT_CPU_SHARES] = given(resources->cpu_shares),
+		[LIMIT_PIDS] = given(resources->pids),
+		[LIMIT_IO_READ] = given(resources->read_bps),
+		[LIMIT_IO_WRITE] = given(resources->write_bps),
 	} };
-	json_array_foreach (json_object_get(host, "Ulimits"), i, ulimit)
-		if (add_ulimit(arena, ulimit, asked, rlimits, err) < 0)
+	for (size_t i = 0; i < resources->ulimits.count; i++)
+		if (add_ulimit(arena, &resources->ulimits.items[i], asked, rlimits, err) < 0)
 			return -1;
 	return 0;
 }
 
-int resources_resolve(struct arena *arena, const struct settings *settings, const json_t *record,
-                      struct limits *limits, struct rlimit_settings *rlimits, struct error *err)
+int resources_resolve(struct arena *arena, const struct settings *settings,
+                      const struct container_config *config, struct limits *limits,
+                      struct rlimit_settings *rlimits, struct error *err)
 {
 	static const enum limit open_ended[] = { LIMIT_MEMORY, LIMIT_DISK, LIMIT_PIDS, LIMIT_CPUS,
 		                                 LIMIT_CPU_TIME };
 	struct limits ceilings = { 0 }, asked;
 
-	if (read_asked(arena, document_get(record, "HostConfig"), &asked, rlimits, err) < 0)
+	if (read_asked(arena, &config->resources, &asked, rlimits, err) < 0)
 		return -1;
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
 		if (asked.value[limit] && asked.value[limit] < limit_rows[limit].least)
@@ -118,13 +106,11 @@ int resources_resolve(struct arena *arena, const struct settings *settings, cons
 	return plan_limits(settings, &ceilings, &asked, limits, err);
 }
 
-int resources_log_bytes(const struct settings *settings, const json_t *record, uint64_t *out,
-                        struct error *err)
+int resources_log_bytes(const struct settings *settings, const struct container_config *config,
+                        uint64_t *out, struct error *err)
 {
-	const json_t *log = document_get(record, "HostConfig.LogConfig");
-	const char *size = document_text(log, "Config.max-size");
-	const char *files = document_text(log, "Config.max-file");
-	int64_t bytes = STANDARD_LOG_BYTES, count = 1;
+	const char *size = config->resources.log_max_size, *files = config->resources.log_max_files;
+	int64_t bytes = DEFAULT_LOG_BYTES, count = 1;
 
 	if (*size && size_parse(size, &bytes, err) < 0)
 		return error_wrap(err, "max-size");
@@ -134,7 +120,7 @@ int resources_log_bytes(const struct settings *settings, const json_t *record, u
 		*out = LIMIT_NONE;
 	*out = lower(*out > MIN_LOG_BYTES ? *out : MIN_LOG_BYTES,
 	             settings->ceilings.value[LIMIT_OUTPUT]);
-	if (strcmp(document_text(log, "Type"), "none") == 0)
+	if (strcmp(config->log_driver, "none") == 0)
 		*out = 0;
 	return 0;
 }

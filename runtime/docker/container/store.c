@@ -7,14 +7,19 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/tree.h"
 #include "docker/notation.h"
 
 #define RECORD_FILE "container.json"
+#define RESERVE_FILE "container.json.reserve"
 #define HEX_DIGITS "0123456789abcdef"
 
-enum { RECORD_VERSION = 1, RECORD_MAX_BYTES = 64 << 20, LINGER_SECONDS = 60 };
+enum { RECORD_MAX_BYTES = 64 << 20, LINGER_SECONDS = 60, LOCK_WAIT_US = 10000000 };
+
+/* The most by which a record grows at exit: an error text with every byte escaped. */
+enum { EXIT_GROWTH_BYTES = 8192 };
 
 char *id_new(struct arena *arena)
 {
@@ -35,7 +40,17 @@ bool id_is_whole(const char *text)
 	return strspn(text, HEX_DIGITS) == ID_SIZE && !text[ID_SIZE];
 }
 
-int store_open(struct store *store, struct error *err)
+const char *id_default_name(struct arena *arena, const char *id)
+{
+	static const char *const adjectives[] = { "brisk", "calm",  "deft",  "eager",
+		                                  "fond",  "glad",  "hardy", "jolly",
+		                                  "keen",  "lucid", "mild",  "neat",
+		                                  "plain", "quiet", "sober", "tidy" };
+
+	return arena_format(arena, "%s_%.8s", adjectives[(id[8] + id[9]) & 15], id);
+}
+
+int container_store_open(struct store *store, struct error *err)
 {
 	if (settings_load(&store->arena, &store->settings, err) < 0)
 		return -1;
@@ -53,7 +68,7 @@ int store_open(struct store *store, struct error *err)
 	return file_make_dirs(store->fd, "removed", 0700, err);
 }
 
-void store_close(struct store *store)
+void container_store_close(struct store *store)
 {
 	if (store->path)
 		close(store->fd);
@@ -72,7 +87,7 @@ static int list_ids(struct store *store, const char *folder, struct strings *ids
 	return 0;
 }
 
-int store_list(struct store *store, struct strings *ids, struct error *err)
+int container_store_list(struct store *store, struct strings *ids, struct error *err)
 {
 	return list_ids(store, ".", ids, err);
 }
@@ -85,7 +100,7 @@ static bool still_lingers(struct store *store, const char *place)
 	       time_now_ns() / NS_PER_SECOND - info.st_ctime < LINGER_SECONDS;
 }
 
-void store_sweep(struct store *store)
+void container_store_sweep(struct store *store)
 {
 	struct strings ids = { 0 };
 	struct error ignored; /* the next sweep tries again */
@@ -103,91 +118,100 @@ static int no_such(const char *reference, struct error *err)
 	return error_set(err, ERROR_NOT_FOUND, "No such container: %s", reference);
 }
 
-static void describe(struct container *container, const char *id)
-{
-	struct arena *arena = &container->store->arena;
-	const char *name = document_text(container->record, "Name");
-
-	container->id = id;
-	container->name = arena_text(arena, name + (*name == '/'));
-	container->path = arena_format(arena, "%s/%s", container->store->path, id);
-}
-
-static int read_record(struct container *container, const char *id, struct error *err)
+static int read_record(struct container *container, struct error *err)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
+	const char *id = container->id;
 
 	if (file_read(container->dir_fd, RECORD_FILE, RECORD_MAX_BYTES, &text, err) < 0)
 		return err->errnum == ENOENT ? no_such(id, err) : -1;
-	container->record = json_loadb(text.data, text.size, 0, NULL);
-	describe(container, id);
 
-	int64_t version = document_integer(container->record, "Tuckbox.Version");
-	if (version > RECORD_VERSION)
-		return error_set(
-			err, ERROR_UNSUPPORTED,
-			"container %.12s has format %lld, and this tuckbox reads %d; use the "
-			"newer tuckbox",
-			id, (long long)version, RECORD_VERSION);
-	if (version < 1)
-		return error_set(err, ERROR_SYSTEM,
-		                 "the record of container %.12s is damaged; delete %s", id,
-		                 container->path);
-	return 0;
+	int status =
+		container_from_record(&container->store->arena,
+	                              json_loadb(text.data, text.size, 0, NULL), container, err);
+	container->id = id;
+	return status;
 }
 
 void container_set_exited(struct container *container, int exit_code, const char *why)
 {
-	json_t *state = document_get(container->record, "State");
+	struct container_state *state = &container->state;
 
-	document_set(state, "Status", json_string("exited"));
-	document_set(state, "Running", json_false());
-	document_set(state, "Pid", json_integer(0));
-	document_set(state, "ExitCode", json_integer(exit_code));
-	document_set(state, "Error", document_string(why));
-	document_set(state, "FinishedAt", json_string(time_format(time_now_ns()).text));
+	state->status = STATE_EXITED;
+	state->pid = 0;
+	state->exit_code = exit_code;
+	state->error = arena_text(&container->store->arena, why);
+	state->finished_ns = time_now_ns();
 }
 
-/* With no holder, a record that says "running" is of a holder that was killed, or of an earlier
- * boot. The sandbox went with it. */
-static int read_unheld(struct container *container, const char *id, struct error *err)
+/* With no monitor, a record that says "running" is from a monitor that was killed, or from an
+ * earlier boot. The sandbox ended with that monitor. */
+static int read_unmonitored(struct container *container, struct error *err)
 {
 	struct stat info;
 
-	if (read_record(container, id, err) < 0)
+	if (read_record(container, err) < 0)
 		return -1;
-	if (!document_true(container->record, "State.Running"))
+	if (!container_is_running(container))
 		return 0;
-	container_set_exited(container, 137, "the process that held the container was killed");
+	container_set_exited(container, 137,
+	                     "the container's monitor ended without recording an exit");
 	if (fstat(container->dir_fd, &info) == 0)
-		document_set(container->record, "State.FinishedAt",
-		             json_string(time_format(info.st_mtime * NS_PER_SECOND).text));
-	if (!document_true(container->record, "HostConfig.AutoRemove"))
+		container->state.finished_ns = (int64_t)info.st_mtime * NS_PER_SECOND;
+	if (!container->config.auto_remove)
 		return 0;
-	return container_delete(container, true, err) < 0 ? -1 : no_such(id, err);
+	return container_delete(container, true, err) < 0 ? -1 : no_such(container->id, err);
 }
 
-int container_adopt(struct store *store, const char *id, int dir_fd, struct container *out,
-                    struct error *err)
-{
-	*out = (struct container){ .store = store, .dir_fd = dir_fd };
-	return read_unheld(out, id, err);
-}
-
-static int load(struct store *store, const char *place, struct container *out, struct error *err)
+/* `place` is ID or removed/ID. */
+static int open_directory(struct store *store, const char *place, struct container *out,
+                          struct error *err)
 {
 	const char *id = place + strlen(place) - ID_SIZE;
 
 	container_close(out);
-	*out = (struct container){ .store = store, .removed = id != place };
-	out->dir_fd = openat(store->fd, place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (out->dir_fd < 0)
-		return errno == ENOENT ? no_such(id, err)
-		                       : error_errno(err, "open container %s", id);
-	if (out->removed || flock(out->dir_fd, LOCK_SH | LOCK_NB) < 0)
-		return read_record(out, id, err);
+	*out = (struct container){ .id = id,
+		                   .store = store,
+		                   .path = arena_format(&store->arena, "%s/%s", store->path, id),
+		                   .dir_fd = openat(store->fd, place,
+		                                    O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+		                   .removed = id != place };
+	if (out->dir_fd >= 0)
+		return 0;
+	return errno == ENOENT ? no_such(id, err) : error_errno(err, "open container %s", id);
+}
 
-	int status = read_unheld(out, id, err);
+int container_adopt(struct store *store, const char *id, struct container *out, struct error *err)
+{
+	uint64_t deadline_us = clock_now_us() + LOCK_WAIT_US;
+
+	if (open_directory(store, id, out, err) < 0)
+		return -1;
+	/* Readers hold the lock for a moment, and so does a monitor that is leaving. */
+	while (flock(out->dir_fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK || clock_now_us() > deadline_us)
+			return error_errno(err, "lock %s", out->path);
+		usleep(1000);
+	}
+	/* That monitor may have removed the container. */
+	return access(out->path, F_OK) < 0 ? no_such(id, err) : read_unmonitored(out, err);
+}
+
+bool container_has_monitor(const struct container *container)
+{
+	AUTO_CLOSE int fd = open(container->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
+}
+
+static int load(struct store *store, const char *place, struct container *out, struct error *err)
+{
+	if (open_directory(store, place, out, err) < 0)
+		return -1;
+	if (out->removed || flock(out->dir_fd, LOCK_SH | LOCK_NB) < 0)
+		return read_record(out, err);
+
+	int status = read_unmonitored(out, err);
 	flock(out->dir_fd, LOCK_UN);
 	return status;
 }
@@ -208,7 +232,8 @@ static const char *id_of_prefix(struct store *store, const char *prefix, struct 
 	const char *found = NULL;
 
 	no_such(prefix, err);
-	if (!*prefix || prefix[strspn(prefix, HEX_DIGITS)] || store_list(store, &ids, err) < 0)
+	if (!*prefix || prefix[strspn(prefix, HEX_DIGITS)] ||
+	    container_store_list(store, &ids, err) < 0)
 		return NULL;
 	for (size_t i = 0; i < ids.count; i++) {
 		if (strncmp(ids.items[i], prefix, strlen(prefix)) != 0)
@@ -253,7 +278,7 @@ int container_find_recent(struct store *store, const char *reference, struct con
 		if (!still_lingers(store, place) || load(store, place, out, err) < 0)
 			continue;
 
-		int64_t finished_ns = time_of(document_text(out->record, "State.FinishedAt"));
+		int64_t finished_ns = out->state.finished_ns;
 		bool by_id = strlen(reference) >= SHORT_ID_SIZE &&
 		             strncmp(out->id, reference, strlen(reference)) == 0;
 		if ((by_id || strcmp(out->name, reference) == 0) && finished_ns > newest_ns) {
@@ -267,40 +292,59 @@ int container_find_recent(struct store *store, const char *reference, struct con
 void container_close(struct container *container)
 {
 	close_slot(&container->dir_fd);
-	json_decref(container->record);
-	container->record = NULL;
+	json_decref(container->document);
+	container->document = NULL;
 }
 
-/* An exchange avoids the flush with which ext4 answers a rename over a file. */
-int container_write(const struct container *container, const char *file, const json_t *document,
+/* `draft` is not truncated first, so that space which was reserved in it is used. An exchange
+ * avoids the flush with which ext4 answers a rename over a file. Sets errno. */
+static int replace_file(int dir_fd, const char *file, const char *draft, const struct buffer *text,
+                        bool durable)
+{
+	AUTO_CLOSE int fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0 || file_write_fd(fd, text->data, text->size) < 0 ||
+	    ftruncate(fd, (off_t)text->size) < 0 || (durable && fsync(fd) < 0))
+		return -1;
+	if (renameat2(dir_fd, draft, dir_fd, file, RENAME_EXCHANGE) == 0)
+		return unlinkat(dir_fd, draft, 0);
+	return renameat(dir_fd, draft, dir_fd, file);
+}
+
+int container_write(const struct container *container, const char *file, json_t *document,
                     struct error *err)
 {
-	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
-	const char *draft = arena_format(&arena, "%s.draft", file);
-	int dir_fd = container->dir_fd;
-	AUTO_CLOSE int fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	const char *draft = arena_format(&container->store->arena, "%s.draft", file);
 
 	document_dump(&text, document, 0);
-	if (fd < 0 || file_write_fd(fd, text.data, text.size) < 0 ||
-	    (renameat2(dir_fd, draft, dir_fd, file, RENAME_EXCHANGE) == 0
-	             ? unlinkat(dir_fd, draft, 0)
-	             : renameat(dir_fd, draft, dir_fd, file)) < 0)
+	json_decref(document);
+	if (replace_file(container->dir_fd, file, draft, &text, false) < 0)
 		return error_errno(err, "write %s/%s", container->path, file);
 	return 0;
 }
 
+static int reserve_space(int dir_fd, size_t size)
+{
+	AUTO_CLOSE int fd = openat(dir_fd, RESERVE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	return fd < 0 || (errno = posix_fallocate(fd, 0, (off_t)size)) ? -1 : 0;
+}
+
 int container_save(const struct container *container, struct error *err)
 {
-	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
+	json_auto_t *record = container_to_record(container);
+	bool running = container_is_running(container);
 
-	/* One that removes itself need not outlast a crash. */
-	if (document_true(container->record, "HostConfig.AutoRemove"))
-		return container_write(container, RECORD_FILE, container->record, err);
-	document_dump(&text, container->record, 0);
-	return file_replace(arena_format(&arena, "%s/" RECORD_FILE, container->path), text.data,
-	                    text.size, err);
+	/* A container that removes itself need not outlast a crash. */
+	document_dump(&text, record, 0);
+	if ((running && reserve_space(container->dir_fd, text.size + EXIT_GROWTH_BYTES) < 0) ||
+	    replace_file(container->dir_fd, RECORD_FILE,
+	                 running ? RECORD_FILE ".draft" : RESERVE_FILE, &text,
+	                 !container->config.auto_remove) < 0)
+		return error_errno(err, "write %s/" RECORD_FILE, container->path);
+	return 0;
 }
 
 /* Names are given and freed under this lock. */
@@ -313,15 +357,15 @@ static int lock_names(struct store *store, struct error *err)
 	return take_fd(&fd);
 }
 
-static int lease_name(const struct container *container, struct error *err)
+static int take_name(const struct container *container, struct error *err)
 {
 	struct store *store = container->store;
-	AUTO_CONTAINER struct container rival = CONTAINER_NONE;
+	AUTO_CONTAINER struct container other = CONTAINER_NONE;
 	const char *id = id_of_name(store, container->name);
 
-	/* Looking at a container removes it if that was its dead holder's duty. */
+	/* Loading a container with --rm whose monitor was killed removes it, and frees the name. */
 	if (id)
-		load(store, id, &rival, err);
+		load(store, id, &other, err);
 
 	AUTO_CLOSE int names_fd = lock_names(store, err);
 	if (names_fd < 0)
@@ -337,33 +381,29 @@ static int lease_name(const struct container *container, struct error *err)
 	unlinkat(names_fd, container->name, 0);
 	if (symlinkat(container->id, names_fd, container->name) < 0)
 		return error_errno(err, "create %s/names/%s", store->path, container->name);
-	/* The container comes into being with this rename: whole, and with its name. */
+	/* This rename makes the container visible, complete and with its name. */
 	if (renameat(AT_FDCWD, container->path, store->fd, container->id) < 0)
 		return error_errno(err, "create container %s", container->name);
 	return 0;
 }
 
-int container_add(struct store *store, json_t *record, struct container *out, struct error *err)
+int container_add(struct container *container, struct error *err)
 {
-	const char *id = arena_text(&store->arena, document_text(record, "Id"));
+	struct store *store = container->store;
+	const char *id = container->id;
 	struct error ignored;
 
-	container_close(out);
-	*out = (struct container){ .store = store, .dir_fd = -1, .record = json_incref(record) };
-	document_set(record, "Tuckbox.Version", json_integer(RECORD_VERSION));
-	describe(out, id);
-
 	/* It is built in removed/, where the sweep finds what a killed caller left. */
-	const char *home = out->path;
-	out->path = arena_format(&store->arena, "%s/removed/%s", store->path, id);
-	if (mkdir(out->path, 0700) < 0 ||
-	    (out->dir_fd = open(out->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-		return error_errno(err, "create %s", out->path);
-	if (container_save(out, err) < 0 || lease_name(out, err) < 0) {
-		tree_remove(AT_FDCWD, out->path, &ignored);
+	const char *final_path = container->path;
+	container->path = arena_format(&store->arena, "%s/removed/%s", store->path, id);
+	if (mkdir(container->path, 0700) < 0 ||
+	    (container->dir_fd = open(container->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return error_errno(err, "create %s", container->path);
+	if (container_save(container, err) < 0 || take_name(container, err) < 0) {
+		tree_remove(AT_FDCWD, container->path, &ignored);
 		return -1;
 	}
-	out->path = home;
+	container->path = final_path;
 	return 0;
 }
 

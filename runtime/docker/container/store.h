@@ -1,21 +1,19 @@
-/* store.h - where containers are kept, under paths.state:
+/* store.h - where containers are kept:
  *
- *     containers/ID/           the record, the logs, the root's writes and the holder's socket
- *     containers/names/NAME    a link to ID
- *     containers/removed/ID/   on its way out
+ *     ID/           the record, the logs, and in files/ the root's writes and anonymous volumes
+ *     names/NAME    a link to ID
+ *     removed/ID/   being created or deleted
  *
- * A record is what `docker inspect` prints. Once a container exists, only its holder, which keeps
- * a flock on its directory, changes it. */
+ * Once a container exists, only its monitor changes the record. The monitor keeps a flock on the
+ * directory, by which readers tell whether a record that says "running" is still true. */
 #pragma once
 
-#include "docker/document.h"
+#include "docker/container/model.h"
 #include "settings/settings.h"
 
 #define AUTO_CONTAINER __attribute__((cleanup(container_close)))
 #define CONTAINER_NONE ((struct container){ .dir_fd = -1 })
-#define AUTO_STORE __attribute__((cleanup(store_close)))
-
-enum { ID_SIZE = 64, SHORT_ID_SIZE = 12 };
+#define AUTO_STORE __attribute__((cleanup(container_store_close)))
 
 struct store {
 	struct arena arena; /* for all that one command or request needs */
@@ -24,27 +22,18 @@ struct store {
 	int fd;
 };
 
-struct container {
-	struct store *store;
-	const char *id, *name;
-	const char *path; /* of its directory */
-	int dir_fd;
-	json_t *record;
-	bool removed; /* only its exit code and its logs are left, and not for long */
-};
-
 /* `store` starts zeroed. */
-int store_open(struct store *store, struct error *err);
-void store_close(struct store *store);
+int container_store_open(struct store *store, struct error *err);
+void container_store_close(struct store *store);
 
 /* The ids of all containers. */
-int store_list(struct store *store, struct strings *ids, struct error *err);
+int container_store_list(struct store *store, struct strings *ids, struct error *err);
 
 /* Deletes what has been in removed/ for long enough. */
-void store_sweep(struct store *store);
+void container_store_sweep(struct store *store);
 
-/* Gives the container that `record` describes its directory and its name. */
-int container_add(struct store *store, json_t *record, struct container *out, struct error *err);
+/* Gives a new container its directory and its name. */
+int container_add(struct container *container, struct error *err);
 
 /* By name, by id or by the start of one id. A miss is ERROR_NOT_FOUND. */
 int container_find(struct store *store, const char *reference, struct container *out,
@@ -55,14 +44,18 @@ int container_find_recent(struct store *store, const char *reference, struct con
                           struct error *err);
 void container_close(struct container *container);
 
-/* For the holder, which was handed its container's locked directory. */
-int container_adopt(struct store *store, const char *id, int dir_fd, struct container *out,
-                    struct error *err);
+/* For the monitor: locks the container's directory, and keeps the lock until container_close. */
+int container_adopt(struct store *store, const char *id, struct container *out, struct error *err);
+
+/* Whether a monitor has that lock. */
+bool container_has_monitor(const struct container *container);
+
+/* Saving a running container also reserves the disk space that saving its exit will need. */
 int container_save(const struct container *container, struct error *err);
 void container_set_exited(struct container *container, int exit_code, const char *why);
 
-/* Replaces a file in its directory at one stroke, without waiting for the disk. */
-int container_write(const struct container *container, const char *file, const json_t *document,
+/* Replaces a file in its directory atomically, without fsync. Takes over `document`. */
+int container_write(const struct container *container, const char *file, json_t *document,
                     struct error *err);
 
 /* Frees its name and deletes its files. With `linger`, container_find_recent still finds it. */
@@ -71,3 +64,6 @@ int container_delete(struct container *container, bool linger, struct error *err
 /* ID_SIZE random hex digits. */
 char *id_new(struct arena *arena);
 bool id_is_whole(const char *text);
+
+/* The name of a container that its user did not name. */
+const char *id_default_name(struct arena *arena, const char *id);

@@ -32,13 +32,12 @@ json_t *system_version(void)
 	                 "Arch", architecture_native()->oci, "KernelVersion", host.release);
 }
 
-static void add_counts(json_t *info, const json_t *containers, const json_t *images)
+static void add_counts(json_t *info, const struct containers *containers, const json_t *images)
 {
-	json_int_t all = (json_int_t)json_array_size(containers), running = 0;
+	json_int_t all = (json_int_t)containers->count, running = 0;
 
-	for (size_t i = 0; i < json_array_size(containers); i++)
-		running += strcmp(document_text(json_array_get(containers, i), "State"),
-		                  "running") == 0;
+	for (size_t i = 0; i < containers->count; i++)
+		running += container_is_running(&containers->items[i]);
 	json_object_update_new(info, json_pack("{sI sI si sI sI}", "Containers", all,
 	                                       "ContainersRunning", running, "ContainersPaused", 0,
 	                                       "ContainersStopped", all - running, "Images",
@@ -47,8 +46,10 @@ static void add_counts(json_t *info, const json_t *containers, const json_t *ima
 
 json_t *system_info(struct store *store, struct error *err)
 {
-	json_auto_t *containers = listing_containers(store, true, 0, NULL, err);
-	json_auto_t *images = containers ? images_list(store, NULL, err) : NULL;
+	AUTO_CONTAINERS struct containers containers = { 0 };
+	json_auto_t *images = listing_containers(store, true, 0, NULL, &containers, err) < 0
+	                              ? NULL
+	                              : images_list(store, NULL, err);
 	struct utsname host;
 
 	if (!images)
@@ -69,55 +70,66 @@ json_t *system_info(struct store *store, struct error *err)
 		                                 "CpuCfsQuota", "CPUShares", "PidsLimit" };
 	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++)
 		json_object_set_new(info, abilities[i], json_true());
-	add_counts(info, containers, images);
+	add_counts(info, &containers, images);
 	return info;
 }
 
-static int measure(const struct container *container, struct usage *usage, json_int_t *limit_bytes,
-                   struct error *err)
+static int measure(const struct container *container, struct stats *out, struct error *err)
 {
 	struct store *store = container->store;
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	struct rlimit_settings rlimits = { 0 };
 	struct command main;
 	struct limits limits;
-	AUTO_CLOSE int holder = control_borrow(container, false, &sandbox, &main, err);
+	AUTO_CLOSE int monitor = control_borrow(container, false, &sandbox, &main, err);
 
-	if (holder < 0 || sandbox_usage(&sandbox, usage, err) < 0)
+	if (monitor < 0 || sandbox_usage(&sandbox, &out->usage, err) < 0)
 		return err->kind == ERROR_BUSY || err->errnum == EPIPE ? 0
 		                                                       : -1; /* it is not running */
-	if (resources_resolve(&store->arena, &store->settings, container->record, &limits, &rlimits,
-	                      err) < 0)
+	if (resources_resolve(&store->arena, &store->settings, &container->config, &limits,
+	                      &rlimits, err) < 0)
 		return -1;
-	*limit_bytes = limit_in_force(limits.value[LIMIT_MEMORY])
-	                       ? (json_int_t)limits.value[LIMIT_MEMORY]
-	                       : host_memory_bytes();
+	out->limit_bytes = limit_in_force(limits.value[LIMIT_MEMORY])
+	                           ? limits.value[LIMIT_MEMORY]
+	                           : (uint64_t)host_memory_bytes();
 	return 0;
 }
 
-json_t *system_stats(const struct container *container, const json_t *earlier, struct error *err)
+int system_sample(const struct container *container, struct stats *out, struct error *err)
 {
-	json_int_t cpus = sysconf(_SC_NPROCESSORS_ONLN), limit_bytes = 0;
 	struct store own = { .settings = container->store->settings };
 	struct container sampled = *container;
-	struct usage usage = { 0 };
 
 	/* Samples may be taken for ever, so each has an arena of its own. */
 	sampled.store = &own;
-	int status = measure(&sampled, &usage, &limit_bytes, err);
+	*out = (struct stats){ 0 };
+	int status = measure(&sampled, out, err);
 	arena_free(&own.arena);
-	if (status < 0)
-		return NULL;
+	out->clock_us = clock_now_us();
+	out->time_ns = time_now_ns();
+	return status;
+}
 
-	json_auto_t *no_cpu = json_pack("{s{si}}", "cpu_usage", "total_usage", 0);
-	return json_pack("{ss ss ss ss s{sI} s{} s{s{sI} sI sI} sO s{sI sI s{}}}", "name",
-	                 document_text(container->record, "Name"), "id", container->id, "read",
-	                 time_format(time_now_ns()).text, "preread",
-	                 earlier ? document_text(earlier, "read") : TIME_NEVER, "pids_stats",
-	                 "current", (json_int_t)usage.pids, "blkio_stats", "cpu_stats", "cpu_usage",
-	                 "total_usage", (json_int_t)usage.cpu_us * 1000, "system_cpu_usage",
-	                 (json_int_t)clock_now_us() * 1000 * cpus, "online_cpus", cpus,
-	                 "precpu_stats", json_object_get(earlier, "cpu_stats") ?: no_cpu,
-	                 "memory_stats", "usage", (json_int_t)usage.memory_bytes, "limit",
-	                 limit_bytes, "stats");
+static json_t *cpu_stats(const struct stats *sample)
+{
+	json_int_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (!sample->time_ns)
+		return json_pack("{s{si}}", "cpu_usage", "total_usage", 0);
+	return json_pack("{s{sI} sI sI}", "cpu_usage", "total_usage",
+	                 (json_int_t)sample->usage.cpu_us * 1000, "system_cpu_usage",
+	                 (json_int_t)sample->clock_us * 1000 * cpus, "online_cpus", cpus);
+}
+
+json_t *system_stats(const struct container *container, const struct stats *sample,
+                     const struct stats *earlier)
+{
+	return json_pack("{ss+ ss ss ss s{sI} s{} so so s{sI sI s{}}}", "name", "/",
+	                 container->name, "id", container->id, "read",
+	                 time_format(sample->time_ns).text, "preread",
+	                 earlier->time_ns ? time_format(earlier->time_ns).text : TIME_NEVER,
+	                 "pids_stats", "current", (json_int_t)sample->usage.pids, "blkio_stats",
+	                 "cpu_stats", cpu_stats(sample), "precpu_stats", cpu_stats(earlier),
+	                 "memory_stats", "usage", (json_int_t)sample->usage.memory_bytes, "limit",
+	                 (json_int_t)sample->limit_bytes, "stats");
 }

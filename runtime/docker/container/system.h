@@ -1,6 +1,7 @@
 /* system.h - Docker's reports on the engine, the host and a container's use of it. */
 #pragma once
 
+#include "contract/protocol.h"
 #include "docker/container/store.h"
 
 /* The release of Docker whose behaviour is followed. Clients compare these. */
@@ -14,5 +15,15 @@ enum { STATS_FIRST_PAUSE_MS = 200, STATS_PAUSE_MS = 1000 };
 json_t *system_version(void);
 json_t *system_info(struct store *store, struct error *err);
 
-/* One sample, which is all zeros for a stopped container. `earlier` may be NULL. */
-json_t *system_stats(const struct container *container, const json_t *earlier, struct error *err);
+struct stats {
+	struct usage usage; /* all zeros for a stopped container */
+	uint64_t limit_bytes;
+	uint64_t clock_us; /* monotonic */
+	int64_t time_ns;   /* 0: no sample was taken */
+};
+
+int system_sample(const struct container *container, struct stats *out, struct error *err);
+
+/* Docker's document for a sample. `earlier` may be zeroed. */
+json_t *system_stats(const struct container *container, const struct stats *sample,
+                     const struct stats *earlier);

@@ -175,7 +175,7 @@ static json_t *fork_operation(const struct operation *operation, const struct sa
 
 static json_t *enter_container(struct operation operation, struct error *err)
 {
-	AUTO_CLOSE int holder = -1; /* declared first, so that it is closed last */
+	AUTO_CLOSE int monitor = -1; /* declared first, so that it is closed last */
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	struct command main;
 
@@ -183,8 +183,8 @@ static json_t *enter_container(struct operation operation, struct error *err)
 		error_set(err, ERROR_INVALID, "bad parameter: path cannot be empty");
 		return NULL;
 	}
-	holder = control_borrow(operation.container, true, &sandbox, &main, err);
-	if (holder < 0 || (operation.spool_fd >= 0 && sandbox_freeze(&sandbox, true, err) < 0))
+	monitor = control_borrow(operation.container, true, &sandbox, &main, err);
+	if (monitor < 0 || (operation.spool_fd >= 0 && sandbox_freeze(&sandbox, true, err) < 0))
 		return NULL;
 	operation.root_fd = sandbox.root_fd;
 	lseek(operation.spool_fd, 0, SEEK_SET);

@@ -2,13 +2,14 @@
 #include "docker/container/verdict.h"
 
 #include <signal.h>
-#include <stdio.h>
 
 #include "engine/runlog.h"
 
-struct verdict verdict_of(const struct result *result, const struct error *failure)
+struct verdict verdict_of(struct arena *arena, const struct result *result,
+                          const struct error *failure)
 {
-	struct verdict verdict = { .exit_code = 128 + SIGKILL };
+	AUTO_BUFFER struct buffer lines = { 0 };
+	struct verdict verdict = { .exit_code = 128 + SIGKILL, .reason = "" };
 	int limit = result ? result_limit(result) : -1;
 
 	if (result)
@@ -18,20 +19,23 @@ struct verdict verdict_of(const struct result *result, const struct error *failu
 	verdict.out_of_memory = limit == LIMIT_MEMORY;
 
 	if (!result)
-		snprintf(verdict.reason, sizeof(verdict.reason), "%s", failure->text);
+		verdict.reason = arena_text(arena, failure->text);
 	else if (limit >= 0 && !verdict.out_of_memory)
-		snprintf(verdict.reason, sizeof(verdict.reason), "ended at the %s limit of %s",
-		         limit_rows[limit].option,
-		         limit_format(limit, result->limits.value[limit]).text);
+		verdict.reason =
+			arena_format(arena, "ended at the %s limit of %s", limit_rows[limit].option,
+		                     limit_format(limit, result->limits.value[limit]).text);
+	if (result)
+		result_add_notice_lines(&lines, result, TERMS_DOCKER);
 	if (*verdict.reason)
-		snprintf(verdict.line, sizeof(verdict.line), "tuckbox: %s\n", verdict.reason);
+		buffer_format(&lines, "tuckbox: %s\n", verdict.reason);
+	verdict.lines = arena_text(arena, lines.size ? lines.data : "");
 	return verdict;
 }
 
 void verdict_log(const struct container *container, const struct command *command,
                  const struct result *result, const struct error *failure)
 {
-	const struct request request = { .image = document_text(container->record, "Config.Image"),
+	const struct request request = { .image = container->config.image,
 		                         .args = command->argv,
 		                         .env = command->env };
 

@@ -7,12 +7,14 @@
 struct verdict {
 	int exit_code;
 	bool out_of_memory;
-	char reason[1024]; /* of an end that Docker does not know, such as the disk limit; or "" */
-	char line[1040];   /* the same for stderr */
+	const char
+		*reason;   /* for an end that Docker does not know, such as the disk limit; or "" */
+	const char *lines; /* the notices and the reason, for stderr; or "" */
 };
 
 /* `result` is NULL if there is none, and `failure` then says why. */
-struct verdict verdict_of(const struct result *result, const struct error *failure);
+struct verdict verdict_of(struct arena *arena, const struct result *result,
+                          const struct error *failure);
 
 /* Adds the command to the run log. */
 void verdict_log(const struct container *container, const struct command *command,

@@ -2,7 +2,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "base/clock.h"
 #include "docker/container/layout.h"
 #include "docker/container/program.h"
 #include "docker/container/resources.h"
@@ -13,87 +15,83 @@
 /* Clients look for runc's words at the end of these. */
 #define START_FAILURE "failed to create task for container: unable to start container process"
 
-static void close_sandbox(struct holder *holder)
+static void close_sandbox(struct monitor *monitor)
 {
-	instance_destroy(&holder->instance, !holder->throwaway);
-	EACH_CALLER (caller, holder)
+	instance_destroy(&monitor->instance, !monitor->throwaway);
+	EACH_CALLER (caller, monitor)
 		caller->borrows = false;
 }
 
-int holder_open(struct holder *holder, bool throwaway, struct error *err)
+int life_open_sandbox(struct monitor *monitor, bool throwaway, struct error *err)
 {
-	if (instance_is_open(&holder->instance))
+	if (instance_is_open(&monitor->instance))
 		return 0;
-	holder->throwaway = throwaway;
-	if (layout_open(&holder->container, throwaway, &holder->plan, &holder->instance, err) == 0)
+	monitor->throwaway = throwaway;
+	if (layout_open(&monitor->container, throwaway, &monitor->plan, &monitor->instance, err) ==
+	    0)
 		return 0;
-	close_sandbox(holder);
+	close_sandbox(monitor);
 	/* To a client, "not found" would mean the container itself. */
 	if (err->kind == ERROR_NOT_FOUND)
 		err->kind = ERROR_INVALID;
 	return -1;
 }
 
-void holder_close_unused(struct holder *holder)
+void life_close_unused(struct monitor *monitor)
 {
-	bool used = holder->running;
+	bool used = is_running(monitor);
 
-	EACH_CALLER (caller, holder)
+	EACH_CALLER (caller, monitor)
 		used |= caller->borrows;
 	if (!used)
-		close_sandbox(holder);
+		close_sandbox(monitor);
 }
 
-static bool has_foreground_caller(struct holder *holder)
+static bool has_foreground_caller(struct monitor *monitor)
 {
-	EACH_CALLER (caller, holder)
+	EACH_CALLER (caller, monitor)
 		if (caller->in_foreground)
 			return true;
 	return false;
 }
 
-static bool removes_itself(const struct holder *holder)
-{
-	return document_true(holder->container.record, "HostConfig.AutoRemove");
-}
-
-static int launch(struct holder *holder, struct error *err)
+static int launch(struct monitor *monitor, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	const struct container *container = &holder->container;
-	const struct settings *settings = &holder->store.settings;
-	bool throwaway = removes_itself(holder) && has_foreground_caller(holder) &&
+	const struct container *container = &monitor->container;
+	const struct settings *settings = &monitor->store.settings;
+	bool throwaway = monitor->container.config.auto_remove && has_foreground_caller(monitor) &&
 	                 !layout_has_files(container);
 
-	if (resources_log_bytes(settings, container->record, &holder->log.most_bytes, err) < 0 ||
-	    holder_open(holder, throwaway, err) < 0)
+	if (resources_log_bytes(settings, &container->config, &monitor->log.max_bytes, err) < 0 ||
+	    life_open_sandbox(monitor, throwaway, err) < 0)
 		return -1;
 
-	struct command command = holder->plan.command;
+	struct command command = monitor->plan.command;
 	command.env = (struct strings){ 0 };
-	strings_extend(&arena, &command.env, &holder->plan.command.env);
-	if (program_set_user(&arena, &holder->instance.sandbox,
-	                     document_text(container->record, "Config.User"), &command, err) < 0)
+	strings_extend(&arena, &command.env, &monitor->plan.command.env);
+	if (program_set_user(&arena, &monitor->instance.sandbox, container->config.process.user,
+	                     &command, err) < 0)
 		return -1;
-	if (program_check(&holder->instance.sandbox, &command, err) < 0)
+	if (program_check(&monitor->instance.sandbox, &command, err) < 0)
 		return error_wrap(err, START_FAILURE);
-	if (instance_start_network(settings, &holder->plan, &holder->instance, err) < 0)
+	if (instance_start_network(settings, &monitor->plan, &monitor->instance, err) < 0)
 		return error_remedy(err, "or run the container with --network none");
-	return sandbox_start(&holder->instance.sandbox, &command, &holder->process, err);
+	return sandbox_start(&monitor->instance.sandbox, &command, &monitor->process, err);
 }
 
-void holder_answer_waiters(struct holder *holder)
+void life_answer_waiters(struct monitor *monitor)
 {
-	int32_t exit_code = (int32_t)document_integer(holder->container.record, "State.ExitCode");
+	int32_t exit_code = (int32_t)monitor->container.state.exit_code;
 
-	EACH_CALLER (caller, holder) {
-		if (caller->pending == HOLD_WAIT && caller->order.until == UNTIL_REMOVED &&
-		    !holder->container.removed)
+	EACH_CALLER (caller, monitor) {
+		if (caller->pending == CONTAINER_WAIT && caller->request.until == UNTIL_REMOVED &&
+		    !monitor->container.removed)
 			continue;
-		if (caller->pending == HOLD_WAIT || caller->pending == HOLD_ATTACH)
-			caller_post_number(caller, HOLD_EXITED, exit_code);
-		else if (caller->pending && caller->pending != HOLD_RESTART)
-			caller_post_number(caller, HOLD_DONE, true);
+		if (caller->pending == CONTAINER_WAIT || caller->pending == CONTAINER_ATTACH)
+			relay_post_number(caller, CONTAINER_EXITED, exit_code);
+		else if (caller->pending && caller->pending != CONTAINER_RESTART)
+			relay_post_number(caller, CONTAINER_DONE, true);
 		else
 			continue;
 		caller->pending = caller->streams = 0;
@@ -101,160 +99,171 @@ void holder_answer_waiters(struct holder *holder)
 	}
 }
 
-int holder_remove(struct holder *holder, struct error *err)
+int life_remove(struct monitor *monitor, struct error *err)
 {
-	close_sandbox(holder);
-	int status = container_delete(&holder->container, false, err);
-	holder_answer_waiters(holder);
+	close_sandbox(monitor);
+	int status = container_delete(&monitor->container, false, err);
+	life_answer_waiters(monitor);
 	return status;
 }
 
-static void record_failure(struct holder *holder, const struct error *failure)
+static void record_failure(struct monitor *monitor, const struct error *failure)
 {
-	json_t *state = document_get(holder->container.record, "State");
+	struct container_state *state = &monitor->container.state;
 	struct error ignored;
 
-	document_set(
-		state, "ExitCode",
-		json_integer(error_exit_code(failure) == 125 ? 128 : error_exit_code(failure)));
-	document_set(state, "Error", document_string(failure->text));
-	verdict_log(&holder->container, &holder->plan.command, NULL, failure);
-	holder_close_unused(holder);
-	if (removes_itself(holder))
-		container_delete(&holder->container, false, &ignored);
+	state->exit_code = error_exit_code(failure) == 125 ? 128 : error_exit_code(failure);
+	state->error = arena_text(&monitor->store.arena, failure->text);
+	verdict_log(&monitor->container, &monitor->plan.command, NULL, failure);
+	life_close_unused(monitor);
+	if (monitor->container.config.auto_remove)
+		container_delete(&monitor->container, false, &ignored);
 	else
-		container_save(&holder->container, &ignored);
+		container_save(&monitor->container, &ignored);
 }
 
-static int record_start(struct holder *holder, struct error *err)
+static int record_start(struct container *container, struct error *err)
 {
-	json_t *record = holder->container.record;
-	json_auto_t *news = json_pack("{ss sb sb si si ss ss}", "Status", "running", "Running",
-	                              true, "OOMKilled", false, "Pid", getpid(), "ExitCode", 0,
-	                              "Error", "", "StartedAt", time_format(time_now_ns()).text);
-
-	if (time_of(document_text(record, "State.StartedAt")))
-		document_set(record, "Tuckbox.Expires", json_false());
-	json_object_update(document_get(record, "State"), news);
-	return container_save(&holder->container, err);
+	container->expires &= !container->state.started_ns;
+	container->state = (struct container_state){ .status = STATE_RUNNING,
+		                                     .pid = getpid(),
+		                                     .started_ns = time_now_ns(),
+		                                     .finished_ns = container->state.finished_ns,
+		                                     .error = "" };
+	return container_save(container, err);
 }
 
-int holder_start(struct holder *holder, struct error *err)
+int life_start(struct monitor *monitor, struct error *err)
 {
-	if (launch(holder, err) < 0) {
-		record_failure(holder, err);
+	if (launch(monitor, err) < 0) {
+		record_failure(monitor, err);
 		return -1;
 	}
-	holder->running = true;
-	holder->input_ended |= !document_true(holder->container.record, "Config.OpenStdin");
-	holder_carry_input(holder);
-	if (record_start(holder, err) == 0)
-		return 0;
-	holder_signal(holder, SIGKILL);
-	return -1;
+	int status = record_start(&monitor->container, err);
+	if (status < 0)
+		life_signal(monitor, SIGKILL);
+	monitor->input_ended |= !monitor->container.config.open_stdin;
+	relay_carry_input(monitor);
+	return status;
 }
 
-/* If the sandbox has gone, its channel is about to say so. */
-void holder_signal(struct holder *holder, int signal)
+/* A failure means that the sandbox has ended, which the loop is about to see on its channel. */
+void life_signal(struct monitor *monitor, int signal)
 {
 	struct error ignored;
 
-	document_set(holder->container.record, "Tuckbox.Expires", json_false());
+	monitor->container.expires = false;
 	if (signal == SIGKILL)
-		sandbox_end(&holder->instance.sandbox, STATUS_CANCELLED, &ignored);
+		sandbox_end(&monitor->instance.sandbox, STATUS_CANCELLED, &ignored);
 	else
-		sandbox_signal(&holder->instance.sandbox, signal, false, &ignored);
+		sandbox_signal(&monitor->instance.sandbox, signal, false, &ignored);
 }
 
-void holder_abandon(struct holder *holder)
+void life_stop(struct monitor *monitor, int signal, int64_t grace_ms)
 {
-	if (holder->running)
-		holder_signal(holder, SIGKILL);
-	else if (removes_itself(holder))
-		holder_remove(holder, &(struct error){ 0 });
+	life_signal(monitor, signal);
+	if (grace_ms >= 0)
+		monitor->kill_at_us =
+			MIN(monitor->kill_at_us, clock_now_us() + (uint64_t)grace_ms * 1000);
 }
 
-static void drain(struct holder *holder)
+void life_abandon(struct monitor *monitor)
+{
+	if (is_running(monitor))
+		life_signal(monitor, SIGKILL);
+	else if (monitor->container.config.auto_remove)
+		life_remove(monitor, &(struct error){ 0 });
+}
+
+static void drain(struct monitor *monitor)
 {
 	for (int stream = 0; stream < 2; stream++)
-		while (holder->process.output[stream] >= 0 && holder_carry_output(holder, stream))
+		while (monitor->process.output[stream] >= 0 && relay_carry_output(monitor, stream))
 			continue;
-	process_close(&holder->process);
-	holder->input.size = 0;
-	holder->input_ended = false;
+	process_close(&monitor->process);
+	monitor->input.size = 0;
+	monitor->input_ended = false;
 }
 
-static void record_exit(struct holder *holder)
+static void record_exit(struct monitor *monitor)
 {
-	struct container *container = &holder->container;
+	struct container *container = &monitor->container;
 	struct result result;
 	struct error err;
-	bool judged = instance_wait(&holder->instance, &result, &err) == 0;
-	int stream = !holder->process.pty;
+	bool has_result = instance_wait(&monitor->instance, &result, &err) == 0;
+	int stream = !monitor->process.pty;
 
-	close_sandbox(holder);
-	drain(holder);
+	close_sandbox(monitor);
+	drain(monitor);
 
-	struct verdict verdict = verdict_of(judged ? &result : NULL, &err);
-	if (*verdict.line)
-		holder_emit(holder, stream, verdict.line, strlen(verdict.line));
+	struct verdict verdict =
+		verdict_of(&monitor->store.arena, has_result ? &result : NULL, &err);
+	if (*verdict.lines)
+		relay_emit(monitor, stream, verdict.lines, strlen(verdict.lines));
 	container_set_exited(container, verdict.exit_code, verdict.reason);
-	if (verdict.out_of_memory)
-		document_set(container->record, "State.OOMKilled", json_true());
-	verdict_log(container, &holder->plan.command, judged ? &result : NULL, &err);
+	container->state.oom_killed |= verdict.out_of_memory;
+	if (monitor->log.lost_bytes)
+		container->state.error = arena_format(
+			&monitor->store.arena, "%s%s%llu bytes of output could not be logged: %s",
+			verdict.reason, *verdict.reason ? "; " : "",
+			(unsigned long long)monitor->log.lost_bytes,
+			strerror(monitor->log.lost_errno));
+	monitor->log.lost_bytes = 0;
+	verdict_log(container, &monitor->plan.command, has_result ? &result : NULL, &err);
 }
 
-static bool is_asked(struct holder *holder, enum hold_message order)
+static bool is_pending(struct monitor *monitor, enum container_message request)
 {
-	EACH_CALLER (caller, holder)
-		if (caller->pending == order)
+	EACH_CALLER (caller, monitor)
+		if (caller->pending == request)
 			return true;
-	return holder->left_order == order;
+	return monitor->orphaned_request == request;
 }
 
-/* Whether someone has had all its output, and is about to have its exit code. */
-static bool is_heard_out(struct holder *holder)
+/* Whether a caller has received all the output and waits for the exit code, so that nothing needs
+ * to be kept for `docker logs` or `docker wait`. */
+static bool output_delivered(struct monitor *monitor)
 {
-	EACH_CALLER (caller, holder)
-		if (caller->in_foreground && (caller->has_started || is_asked(holder, HOLD_WAIT)))
+	EACH_CALLER (caller, monitor)
+		if (caller->in_foreground &&
+		    (caller->has_started || is_pending(monitor, CONTAINER_WAIT)))
 			return true;
 	return false;
 }
 
-static void restart(struct holder *holder)
+static void restart(struct monitor *monitor)
 {
 	struct error err;
-	int status = holder->container.removed
+	int status = monitor->container.removed
 	                     ? error_set(&err, ERROR_BUSY, "the container was removed")
-	                     : holder_start(holder, &err);
+	                     : life_start(monitor, &err);
 
-	EACH_CALLER (caller, holder) {
-		if (caller->pending != HOLD_RESTART)
+	EACH_CALLER (caller, monitor) {
+		if (caller->pending != CONTAINER_RESTART)
 			continue;
 		caller->pending = 0;
 		if (status < 0)
-			caller_post(caller, MESSAGE_ERROR, &err, sizeof(err));
+			relay_post(caller, MESSAGE_ERROR, &err, sizeof(err));
 		else
-			caller_post_number(caller, HOLD_DONE, true);
+			relay_post_number(caller, CONTAINER_DONE, true);
 	}
 }
 
-void holder_finish(struct holder *holder)
+void life_finish(struct monitor *monitor)
 {
-	bool restarting = is_asked(holder, HOLD_RESTART);
-	struct error ignored; /* readers take a record that still says "running" for a killed one */
+	bool restarting = is_pending(monitor, CONTAINER_RESTART);
+	struct error ignored; /* space for the record was reserved at the start */
 
-	record_exit(holder);
-	holder->running = false;
-	holder->kill_at_us = UINT64_MAX;
-	if (is_asked(holder, HOLD_REMOVE))
-		container_delete(&holder->container, false, &ignored);
-	else if (removes_itself(holder) && !restarting)
-		container_delete(&holder->container, !is_heard_out(holder), &ignored);
+	record_exit(monitor);
+	monitor->kill_at_us = UINT64_MAX;
+	if (is_pending(monitor, CONTAINER_REMOVE))
+		container_delete(&monitor->container, false, &ignored);
+	else if (monitor->container.config.auto_remove && !restarting)
+		container_delete(&monitor->container, !output_delivered(monitor), &ignored);
 	else
-		container_save(&holder->container, &ignored);
-	holder->left_order = 0;
-	holder_answer_waiters(holder);
+		container_save(&monitor->container, &ignored);
+	monitor->orphaned_request = 0;
+	life_answer_waiters(monitor);
 	if (restarting)
-		restart(holder);
+		restart(monitor);
 }

@@ -1,28 +1,32 @@
-/* main.c - tuckbox-docker-hold ID: the loop of a container's holder. See hold.h. */
+/* main.c - tuckbox-docker-monitor ID: the loop of a container's monitor. See monitor_protocol.h. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/stat.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
 
 #include "base/clock.h"
 #include "contract/report.h"
 #include "docker/container/listing.h"
 #include "docker/monitor/monitor.h"
 
-enum slot { AT_STDOUT, AT_STDERR, AT_STDIN, AT_SANDBOX, AT_LISTENER, AT_CALLERS };
+enum slot { AT_STDOUT, AT_STDERR, AT_STDIN, AT_SANDBOX, AT_LISTENER, AT_SIGNALS, AT_CALLERS };
 
-static struct caller *free_place(struct holder *holder)
+/* systemd waits 90 s between SIGTERM and SIGKILL, but a shutdown should not. */
+enum { LEAVE_GRACE_MS = 5000 };
+
+static struct caller *unused_caller(struct monitor *monitor)
 {
-	EACH_CALLER (caller, holder)
+	EACH_CALLER (caller, monitor)
 		if (caller->fd < 0)
 			return caller;
-	return holder->caller_count < HOLDER_MAX_CALLERS ? &holder->callers[holder->caller_count++]
-	                                                 : NULL;
+	return monitor->caller_count < MAX_CALLERS ? &monitor->callers[monitor->caller_count++]
+	                                           : NULL;
 }
 
-static void admit(struct holder *holder, int fd)
+static void add_caller(struct monitor *monitor, int fd)
 {
-	struct caller *caller = free_place(holder);
+	struct caller *caller = unused_caller(monitor);
 	struct error err;
 
 	if (caller) {
@@ -30,53 +34,55 @@ static void admit(struct holder *holder, int fd)
 		*caller = (struct caller){ .fd = fd, .terminal_fd = -1 };
 		return;
 	}
-	error_set(&err, ERROR_BUSY, "the container has %d clients already", HOLDER_MAX_CALLERS);
+	error_set(&err, ERROR_BUSY, "the container has %d clients already", MAX_CALLERS);
 	channel_send_error(fd, &err);
 	close(fd);
 }
 
-static void dismiss(struct holder *holder, struct caller *caller)
+static void drop_caller(struct monitor *monitor, struct caller *caller)
 {
 	if (caller->in_foreground)
-		holder_abandon(holder);
-	holder_obey(holder, caller, &(struct message){ .type = HOLD_INPUT_END });
+		life_abandon(monitor);
+	requests_handle(monitor, caller, &(struct message){ .type = CONTAINER_INPUT_END });
 	close(caller->fd);
 	close_slot(&caller->terminal_fd);
 	buffer_free(&caller->backlog);
 
-	/* What it ordered still happens, though nobody hears of it. */
-	bool binding = caller->pending == HOLD_REMOVE || caller->pending == HOLD_RESTART;
-	holder->left_order = binding ? caller->pending : holder->left_order;
+	/* A removal or restart that it asked for still happens. */
+	bool outlasts_caller =
+		caller->pending == CONTAINER_REMOVE || caller->pending == CONTAINER_RESTART;
+	monitor->orphaned_request = outlasts_caller ? caller->pending : monitor->orphaned_request;
 	*caller = (struct caller){ .fd = -1, .terminal_fd = -1 };
-	while (holder->caller_count && holder->callers[holder->caller_count - 1].fd < 0)
-		holder->caller_count--;
-	holder_close_unused(holder);
+	while (monitor->caller_count && monitor->callers[monitor->caller_count - 1].fd < 0)
+		monitor->caller_count--;
+	life_close_unused(monitor);
 }
 
-static void serve_caller(struct holder *holder, struct caller *caller, short events)
+static void serve_caller(struct monitor *monitor, struct caller *caller, short events)
 {
 	AUTO_MESSAGE struct message message = { 0 };
 	struct error err;
 
 	if (events & POLLOUT)
-		caller_flush(caller);
+		relay_flush(caller);
 	if (!(events & ~POLLOUT))
 		return;
 	if (channel_receive(caller->fd, &message, &err) == 0)
-		holder_obey(holder, caller, &message);
+		requests_handle(monitor, caller, &message);
 	else if (err.errnum != EAGAIN)
-		dismiss(holder, caller);
+		drop_caller(monitor, caller);
 }
 
-/* The slowest attached reader sets the command's pace, and the command that of its writers. */
-static size_t fill_slots(struct holder *holder, struct pollfd *slots)
+/* Back-pressure: output is not read while an attached caller has a backlog, nor a caller's input
+ * while the command has not taken the last. */
+static size_t fill_slots(struct monitor *monitor, struct pollfd *slots)
 {
-	const struct process *process = &holder->process;
+	const struct process *process = &monitor->process;
 	struct pollfd *slot = &slots[AT_CALLERS];
 	bool backed_up = false;
 
-	EACH_CALLER (caller, holder) {
-		bool must_wait = holder->input.size && (caller->streams & STREAM_IN);
+	EACH_CALLER (caller, monitor) {
+		bool must_wait = monitor->input.size && (caller->streams & STREAM_IN);
 		backed_up |= caller->backlog.size && caller->streams;
 		*slot++ = (struct pollfd){ .fd = caller->fd,
 			                   .events = (must_wait ? 0 : POLLIN) |
@@ -84,75 +90,101 @@ static size_t fill_slots(struct holder *holder, struct pollfd *slots)
 	}
 	slots[AT_STDOUT] = (struct pollfd){ backed_up ? -1 : process->output[0], POLLIN, 0 };
 	slots[AT_STDERR] = (struct pollfd){ backed_up ? -1 : process->output[1], POLLIN, 0 };
-	slots[AT_STDIN] = (struct pollfd){ holder->input.size ? process->input : -1, POLLOUT, 0 };
+	slots[AT_STDIN] = (struct pollfd){ monitor->input.size ? process->input : -1, POLLOUT, 0 };
 	slots[AT_SANDBOX] =
-		(struct pollfd){ holder->running ? holder->instance.sandbox.channel : -1, POLLIN,
-		                 0 };
-	slots[AT_LISTENER] = (struct pollfd){ HOLD_LISTEN_FD, POLLIN, 0 };
+		(struct pollfd){ is_running(monitor) ? monitor->instance.sandbox.channel : -1,
+		                 POLLIN, 0 };
+	slots[AT_LISTENER] = (struct pollfd){ monitor->listen_fd, POLLIN, 0 };
+	slots[AT_SIGNALS] =
+		(struct pollfd){ monitor->leaving ? -1 : monitor->signal_fd, POLLIN, 0 };
 	return (size_t)(slot - slots);
 }
 
-static void serve_once(struct holder *holder)
+static void serve_once(struct monitor *monitor)
 {
-	struct pollfd slots[AT_CALLERS + HOLDER_MAX_CALLERS];
-	size_t count = fill_slots(holder, slots);
+	struct pollfd slots[AT_CALLERS + MAX_CALLERS];
+	size_t count = fill_slots(monitor, slots);
+	uint64_t next_tick_us = clock_now_us() + DAEMON_TICK_MS * UINT64_C(1000);
 	int fd;
 
-	if (poll(slots, count, clock_ms_until(holder->kill_at_us)) < 0)
+	if (poll(slots, count, clock_ms_until(MIN(monitor->kill_at_us, next_tick_us))) < 0)
 		return;
 	for (int stream = 0; stream < 2; stream++)
 		if (slots[stream].revents)
-			holder_carry_output(holder, stream);
+			relay_carry_output(monitor, stream);
 	if (slots[AT_STDIN].revents)
-		holder_carry_input(holder);
+		relay_carry_input(monitor);
 	if (slots[AT_SANDBOX].revents)
-		holder_finish(holder);
-	if (holder->kill_at_us <= clock_now_us()) {
-		holder->kill_at_us = UINT64_MAX;
-		holder_signal(holder, SIGKILL);
+		life_finish(monitor);
+	if (slots[AT_SIGNALS].revents) {
+		monitor->leaving = true;
+		if (is_running(monitor))
+			life_stop(monitor, container_stop_signal(&monitor->container),
+			          LEAVE_GRACE_MS);
+	}
+	if (monitor->kill_at_us <= clock_now_us()) {
+		monitor->kill_at_us = UINT64_MAX;
+		life_signal(monitor, SIGKILL);
 	}
 	for (size_t i = AT_CALLERS; i < count; i++)
-		serve_caller(holder, &holder->callers[i - AT_CALLERS], slots[i].revents);
+		serve_caller(monitor, &monitor->callers[i - AT_CALLERS], slots[i].revents);
 	if (slots[AT_LISTENER].revents &&
-	    (fd = channel_accept(HOLD_LISTEN_FD, &(struct error){ 0 })) >= 0)
-		admit(holder, fd);
+	    (fd = channel_accept(monitor->listen_fd, &(struct error){ 0 })) >= 0)
+		add_caller(monitor, fd);
 }
 
-static int begin(struct holder *holder, const char *id, struct error *err)
+static int begin(struct monitor *monitor, const char *id, struct error *err)
 {
-	holder->container = CONTAINER_NONE;
-	holder->instance = INSTANCE_NONE;
-	holder->process = PROCESS_NONE;
-	holder->log = (struct log_writer){ .dir_fd = HOLD_DIR_FD, .fd = -1 };
-	holder->kill_at_us = UINT64_MAX;
-	if (store_open(&holder->store, err) < 0 ||
-	    container_adopt(&holder->store, id, HOLD_DIR_FD, &holder->container, err) < 0)
+	sigset_t signals;
+
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	monitor->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (monitor->signal_fd < 0)
+		return error_errno(err, "listen for signals");
+	if (container_adopt(&monitor->store, id, &monitor->container, err) < 0)
 		return -1;
-	/* Its last holder may have removed it while the caller waited for the lock. */
-	holder->container.removed = access(holder->container.path, F_OK) < 0;
+	monitor->instance = INSTANCE_NONE;
+	monitor->process = PROCESS_NONE;
+	monitor->log = (struct log_writer){ .dir_fd = monitor->container.dir_fd, .fd = -1 };
+	monitor->kill_at_us = UINT64_MAX;
 	return 0;
+}
+
+static int serve(struct monitor *monitor, const char *id, struct error *err)
+{
+	const struct daemon daemon = container_daemon(&monitor->store, id);
+
+	monitor->container = CONTAINER_NONE;
+	monitor->listen_fd = daemon_begin(&daemon, err);
+
+	int status = monitor->listen_fd < 0 ? -1 : begin(monitor, id, err);
+	if (status == 0)
+		add_caller(monitor, DAEMON_CALLER_FD);
+	while (status == 0 && (is_running(monitor) || (monitor->caller_count && !monitor->leaving)))
+		serve_once(monitor);
+	container_close(&monitor->container);
+	daemon_remove(&daemon, DAEMON_LOCK_FD);
+	close_slot(&monitor->listen_fd);
+	return status;
 }
 
 int main(int argc, char **argv)
 {
-	static struct holder holder;
+	static struct monitor monitor;
 	struct error err;
 
 	if (argc != 2 || !id_is_whole(argv[1])) {
 		report_line("this program is started by `tuckbox docker`");
 		return 125;
 	}
-	signal(SIGPIPE, SIG_IGN);
-	if (begin(&holder, argv[1], &err) < 0) {
-		channel_send_error(HOLD_CALLER_FD, &err);
-		return 1;
-	}
-	admit(&holder, HOLD_CALLER_FD);
-	while (holder.running || holder.caller_count)
-		serve_once(&holder);
-	close(HOLD_LISTEN_FD);
-	container_close(&holder.container);
-	listing_tidy(&holder.store);
-	store_close(&holder.store);
+	if (container_store_open(&monitor.store, &err) < 0 || serve(&monitor, argv[1], &err) < 0)
+		channel_send_error(DAEMON_CALLER_FD, &err);
+	else if (!monitor.leaving)
+		listing_tidy(&monitor.store);
+	container_store_close(&monitor.store);
 	return 0;
 }

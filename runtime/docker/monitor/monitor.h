@@ -1,4 +1,4 @@
-/* monitor.h - the state of a holder. Private to the holder_*.c files. */
+/* monitor.h - the state of a container's monitor. Private to this folder. */
 #pragma once
 
 #include "base/channel.h"
@@ -6,14 +6,14 @@
 #include "docker/container/monitor_protocol.h"
 #include "sandbox/instance.h"
 
-enum { HOLDER_MAX_CALLERS = 500 };
+enum { MAX_CALLERS = 500 };
 
 struct caller {
 	int fd;                /* not blocking; -1 marks a free place */
 	struct buffer backlog; /* messages that it has no room for yet */
 	size_t backlog_sent;
-	enum hold_message pending; /* the order that waits for the container to exit, or 0 */
-	struct hold_order order;
+	enum container_message pending; /* the request that waits for the container to exit, or 0 */
+	struct container_request request;
 	uint32_t streams;   /* those that it is attached to */
 	bool in_foreground; /* the container ends when this caller does */
 	bool has_started;   /* it started the container itself, as only the command line does */
@@ -21,43 +21,51 @@ struct caller {
 	int terminal_fd;
 };
 
-struct holder {
+struct monitor {
 	struct store store;
 	struct container container;
 	struct plan plan;
 	struct instance instance; /* open while it runs, or while someone borrows it */
 	struct process process;
 	struct log_writer log;
-	bool running, throwaway;
+	int listen_fd, signal_fd;
+	bool throwaway; /* the root is in memory */
+	bool leaving;   /* it was sent SIGTERM or SIGHUP */
 	uint64_t kill_at_us;
-	enum hold_message left_order; /* a pending order whose caller has gone, or 0 */
-	struct buffer input;          /* what the main command has not taken yet */
+	enum container_message orphaned_request; /* a pending request whose caller has gone, or 0 */
+	struct buffer input;                     /* what the main command has not taken yet */
 	bool input_ended;
-	struct caller callers[HOLDER_MAX_CALLERS];
+	struct caller callers[MAX_CALLERS];
 	size_t caller_count; /* some of them may be free places */
 };
 
-#define EACH_CALLER(caller, holder)                                                                \
-	for (struct caller *caller = (holder)->callers;                                            \
-	     caller < (holder)->callers + (holder)->caller_count; caller++)
+#define EACH_CALLER(caller, monitor)                                                               \
+	for (struct caller *caller = (monitor)->callers;                                           \
+	     caller < (monitor)->callers + (monitor)->caller_count; caller++)
 
-/* holder_life.c */
-int holder_open(struct holder *holder, bool throwaway, struct error *err);
-void holder_close_unused(struct holder *holder);
-int holder_start(struct holder *holder, struct error *err);
-void holder_signal(struct holder *holder, int signal);
-void holder_abandon(struct holder *holder); /* its foreground caller has gone */
-void holder_finish(struct holder *holder);
-int holder_remove(struct holder *holder, struct error *err);
-void holder_answer_waiters(struct holder *holder);
+static inline bool is_running(const struct monitor *monitor)
+{
+	return container_is_running(&monitor->container);
+}
 
-/* holder_orders.c */
-void holder_obey(struct holder *holder, struct caller *caller, struct message *message);
+/* life.c */
+int life_open_sandbox(struct monitor *monitor, bool throwaway, struct error *err);
+void life_close_unused(struct monitor *monitor);
+int life_start(struct monitor *monitor, struct error *err);
+void life_signal(struct monitor *monitor, int signal);
+void life_stop(struct monitor *monitor, int signal, int64_t grace_ms); /* negative: for ever */
+void life_abandon(struct monitor *monitor); /* its foreground caller has gone */
+void life_finish(struct monitor *monitor);
+int life_remove(struct monitor *monitor, struct error *err);
+void life_answer_waiters(struct monitor *monitor);
 
-/* holder_streams.c */
-void caller_post(struct caller *caller, uint32_t type, const void *body, size_t size);
-void caller_post_number(struct caller *caller, enum hold_message type, int32_t number);
-void caller_flush(struct caller *caller);
-void holder_emit(struct holder *holder, int stream, const char *data, size_t size);
-bool holder_carry_output(struct holder *holder, int stream); /* whether there was any */
-void holder_carry_input(struct holder *holder);
+/* requests.c */
+void requests_handle(struct monitor *monitor, struct caller *caller, struct message *message);
+
+/* relay.c */
+void relay_post(struct caller *caller, uint32_t type, const void *body, size_t size);
+void relay_post_number(struct caller *caller, enum container_message type, int32_t number);
+void relay_flush(struct caller *caller);
+void relay_emit(struct monitor *monitor, int stream, const char *data, size_t size);
+bool relay_carry_output(struct monitor *monitor, int stream); /* whether there was any */
+void relay_carry_input(struct monitor *monitor);

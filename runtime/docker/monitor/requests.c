@@ -1,28 +1,26 @@
-/* requests.c - what a holder does for each message of hold.h. */
+/* requests.c - what a monitor does for each message of monitor_protocol.h. */
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
-#include "base/clock.h"
 #include "contract/wire.h"
 #include "docker/container/fields.h"
 #include "docker/monitor/monitor.h"
 #include "docker/notation.h"
 
-/* What an order comes to, unless it fails. The first two are what HOLD_DONE carries. */
+/* The outcome of a request that does not fail. The first two are what CONTAINER_DONE carries. */
 enum { NOTHING_TO_DO, DONE, NO_ANSWER_NOW };
 
 struct call {
-	struct holder *holder;
+	struct monitor *monitor;
 	struct caller *caller;
 	struct message *message;
-	const struct hold_order *order;
+	const struct container_request *request;
 };
 
-static int not_running(const struct holder *holder, struct error *err)
+static int not_running(const struct monitor *monitor, struct error *err)
 {
-	return error_set(err, ERROR_BUSY, "container %s is not running", holder->container.id);
+	return error_set(err, ERROR_BUSY, "container %s is not running", monitor->container.id);
 }
 
 static int answer_at_exit(const struct call *call)
@@ -31,111 +29,108 @@ static int answer_at_exit(const struct call *call)
 	return NO_ANSWER_NOW;
 }
 
-static int obey_start(const struct call *call, struct error *err)
+static int handle_start(const struct call *call, struct error *err)
 {
-	if (call->holder->running)
+	if (is_running(call->monitor))
 		return NOTHING_TO_DO;
 	call->caller->has_started = true;
-	if (holder_start(call->holder, err) == 0)
+	if (life_start(call->monitor, err) == 0)
 		return DONE;
-	caller_post(call->caller, MESSAGE_ERROR, err, sizeof(*err));
-	if (!call->holder->running)
-		holder_answer_waiters(call->holder);
+	relay_post(call->caller, MESSAGE_ERROR, err, sizeof(*err));
+	if (!is_running(call->monitor))
+		life_answer_waiters(call->monitor);
 	return NO_ANSWER_NOW;
 }
 
-static int obey_stop(const struct call *call, struct error *err)
+static int handle_stop(const struct call *call, struct error *err)
 {
-	struct holder *holder = call->holder;
+	struct monitor *monitor = call->monitor;
 
 	(void)err;
-	if (!holder->running)
+	if (!is_running(monitor))
 		return NOTHING_TO_DO;
-	holder_signal(holder, call->order->signal);
-	if (call->order->grace_ms >= 0)
-		holder->kill_at_us = MIN(holder->kill_at_us,
-		                         clock_now_us() + (uint64_t)call->order->grace_ms * 1000);
+	life_stop(monitor, call->request->signal, call->request->grace_ms);
 	return answer_at_exit(call);
 }
 
-static int obey_restart(const struct call *call, struct error *err)
+static int handle_restart(const struct call *call, struct error *err)
 {
-	if (!call->holder->running)
-		return obey_start(call, err);
-	if (call->holder->throwaway)
+	if (!is_running(call->monitor))
+		return handle_start(call, err);
+	if (call->monitor->throwaway)
 		return fields_refuse(err, "restarting a foreground run with --rm");
-	return obey_stop(call, err);
+	return handle_stop(call, err);
 }
 
-static int obey_kill(const struct call *call, struct error *err)
+static int handle_kill(const struct call *call, struct error *err)
 {
-	if (!call->holder->running)
-		return not_running(call->holder, err);
-	holder_signal(call->holder, call->order->signal);
-	return call->order->signal == SIGKILL ? answer_at_exit(call) : DONE;
+	if (!is_running(call->monitor))
+		return not_running(call->monitor, err);
+	life_signal(call->monitor, call->request->signal);
+	return call->request->signal == SIGKILL ? answer_at_exit(call) : DONE;
 }
 
-static int obey_remove(const struct call *call, struct error *err)
+static int handle_remove(const struct call *call, struct error *err)
 {
-	struct holder *holder = call->holder;
+	struct monitor *monitor = call->monitor;
 
-	if (!holder->running)
-		return holder_remove(holder, err) < 0 ? -1 : DONE;
-	if (!call->order->force)
+	if (!is_running(monitor))
+		return life_remove(monitor, err) < 0 ? -1 : DONE;
+	if (!call->request->force)
 		return error_set(err, ERROR_BUSY,
 		                 "cannot remove container \"%s\": container is running: stop the "
 		                 "container before removing or force remove",
-		                 holder->container.name);
-	holder_signal(holder, SIGKILL);
+		                 monitor->container.name);
+	life_signal(monitor, SIGKILL);
 	return answer_at_exit(call);
 }
 
-static int obey_wait(const struct call *call, struct error *err)
+static int handle_wait(const struct call *call, struct error *err)
 {
-	const struct holder *holder = call->holder;
+	const struct monitor *monitor = call->monitor;
 
 	(void)err;
-	caller_post_number(call->caller, HOLD_DONE, true);
-	if (holder->running || call->order->until != UNTIL_NOT_RUNNING)
+	relay_post_number(call->caller, CONTAINER_DONE, true);
+	if (is_running(monitor) || call->request->until != UNTIL_NOT_RUNNING)
 		return answer_at_exit(call);
-	caller_post_number(call->caller, HOLD_EXITED,
-	                   (int32_t)document_integer(holder->container.record, "State.ExitCode"));
+	relay_post_number(call->caller, CONTAINER_EXITED,
+	                  (int32_t)monitor->container.state.exit_code);
 	return NO_ANSWER_NOW;
 }
 
-/* A run is in the foreground if it was made to be attached to, and is so before it starts. */
-static int obey_attach(const struct call *call, struct error *err)
+/* A run is in the foreground if it was created with AttachStdout or AttachStderr, and a caller
+ * attaches before it starts. */
+static int handle_attach(const struct call *call, struct error *err)
 {
-	const json_t *config = document_get(call->holder->container.record, "Config");
+	const struct container_config *config = &call->monitor->container.config;
 	struct caller *caller = call->caller;
 
 	(void)err;
-	caller->streams = call->order->streams;
-	if (!document_true(config, "OpenStdin"))
+	caller->streams = call->request->streams;
+	if (!config->open_stdin)
 		caller->streams &= ~STREAM_IN;
-	caller->in_foreground =
-		!call->holder->running && (caller->streams & ~STREAM_IN) &&
-		(document_true(config, "AttachStdout") || document_true(config, "AttachStderr"));
-	caller_post(caller, HOLD_DONE, &(int64_t){ time_now_ns() }, sizeof(int64_t));
+	caller->in_foreground = !is_running(call->monitor) && (caller->streams & ~STREAM_IN) &&
+	                        (process_streams(&config->process) & ~STREAM_IN);
+	relay_post(caller, CONTAINER_DONE, &(int64_t){ time_now_ns() }, sizeof(int64_t));
 	return answer_at_exit(call);
 }
 
-static int obey_resize(const struct call *call, struct error *err)
+static int handle_resize(const struct call *call, struct error *err)
 {
-	struct holder *holder = call->holder;
-	struct winsize size = { .ws_row = call->order->rows, .ws_col = call->order->columns };
-	int fd = *call->order->exec_id || !holder->process.pty ? -1 : holder->process.input;
+	struct monitor *monitor = call->monitor;
+	struct winsize size = { .ws_row = call->request->rows, .ws_col = call->request->columns };
+	int fd = *call->request->exec_id || !monitor->process.pty ? -1 : monitor->process.input;
 
-	if (!holder->running)
-		return not_running(holder, err);
-	EACH_CALLER (caller, holder)
+	if (!is_running(monitor))
+		return not_running(monitor, err);
+	EACH_CALLER (caller, monitor)
 		if (caller->terminal_fd >= 0 &&
-		    strcmp(caller->order.exec_id, call->order->exec_id) == 0)
+		    strcmp(caller->request.exec_id, call->request->exec_id) == 0)
 			fd = caller->terminal_fd;
 	return ioctl(fd, TIOCSWINSZ, &size) == 0 ? DONE : NOTHING_TO_DO;
 }
 
-static int obey_terminal(const struct call *call, struct error *err)
+static int handle_terminal(const struct call *call, struct error *err)
 {
 	if (call->message->fd_count != 1 || call->caller->terminal_fd >= 0)
 		return error_set(err, ERROR_INVALID, "expected one terminal");
@@ -143,83 +138,95 @@ static int obey_terminal(const struct call *call, struct error *err)
 	return DONE;
 }
 
-static int obey_out_of_memory(const struct call *call, struct error *err)
+static int handle_out_of_memory(const struct call *call, struct error *err)
 {
-	document_set(call->holder->container.record, "State.OOMKilled", json_true());
-	return container_save(&call->holder->container, err) < 0 ? -1 : DONE;
+	call->monitor->container.state.oom_killed = true;
+	return container_save(&call->monitor->container, err) < 0 ? -1 : DONE;
 }
 
-static int obey_borrow(const struct call *call, struct error *err)
+static int handle_borrow(const struct call *call, struct error *err)
 {
-	struct holder *holder = call->holder;
+	struct monitor *monitor = call->monitor;
 	AUTO_BUFFER struct buffer body = { 0 };
 	struct wire wire = wire_writer(&body);
 
-	if (!holder->running && !call->order->force)
-		return not_running(holder, err);
-	if (holder_open(holder, false, err) < 0)
+	if (!is_running(monitor) && !call->request->force)
+		return not_running(monitor, err);
+	if (life_open_sandbox(monitor, false, err) < 0)
 		return -1;
 	call->caller->borrows = true;
 
-	AUTO_CLOSE int channel = sandbox_share(&holder->instance.sandbox, err);
-	wire_command(&wire, &holder->plan.command);
-	if (channel < 0 || channel_send_fds(call->caller->fd, HOLD_DONE, body.data, body.size,
+	AUTO_CLOSE int channel = sandbox_share(&monitor->instance.sandbox, err);
+	wire_command(&wire, &monitor->plan.command);
+	if (channel < 0 || channel_send_fds(call->caller->fd, CONTAINER_DONE, body.data, body.size,
 	                                    &channel, 1, err) < 0)
 		return -1;
 	return NO_ANSWER_NOW;
 }
 
-static void take_input(struct holder *holder, struct caller *caller, const struct message *message)
+static void take_input(struct monitor *monitor, struct caller *caller,
+                       const struct message *message)
 {
-	if (message->type == HOLD_DETACH) {
+	if (message->type == CONTAINER_DETACH) {
 		caller->in_foreground = false;
 		caller->streams = 0;
 	} else if (!(caller->streams & STREAM_IN)) {
 		return;
-	} else if (message->type == HOLD_INPUT) {
-		buffer_add(&holder->input, message->body.data, message->body.size);
+	} else if (message->type == CONTAINER_INPUT) {
+		buffer_add(&monitor->input, message->body.data, message->body.size);
 	} else {
-		holder->input_ended |= document_true(holder->container.record, "Config.StdinOnce");
+		monitor->input_ended |= monitor->container.config.stdin_once;
 		caller->streams &= ~STREAM_IN;
 	}
-	holder_carry_input(holder);
+	relay_carry_input(monitor);
 }
 
-static int obey(struct holder *holder, struct caller *caller, struct message *message,
-                struct error *err)
+static int dispatch(struct monitor *monitor, struct caller *caller, struct message *message,
+                    struct error *err)
 {
 	static int (*const handlers[])(const struct call *, struct error *) = {
-		[HOLD_START] = obey_start,       [HOLD_STOP] = obey_stop,
-		[HOLD_RESTART] = obey_restart,   [HOLD_KILL] = obey_kill,
-		[HOLD_REMOVE] = obey_remove,     [HOLD_WAIT] = obey_wait,
-		[HOLD_ATTACH] = obey_attach,     [HOLD_RESIZE] = obey_resize,
-		[HOLD_TERMINAL] = obey_terminal, [HOLD_OUT_OF_MEMORY] = obey_out_of_memory,
-		[HOLD_BORROW] = obey_borrow,
+		[CONTAINER_START] = handle_start,
+		[CONTAINER_STOP] = handle_stop,
+		[CONTAINER_RESTART] = handle_restart,
+		[CONTAINER_KILL] = handle_kill,
+		[CONTAINER_REMOVE] = handle_remove,
+		[CONTAINER_WAIT] = handle_wait,
+		[CONTAINER_ATTACH] = handle_attach,
+		[CONTAINER_RESIZE] = handle_resize,
+		[CONTAINER_TERMINAL] = handle_terminal,
+		[CONTAINER_OUT_OF_MEMORY] = handle_out_of_memory,
+		[CONTAINER_BORROW] = handle_borrow,
 	};
 
-	if (message->type >= ARRAY_SIZE(handlers))
-		return error_set(err, ERROR_INVALID, "unknown order %u", message->type);
-	if (message_read(message, &caller->order, sizeof(caller->order), err) < 0)
+	struct wire wire = wire_reader(&monitor->store.arena, &message->body);
+	bool same_version = daemon_wire_version(&wire);
+
+	if (message->type >= ARRAY_SIZE(handlers) || wire.broken ||
+	    wire.left != sizeof(caller->request))
+		return error_set(err, ERROR_INVALID, "unknown request %u", message->type);
+	if (!same_version &&
+	    container_refuse_across_versions(&monitor->container, message->type, err) < 0)
 		return -1;
-	if (holder->container.removed)
+	memcpy(&caller->request, wire.at, sizeof(caller->request));
+	if (monitor->container.removed)
 		return error_set(err, ERROR_NOT_FOUND, "No such container: %s",
-		                 holder->container.id);
-	caller->order.exec_id[ID_SIZE] = '\0';
-	return handlers[message->type](&(struct call){ holder, caller, message, &caller->order },
+		                 monitor->container.id);
+	caller->request.exec_id[ID_SIZE] = '\0';
+	return handlers[message->type](&(struct call){ monitor, caller, message, &caller->request },
 	                               err);
 }
 
-void holder_obey(struct holder *holder, struct caller *caller, struct message *message)
+void requests_handle(struct monitor *monitor, struct caller *caller, struct message *message)
 {
 	struct error err;
 
-	if (message->type >= HOLD_INPUT && message->type <= HOLD_DETACH) {
-		take_input(holder, caller, message);
+	if (message->type >= CONTAINER_INPUT && message->type <= CONTAINER_DETACH) {
+		take_input(monitor, caller, message);
 		return;
 	}
-	int outcome = obey(holder, caller, message, &err);
+	int outcome = dispatch(monitor, caller, message, &err);
 	if (outcome < 0)
-		caller_post(caller, MESSAGE_ERROR, &err, sizeof(err));
+		relay_post(caller, MESSAGE_ERROR, &err, sizeof(err));
 	else if (outcome != NO_ANSWER_NOW)
-		caller_post_number(caller, HOLD_DONE, outcome);
+		relay_post_number(caller, CONTAINER_DONE, outcome);
 }

@@ -1,4 +1,4 @@
-/* streams.c - what a holder sends and carries, without ever waiting for a caller. */
+/* relay.c - what a monitor sends and carries, without ever waiting for a caller. */
 #include <string.h>
 
 #include "docker/monitor/monitor.h"
@@ -15,7 +15,7 @@ static bool try_send(const struct caller *caller, uint32_t type, const void *bod
 	return channel_send(caller->fd, type, body, size, &err) == 0 || err.errnum != EAGAIN;
 }
 
-void caller_post(struct caller *caller, uint32_t type, const void *body, size_t size)
+void relay_post(struct caller *caller, uint32_t type, const void *body, size_t size)
 {
 	if (!caller->backlog.size && try_send(caller, type, body, size))
 		return;
@@ -24,12 +24,12 @@ void caller_post(struct caller *caller, uint32_t type, const void *body, size_t 
 	buffer_add(&caller->backlog, body, size);
 }
 
-void caller_post_number(struct caller *caller, enum hold_message type, int32_t number)
+void relay_post_number(struct caller *caller, enum container_message type, int32_t number)
 {
-	caller_post(caller, type, &number, sizeof(number));
+	relay_post(caller, type, &number, sizeof(number));
 }
 
-void caller_flush(struct caller *caller)
+void relay_flush(struct caller *caller)
 {
 	for (struct queued head; caller->backlog_sent < caller->backlog.size;
 	     caller->backlog_sent += sizeof(head) + head.size) {
@@ -41,43 +41,43 @@ void caller_flush(struct caller *caller)
 	caller->backlog.size = caller->backlog_sent = 0;
 }
 
-void holder_emit(struct holder *holder, int stream, const char *data, size_t size)
+void relay_emit(struct monitor *monitor, int stream, const char *data, size_t size)
 {
-	log_write(&holder->log, stream, data, size);
-	EACH_CALLER (caller, holder)
+	log_write(&monitor->log, stream, data, size);
+	EACH_CALLER (caller, monitor)
 		if (caller->streams & (STREAM_OUT << stream))
-			caller_post(caller, HOLD_STDOUT + stream, data, size);
+			relay_post(caller, CONTAINER_STDOUT + stream, data, size);
 }
 
-bool holder_carry_output(struct holder *holder, int stream)
+bool relay_carry_output(struct monitor *monitor, int stream)
 {
-	char chunk[HOLD_CHUNK_BYTES];
-	ssize_t got = read(holder->process.output[stream], chunk, sizeof(chunk));
+	char chunk[CONTAINER_CHUNK_BYTES];
+	ssize_t got = read(monitor->process.output[stream], chunk, sizeof(chunk));
 
 	if (got > 0)
-		holder_emit(holder, stream, chunk, (size_t)got);
+		relay_emit(monitor, stream, chunk, (size_t)got);
 	else if (got == 0 || errno != EAGAIN)
-		close_slot(&holder->process.output[stream]);
+		close_slot(&monitor->process.output[stream]);
 	return got > 0;
 }
 
-void holder_carry_input(struct holder *holder)
+void relay_carry_input(struct monitor *monitor)
 {
-	struct buffer *input = &holder->input;
+	struct buffer *input = &monitor->input;
 
-	if (!holder->running)
+	if (!is_running(monitor))
 		return;
 	if (input->size) {
-		ssize_t put = write(holder->process.input, input->data, input->size);
+		ssize_t put = write(monitor->process.input, input->data, input->size);
 		/* What nobody can read any more is dropped. */
 		if (put < 0)
-			put = errno == EAGAIN && (!holder->process.pty ||
-			                          holder->process.output[0] >= 0)
+			put = errno == EAGAIN && (!monitor->process.pty ||
+			                          monitor->process.output[0] >= 0)
 			              ? 0
 			              : (ssize_t)input->size;
 		input->size -= (size_t)put;
 		memmove(input->data, input->data + put, input->size);
 	}
-	if (!input->size && holder->input_ended && !holder->process.pty)
-		close_slot(&holder->process.input);
+	if (!input->size && monitor->input_ended && !monitor->process.pty)
+		close_slot(&monitor->process.input);
 }

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Containers when their monitor is stopped or signalled, and when the state directory fails them.
+
+load common
+load docker
+
+# bats test_tags=user-only
+@test "a stopped monitor is killed to end its container, and is named by every other command" {
+	fresh_home
+	for name in removed restarted asked waited; do
+		idle "$name"
+		kill -STOP "$(field "$name" .State.Pid)"
+	done
+	assert_contains "$(tuckbox status)" waited
+
+	limit=$(scaled 15)
+	background timeout "$limit" docker restart restarted
+	restart=$!
+	background timeout "$limit" docker exec asked true 2>exec.err
+	background timeout "$limit" docker wait waited 2>wait.err
+	timeout "$limit" docker rm -f removed
+	is_absent removed
+	wait "$restart"
+	docker exec restarted true
+	wait_until grep -q 'the monitor of container .* has not answered' exec.err
+	wait_until grep -q 'the monitor of container .* has not answered' wait.err
+
+	kill -CONT "$(field asked .State.Pid)" "$(field waited .State.Pid)"
+	docker exec asked true
+	docker rm -f asked waited restarted
+}
+
+# bats test_tags=user-only
+@test "a monitor that gets SIGTERM or SIGHUP, as at logout, stops its container and records the exit" {
+	for signal in TERM HUP; do
+		docker run -d --name "$signal" --network none bash sh -c 'trap "echo bye; exit 9" TERM; echo up; sleep 100 & wait'
+		wait_until has_logged "$signal" up
+		monitor=$(field "$signal" .State.Pid)
+		kill "-$signal" "$monitor"
+		wait_until is_gone "$monitor"
+		has_field "$signal" '.State.ExitCode}}:{{.State.Error' 9:
+		has_logged "$signal" bye
+	done
+}
+
+# with_state_on TYPE OPTIONS SCRIPT: runs it while the state directory is such a file system.
+with_state_on() {
+	mkdir -p "$TUCKBOX_HOME/state"
+	# shellcheck disable=SC2016 # it expands inside
+	unshare -m bash -ec 'mount -t "$0" -o "$1" state "$TUCKBOX_HOME/state"; trap "tuckbox stop" EXIT; eval "$2"' "$@"
+}
+
+# bats test_tags=root-only
+@test "with the state disk full, the exit code is recorded and the lost output is reported" {
+	fresh_home
+	mkfifo go
+	# shellcheck disable=SC2016 # it expands inside
+	run -0 with_state_on tmpfs size=4m,mode=700 '
+		docker run -d --name full --network none -v "$PWD:/in:ro" bash sh -c "echo early; read -r _ </in/go; seq 50000; exit 7"
+		exec 9>go
+		cat /dev/zero >"$TUCKBOX_HOME/state/fill" || true
+		echo >&9
+		docker wait full >waited
+		docker inspect -f "{{.State.ExitCode}}: {{.State.Error}}" full >inspected
+		docker logs full >log.out 2>log.err'
+	assert_equal "$(<waited)" 7
+	[[ $(<inspected) == "7: "*" bytes of output could not be logged: No space left on device" ]]
+	assert_equal "$(head -1 log.out)" early
+	assert_contains "$(<log.err)" "this log is incomplete"
+}
+
+# bats test_tags=user-only
+@test "a container that wrote files never expires" {
+	fresh_home
+	printf '[sessions]\nkeep_exited = 1ms\n' >"$TUCKBOX_HOME/config.ini"
+	docker run -l kind=root --network none bash touch /result
+	docker run -l kind=workdir --network none -w /new/dir bash mkdir result
+	docker run -l kind=volume --network none -v /v bash touch /v/result
+	docker run -l kind=deletion --network none bash rm /etc/passwd
+	docker run -l kind=nothing --network none -v /v -w /new/dir bash true
+	rm "$TUCKBOX_HOME/state/containers/tidied"
+	assert_equal "$(docker ps -a --format '{{.Label "kind"}}' | xargs)" "deletion volume workdir root"
+	docker container prune -f
+}
