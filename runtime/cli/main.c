@@ -1,4 +1,4 @@
-/* main.c - tuckbox, the light client: it does run and exec itself, and becomes a sibling program
+/* main.c - tuckbox, the light client: it does run and exec itself, and executes a sibling program
  * for every other command, so that their libraries are never loaded for a run. */
 #include <fcntl.h>
 #include <poll.h>
@@ -7,54 +7,51 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/options.h"
 #include "base/spawn.h"
 #include "cli/launch.h"
 #include "contract/report.h"
+#include "contract/subcommand.h"
 
-static const struct subcommand {
-	const char *name;
-	int (*run)(char *const *argv); /* or NULL, and `program` does it */
-	const char *program, *help;
-} subcommands[] = {
-	{ "run", command_run, NULL, "run code in a language" },
-	{ "exec", command_exec, NULL, "run a command in an image" },
-	{ "image", NULL, "tuckbox-image",
-	  "build, pull, import, export, tag, list and remove images" },
-	{ "pkg", NULL, "tuckbox-package", "manage the cached layers of --pkg" },
-	{ "session", NULL, "tuckbox-session",
-	  "list, compare, restore, fork and remove saved workspaces" },
-	{ "status", NULL, "tuckbox-status", "show the sandboxes" },
-	{ "cleanup", NULL, "tuckbox-status", "remove sandboxes that have exited" },
-	{ "stop", NULL, "tuckbox-status", "save every session and end all background processes" },
-	{ "doctor", NULL, "tuckbox-doctor",
-	  "try what this host can do, and name the fix for each lack" },
-	{ "policy", NULL, "tuckbox-doctor", "check a profile" },
-	{ "plan", NULL, "tuckbox-plan", "show where and within which limits a request would run" },
-	{ "debug", NULL, "tuckbox-plan", "show the latest runs" },
-	{ "serve", NULL, "tuckbox-serve", "serve the HTTP API" },
-	{ "mcp", NULL, "tuckbox-mcp", "serve MCP on stdin and stdout" },
-	{ "docker", NULL, "tuckbox-docker", "stand in for the docker command" },
-	{ "docker-serve", NULL, "tuckbox-docker-serve", "serve Docker's Engine API on a socket" },
+static const struct command_row {
+	struct subcommand subcommand;
+	const char *program; /* that does it, or NULL */
+	int (*run)(char *const *argv);
+} rows[] = {
+	{ { "run", .help = "run code in a language" }, .run = command_run },
+	{ { "exec", .help = "run a command in an image" }, .run = command_exec },
+	{ { "image", .help = "build, pull, import, export, tag, list and remove images" },
+	  .program = "tuckbox-image" },
+	{ { "pkg", .help = "manage the cached layers of --pkg" }, .program = "tuckbox-package" },
+	{ { "session", .help = "list, compare, restore, fork and remove saved workspaces" },
+	  .program = "tuckbox-session" },
+	{ { "status", .help = "show the sandboxes" }, .program = "tuckbox-status" },
+	{ { "cleanup", .help = "remove sandboxes that have exited" }, .program = "tuckbox-status" },
+	{ { "stop", .help = "save every session and end all background processes" },
+	  .program = "tuckbox-status" },
+	{ { "doctor", .help = "try what this host can do, and name the fix for each lack" },
+	  .program = "tuckbox-doctor" },
+	{ { "policy", .help = "check a profile" }, .program = "tuckbox-doctor" },
+	{ { "plan", .help = "show where and within which limits a request would run" },
+	  .program = "tuckbox-plan" },
+	{ { "debug", .help = "show the latest runs" }, .program = "tuckbox-plan" },
+	{ { "serve", .help = "serve the HTTP API" }, .program = "tuckbox-serve" },
+	{ { "mcp", .help = "serve MCP on stdin and stdout" }, .program = "tuckbox-mcp" },
+	{ { "docker", .help = "stand in for the docker command" }, .program = "tuckbox-docker" },
+	{ { "docker-serve", .help = "serve Docker's Engine API on a socket" },
+	  .program = "tuckbox-docker-serve" },
 };
 
-static void print_help(FILE *out)
-{
-	fputs("Usage: tuckbox COMMAND [ARG...]\n\n"
-	      "Runs untrusted code in a sandbox, with no root and no daemon to set up.\n\n"
-	      "Commands:\n",
-	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		fprintf(out, "  %-14s%s\n", subcommands[i].name, subcommands[i].help);
-	fputs("\nExamples:\n"
-	      "  tuckbox image build python\n"
-	      "  tuckbox run python 'print(6 * 7)'\n"
-	      "  tuckbox run --file report.py --copy data.csv --out results --json\n"
-	      "  tuckbox exec python -- ls /\n\n"
-	      "Each command takes --help. tuckbox --version prints the version; the manual is "
-	      "tuckbox(1).\n",
-	      out);
-}
+static const struct subcommands commands = {
+	.parent = "tuckbox",
+	.about = "Runs untrusted code in a sandbox, with no root and no daemon to set up.",
+	.examples = "  tuckbox image build python\n"
+		    "  tuckbox run python 'print(6 * 7)'\n"
+		    "  tuckbox run --file report.py --copy data.csv --out results --json\n"
+		    "  tuckbox exec python -- ls /\n"
+		    "  tuckbox --version\n",
+	.manual = "tuckbox(1)",
+	SUBCOMMAND_ROWS(rows),
+};
 
 /* Otherwise the first file that is opened would be taken for stdin or stdout. */
 static void open_standard_streams(void)
@@ -75,13 +72,13 @@ static bool asks_for_json(char *const *argv)
 	return false;
 }
 
-static int become(const struct subcommand *subcommand, char *const *argv, struct error *err)
+static int exec_program(const struct command_row *row, char *const *argv, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct strings words = { 0 };
 
-	strings_add(&arena, &words, spawn_sibling(&arena, subcommand->program));
-	strings_add(&arena, &words, subcommand->name);
+	strings_add(&arena, &words, spawn_sibling(&arena, row->program));
+	strings_add(&arena, &words, row->subcommand.name);
 	while (*argv)
 		strings_add(&arena, &words, *argv++);
 	execv(words.items[0], (char *const *)words.items);
@@ -89,32 +86,18 @@ static int become(const struct subcommand *subcommand, char *const *argv, struct
 		return error_errno(err, "start %s", words.items[0]);
 	return error_set(err, ERROR_UNSUPPORTED,
 	                 "'%s' needs %s, which a minimal build leaves out; install the full build",
-	                 subcommand->name, words.items[0]);
-}
-
-static const struct subcommand *find(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-		if (strcmp(subcommands[i].name, name) == 0)
-			return &subcommands[i];
-	return NULL;
+	                 row->subcommand.name, words.items[0]);
 }
 
 static int dispatch(const char *name, char *const *argv)
 {
-	struct suggestion nearest = { .typed = name };
-	const struct subcommand *found = find(name);
 	struct error err;
+	const struct command_row *row = subcommand_find(&commands, name, &err);
 
-	if (found && found->run)
-		return found->run(argv);
-	if (found) {
-		become(found, argv, &err);
-	} else {
-		for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-			suggest_offer(&nearest, subcommands[i].name);
-		options_unknown("command", &nearest, &err);
-	}
+	if (row && row->run)
+		return row->run(argv);
+	if (row)
+		exec_program(row, argv, &err);
 	return report_failure(&err, strcmp(name, "--json") == 0 || asks_for_json(argv));
 }
 
@@ -123,7 +106,7 @@ static void put_name_first(char **words)
 {
 	for (size_t i = 0; words[0][0] == '-' && words[i] && strcmp(words[i], "--") != 0; i++) {
 		char *word = words[i];
-		if (find(word)) {
+		if (subcommand_find(&commands, word, &(struct error){ 0 })) {
 			memmove(words + 1, words, i * sizeof(*words));
 			words[0] = word;
 		}
@@ -138,7 +121,7 @@ int main(int argc, char **argv)
 	if (argc > 0 && strcmp(basename(argv[0]), "docker") == 0)
 		return dispatch("docker", argv + 1);
 	if (argc < 2 || !argv[1]) {
-		print_help(stderr);
+		subcommand_print_overview(&commands, stderr);
 		return 125;
 	}
 	put_name_first(argv + 1);
@@ -150,7 +133,7 @@ int main(int argc, char **argv)
 		return dispatch(argv[2], (char *[]){ "--help", NULL });
 	else if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 ||
 	         strcmp(name, "-h") == 0)
-		print_help(stdout);
+		subcommand_print_overview(&commands, stdout);
 	else
 		return dispatch(name, argv + 2);
 	return 0;

@@ -5,35 +5,22 @@
 #include <time.h>
 
 #include "base/channel.h"
-#include "base/options.h"
 #include "contract/report.h"
+#include "contract/subcommand.h"
 #include "package/display.h"
 #include "package/install.h"
 
 #define DEFAULT_AGE "30d"
 
-static const char help[] =
-	"Usage: tuckbox pkg ls\n"
-	"       tuckbox pkg show ID\n"
-	"       tuckbox pkg rm ID...\n"
-	"       tuckbox pkg prune [--older-than AGE]\n\n"
-	"Manages the layers in which `--pkg` caches packages. `show` lists the versions in one.\n"
-	"A layer that was removed is installed afresh by the next run that needs it.\n\n"
-	"Options:\n";
-static const char examples[] = "\nExamples:\n"
-			       "  tuckbox run bash 'jq -n 1+1' --pkg jq\n"
-			       "  tuckbox pkg ls\n"
-			       "  tuckbox pkg prune --older-than 0\n";
-
 struct call {
 	struct arena arena;
-	struct arguments arguments; /* its words start with "pkg" and the subcommand */
+	struct arguments arguments;
 	const char *older_than;
 	struct settings settings;
 	struct stored_layers all, chosen;
 };
 
-static const struct option_row options[] = {
+static const struct option_row prune_options[] = {
 	{ "older-than", "AGE", "prune what no run has used for this long (" DEFAULT_AGE ")",
 	  OPTION_TEXT, offsetof(struct call, older_than), 0 },
 	{ 0 },
@@ -64,7 +51,7 @@ static int choose_one(struct call *call, const char *id, struct error *err)
 
 static int choose_named(struct call *call, struct error *err)
 {
-	for (size_t i = 2; i < call->arguments.words.count; i++)
+	for (size_t i = 0; i < call->arguments.words.count; i++)
 		if (choose_one(call, call->arguments.words.items[i], err) < 0)
 			return -1;
 	return 0;
@@ -85,25 +72,42 @@ static int choose_unused(struct call *call, struct error *err)
 	return layer_store_sweep(&call->settings.paths, err);
 }
 
-static const struct subcommand {
-	const char *name, *usage;
-	size_t least, most; /* ids */
+static const struct command_row {
+	struct subcommand subcommand;
 	int (*choose)(struct call *call, struct error *err);
 	enum { LIST, LIST_VERSIONS, REMOVE } action;
-} subcommands[] = {
-	{ "ls", "tuckbox pkg ls", 0, 0, choose_all, LIST },
-	{ "show", "tuckbox pkg show ID", 1, 1, choose_named, LIST_VERSIONS },
-	{ "rm", "tuckbox pkg rm ID...", 1, SIZE_MAX - 2, choose_named, REMOVE },
-	{ "prune", "tuckbox pkg prune [--older-than AGE]", 0, 0, choose_unused, REMOVE },
+} rows[] = {
+	{ { "ls", .help = "list the layers" }, choose_all, LIST },
+	{ { "show", "ID", "list the versions in a layer", 1, .max_operands = 1 },
+	  choose_named,
+	  LIST_VERSIONS },
+	{ { "rm", "ID...", "remove layers", 1, .max_operands = ANY_OPERANDS },
+	  choose_named,
+	  REMOVE },
+	{ { "prune", .help = "remove the layers that are no longer used",
+	    .example = "--older-than 7d", .options = prune_options },
+	  choose_unused,
+	  REMOVE },
 };
 
-static int act(struct call *call, const struct subcommand *subcommand, struct error *err)
+static const struct subcommands commands = {
+	.parent = "tuckbox pkg",
+	.about = "Manages the layers in which `--pkg` caches packages.\n"
+		 "A layer that was removed is installed afresh by the next run that needs it.",
+	.examples = "  tuckbox run bash 'jq -n 1+1' --pkg jq\n"
+		    "  tuckbox pkg ls\n"
+		    "  tuckbox pkg prune --older-than 0\n",
+	.manual = "tuckbox-packages(7)",
+	SUBCOMMAND_ROWS(rows),
+};
+
+static int act(struct call *call, const struct command_row *row, struct error *err)
 {
 	struct images images = { 0 };
 
 	if (catalog_list(&call->arena, &call->settings.paths, &images, err) < 0)
 		return -1;
-	for (size_t i = 0; subcommand->action == REMOVE && i < call->chosen.count; i++) {
+	for (size_t i = 0; row->action == REMOVE && i < call->chosen.count; i++) {
 		if (layer_store_remove(&call->chosen.items[i], err) < 0)
 			return -1;
 		if (!call->arguments.json)
@@ -111,40 +115,19 @@ static int act(struct call *call, const struct subcommand *subcommand, struct er
 	}
 	if (call->arguments.json)
 		return display_json(&call->chosen, &images, err);
-	if (subcommand->action == LIST)
+	if (row->action == LIST)
 		display_table(&call->chosen, &images);
-	else if (subcommand->action == LIST_VERSIONS)
+	else if (row->action == LIST_VERSIONS)
 		display_versions(&call->chosen);
 	return fflush(stdout) == 0 ? 0 : error_errno(err, "write to stdout");
 }
 
-static int manage(struct call *call, const struct subcommand *subcommand, struct error *err)
+static int manage(struct call *call, const struct command_row *row, struct error *err)
 {
-	if (options_expect(&call->arena, &call->arguments, 2 + subcommand->least,
-	                   2 + subcommand->most, subcommand->usage, err) < 0)
-		return -1;
-	if (call->older_than && subcommand->choose != choose_unused)
-		return error_set(err, ERROR_INVALID, "--older-than is for `tuckbox pkg prune`");
 	if (settings_load(&call->arena, &call->settings, err) < 0)
 		return -1;
 	call->all = layer_store_list(&call->arena, &call->settings.paths);
-	return subcommand->choose(call, err) < 0 ? -1 : act(call, subcommand, err);
-}
-
-static int dispatch(struct call *call, struct error *err)
-{
-	const struct strings *words = &call->arguments.words;
-
-	if (words->count < 2)
-		return error_set(err, ERROR_INVALID, "usage: tuckbox pkg ls|show|rm|prune");
-
-	struct suggestion nearest = { .typed = words->items[1] };
-	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
-		if (strcmp(subcommands[i].name, nearest.typed) == 0)
-			return manage(call, &subcommands[i], err);
-		suggest_offer(&nearest, subcommands[i].name);
-	}
-	return options_unknown("pkg command", &nearest, err);
+	return row->choose(call, err) < 0 ? -1 : act(call, row, err);
 }
 
 static _Noreturn void install(struct call *call)
@@ -163,21 +146,15 @@ int main(int argc, char **argv)
 {
 	static struct call call;
 	struct error err;
+	int exit_code;
 
 	if (argc == 2 && strcmp(argv[1], "install") == 0)
 		install(&call);
 
-	int status = options_scan(&call.arena, argv + 1, &(struct option_group){ options, &call },
-	                          1, &call.arguments, &err);
-	if (call.arguments.help) {
-		fputs(help, stdout);
-		options_print(options);
-		options_print((struct option_row[]){
-			{ .name = "json", .help = "print the layers as one array" }, { 0 } });
-		fputs(examples, stdout);
-		return 0;
-	}
-	if (status < 0 || dispatch(&call, &err) < 0)
+	const struct command_row *row =
+		subcommand_parse(&call.arena, &commands, argv + (argc > 1 ? 2 : 1), &call,
+	                         &call.arguments, &exit_code);
+	if (row && manage(&call, row, &err) < 0)
 		return report_failure(&err, call.arguments.json);
-	return 0;
+	return exit_code;
 }

@@ -5,9 +5,9 @@
 #include "base/channel.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/options.h"
 #include "base/spawn.h"
 #include "contract/report.h"
+#include "contract/subcommand.h"
 #include "engine/monitor_client.h"
 #include "sandbox/keeper.h"
 #include "status/sandbox_list.h"
@@ -189,7 +189,6 @@ static int stop_all(struct context *context, struct error *err)
 	return status;
 }
 
-static const struct option_row no_options[] = { { 0 } };
 static const struct option_row cleanup_options[] = {
 	{ "older-than", "AGE", "only those that have had their status this long (1h)", OPTION_TEXT,
 	  offsetof(struct context, older_than), 0 },
@@ -198,66 +197,52 @@ static const struct option_row cleanup_options[] = {
 	{ 0 },
 };
 
-static const struct subcommand {
-	const char *name, *usage, *help, *example;
-	const struct option_row *options;
+static const struct command_row {
+	struct subcommand subcommand;
 	int (*run)(struct context *context, struct error *err);
-} subcommands[] = {
-	{ "status", "tuckbox status [--json]",
-	  "List your sandboxes: runs, sessions and containers, with age, memory and image.",
-	  "tuckbox status --json", no_options, show_status },
-	{ "cleanup", "tuckbox cleanup [--older-than AGE] [--status STATUS] [--json]",
-	  "Remove containers, close sessions, and collect snapshot data that nothing refers to.\n"
-	  "A saved workspace is never deleted.",
-	  "tuckbox cleanup --status idle --older-than 5m", cleanup_options, clean_up },
-	{ "stop", "tuckbox stop [--json]",
-	  "Save every session, then end all of your sandboxes and background processes.",
-	  "tuckbox stop", no_options, stop_all },
+} rows[] = {
+	{ { "status", .help = "list your sandboxes: runs, sessions and containers",
+	    .example = "--json" },
+	  show_status },
+	{ { "cleanup",
+	    .help = "remove containers, close sessions, and collect snapshot data that nothing "
+	            "refers to.\n"
+	            "A saved workspace is never deleted",
+	    .example = "--status idle --older-than 5m", .options = cleanup_options },
+	  clean_up },
+	{ { "stop",
+	    .help = "save every session, then end all of your sandboxes and background processes" },
+	  stop_all },
 };
 
-static int print_help(const struct subcommand *subcommand)
-{
-	printf("usage: %s\n\n%s\n\n", subcommand->usage, subcommand->help);
-	options_print(subcommand->options);
-	printf("%sExample:\n  %s\n\nSee tuckbox-session(1).\n",
-	       subcommand->options->name ? "\n" : "", subcommand->example);
-	return 0;
-}
+static const struct subcommands commands = {
+	.parent = "tuckbox",
+	.about = "Shows and ends your sandboxes.",
+	.examples = "  tuckbox status\n",
+	.manual = "tuckbox-session(1)",
+	SUBCOMMAND_ROWS(rows),
+};
 
-static int load_settings(const struct subcommand *subcommand, struct context *context,
-                         struct error *err)
+static int load_settings(const struct command_row *row, struct context *context, struct error *err)
 {
 	if (settings_load(&context->arena, &context->settings, err) == 0)
 		return 0;
 	/* A mistake in the settings must not keep anyone from stopping what runs. */
-	return subcommand->run == stop_all
-	               ? paths_find(&context->arena, &context->settings.paths, err)
-	               : -1;
+	return row->run == stop_all ? paths_find(&context->arena, &context->settings.paths, err)
+	                            : -1;
 }
 
 int main(int argc, char **argv)
 {
 	static struct context context = { .older_than = "1h", .status = "exited" };
-	const struct subcommand *subcommand = NULL;
-	struct arguments arguments = { 0 };
+	struct arguments arguments;
 	struct error err;
+	int exit_code;
+	const struct command_row *row = subcommand_parse(
+		&context.arena, &commands, argv + (argc > 0), &context, &arguments, &exit_code);
 
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(subcommands); i++)
-		if (strcmp(argv[1], subcommands[i].name) == 0)
-			subcommand = &subcommands[i];
-	if (!subcommand) {
-		error_set(&err, ERROR_INVALID, "run this as tuckbox status, cleanup or stop");
-		return report_failure(&err, false);
-	}
-
-	const struct option_group group = { subcommand->options, &context };
-	int status = options_scan(&context.arena, argv + 2, &group, 1, &arguments, &err);
-	if (arguments.help)
-		return print_help(subcommand);
 	context.json = arguments.json;
-	if (status < 0 ||
-	    options_expect(&context.arena, &arguments, 0, 0, subcommand->usage, &err) < 0 ||
-	    load_settings(subcommand, &context, &err) < 0 || subcommand->run(&context, &err) < 0)
+	if (row && (load_settings(row, &context, &err) < 0 || row->run(&context, &err) < 0))
 		return report_failure(&err, arguments.json);
-	return 0;
+	return exit_code;
 }
