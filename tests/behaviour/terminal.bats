@@ -32,3 +32,15 @@ on_terminal() {
 	run -125 on_terminal tuckbox run $'\xc2\x9b21t\x9b' true
 	assert_contains "$output" "??21t?"
 }
+
+@test "docker run, exec, attach and logs filter alike" {
+	local docker=(on_terminal tuckbox docker)
+	assert_equal "$("${docker[@]}" run --name once --network none bash bash -c "$PROGRAM")" "$SHOWN"
+	assert_equal "$("${docker[@]}" run --rm -t --network none bash bash -c "$PROGRAM")" "$SHOWN"
+	assert_equal "$("${docker[@]}" logs once)" "$SHOWN"
+	cmp <(tuckbox docker logs once) <(bash -c "$PROGRAM")
+
+	tuckbox docker run -di --name waiting --network none bash bash -c "read -r; $PROGRAM"
+	assert_equal "$("${docker[@]}" exec waiting bash -c "$PROGRAM")" "$SHOWN"
+	assert_equal "$(on_terminal sh -c 'echo | tuckbox docker attach waiting')" "$SHOWN"
+}

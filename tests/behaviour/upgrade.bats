@@ -61,7 +61,7 @@ in_tiny() {
 	# The layer is filed under the image at hand, as the release would have filed it.
 	digest=$(tuckbox image ls --json | jq -r '.[] | select(.name == "python").digest | ltrimstr("sha256:")')
 	key=$(printf '%s\0' "$digest" python greet | sha256sum | cut -c-64)
-	for file in "$layers"/*.{ini,json}; do
+	for file in "$layers"/*.{ini,list}; do
 		install -Dm 600 "$file" "$TUCKBOX_HOME/images/layers/$digest/$key.${file##*.}"
 	done
 	cp -p "$layers"/*.sqsh "$TUCKBOX_HOME/images/layers/$digest"
