@@ -3,89 +3,11 @@
 
 #include <stdio.h>
 
-#include "base/file.h"
 #include "engine/packages.h"
 #include "engine/route.h"
 #include "engine/runlog.h"
 #include "engine/session.h"
 #include "engine/workspace.h"
-#include "sandbox/code.h"
-
-/* One command, with the files that go in before it and come out after it. */
-struct execution {
-	struct arena *arena;
-	const struct run *run;
-	const struct plan *plan;
-	const struct instance *instance;
-	struct command command;
-	int out_fd; /* of --out, or -1 */
-	struct merge *merge;
-};
-
-static int call_hook(const struct execution *execution, int (*hook)(void *, int, struct error *),
-                     struct error *err)
-{
-	if (!hook)
-		return 0;
-	AUTO_CLOSE int fd = file_open_in_root(execution->instance->sandbox.root_fd, SPEC_WORKSPACE,
-	                                      O_PATH | O_DIRECTORY, 0);
-	if (fd < 0)
-		return error_errno(err, "open " SPEC_WORKSPACE);
-	return hook(execution->run->hooks.context, fd, err);
-}
-
-static int put_files_in(void *context, struct error *err)
-{
-	struct execution *execution = context;
-	const struct request *request = execution->run->request;
-
-	if (workspace_fill(request, execution->plan, &execution->instance->sandbox,
-	                   execution->merge, err) < 0 ||
-	    call_hook(execution, execution->run->hooks.before, err) < 0)
-		return -1;
-	if (!request->code)
-		return 0;
-	return code_place(execution->arena, request, execution->plan, &execution->instance->sandbox,
-	                  &execution->command, err);
-}
-
-static int take_files_out(void *context, struct error *err)
-{
-	const struct execution *execution = context;
-
-	if (execution->out_fd >= 0 &&
-	    workspace_copy_out(execution->plan, &execution->instance->sandbox, execution->out_fd,
-	                       execution->merge, err) < 0)
-		return -1;
-	return call_hook(execution, execution->run->hooks.after, err);
-}
-
-/* Processes that were left running must not change a tree while it is copied. */
-static int move_files(struct execution *execution, int (*move)(void *, struct error *), bool copies,
-                      struct error *err)
-{
-	if (copies && execution->command.leave_running)
-		return instance_while_frozen(execution->instance, move, execution, err);
-	return move(execution, err);
-}
-
-int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
-                    struct process *process, struct result *out, struct error *err)
-{
-	const struct request *request = run->request;
-	AUTO_ARENA struct arena arena = { 0 };
-	AUTO_CLOSE int out_fd = request->out_dir ? workspace_open_out(request->out_dir, err) : -1;
-	AUTO_MERGE struct merge merge = merge_start(&out->notices);
-	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd, &merge };
-
-	if ((request->out_dir && out_fd < 0) ||
-	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
-	            0 ||
-	    (run->starting && run->starting(run->starting_context, err) < 0) ||
-	    instance_run(instance, &execution.command, &run->streams, process, out, err) < 0)
-		return -1;
-	return move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err);
-}
 
 /* A first plan finds the image that packages go on, and any mistake before they are installed. */
 static int plan_run(struct arena *arena, const struct run *run, struct plan *out, struct error *err)

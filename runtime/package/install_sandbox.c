@@ -2,31 +2,15 @@
 #include "package/install_sandbox.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/spawn.h"
 #include "files/copy.h"
+#include "sandbox/install_policy.h"
 
 #define SCRIPT "install-packages"
 
-enum { SCRIPT_MAX_BYTES = 1 << 20, OUTPUT_MAX_BYTES = 64 << 20, KEPT_LOG_BYTES = 32 << 10 };
-enum { MAX_PIDS = 1024, MAX_OPEN_FILES = 1024 };
-
-static struct limits budget_limits(const struct settings *settings)
-{
-	const struct package_settings *budget = &settings->packages;
-	uint64_t pool = settings->pool.memory_bytes ? settings->pool.memory_bytes : UINT64_MAX;
-
-	return (struct limits){ { [LIMIT_TIMEOUT] = LIMIT_NONE, /* install.c keeps it */
-		                  [LIMIT_CPU_TIME] = LIMIT_NONE,
-		                  [LIMIT_OUTPUT] = OUTPUT_MAX_BYTES,
-		                  [LIMIT_MEMORY] = MIN(budget->memory_bytes, pool),
-		                  [LIMIT_DISK] = budget->disk_bytes,
-		                  [LIMIT_PIDS] = MAX_PIDS,
-		                  [LIMIT_OPEN_FILES] = MAX_OPEN_FILES } };
-}
+enum { SCRIPT_MAX_BYTES = 1 << 20, KEPT_LOG_BYTES = 32 << 10 };
 
 /* Lists with the same name are joined. */
 static int put_file(const struct sandbox *sandbox, const char *name, const char *text,
@@ -61,14 +45,11 @@ static int put_files(const struct install_sandbox *sandbox, struct error *err)
 int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads, struct error *err)
 {
 	struct arena *arena = sandbox->arena;
-	struct request request = {
-		.image = arena_format(arena, "sha256:%s", sandbox->order->image_digest),
-		.layers = sandbox->order->layers,
-		.profile = spawn_sibling(arena, "policy/default.ini"),
-		.limits = budget_limits(sandbox->settings),
-		.ignore_ceilings = true,
-	};
+	struct request request = install_policy_request(arena, sandbox->settings);
 
+	request.image = arena_format(arena, "sha256:%s", sandbox->order->image_digest);
+	request.image_label = sandbox->order->image_name;
+	request.layers = sandbox->order->layers;
 	strings_split(arena, &request.args, "sh " SPEC_CODE_DIR "/" SCRIPT, " ");
 	strings_add(arena, &request.env, "LAYER=" INSTALL_LAYER_DIR);
 	*LIST_ADD(arena, &request.mounts) = (struct mount_point){ .kind = MOUNT_DISK,
@@ -80,19 +61,17 @@ int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads,
 			                      .source = downloads,
 			                      .target = INSTALL_DOWNLOADS_DIR,
 			                      .read_only = true };
-	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0)
-		return -1;
-	sandbox->plan.image.name = sandbox->order->image_name;
-	if (instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
+	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0 || instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
 	    0)
 		return -1;
+	strings_extend(arena, &sandbox->env, &sandbox->plan.command.env);
 	return put_files(sandbox, err);
 }
 
 void install_sandbox_set_variable(struct install_sandbox *sandbox, const char *name,
                                   const char *value)
 {
-	plan_set_variable(sandbox->arena, &sandbox->plan.command.env,
+	plan_set_variable(sandbox->arena, &sandbox->env,
 	                  arena_format(sandbox->arena, "%s=%s", name, value));
 }
 
@@ -126,16 +105,8 @@ static int explain(const struct install_sandbox *sandbox, const struct result *r
 	bool disk_full = strstr(log, strerror(ENOSPC)) || strstr(log, "no space left on device");
 	int limit = disk_full ? LIMIT_DISK : result_limit(result);
 
-	if (limit == LIMIT_DISK || limit == LIMIT_MEMORY)
-		return error_set(err, ERROR_REFUSED,
-		                 "%s ran out of its %s of %s; raise [packages] %s in %s/config.ini",
-		                 installer->name,
-		                 limit_format(limit, sandbox->plan.limits.value[limit]).text,
-		                 limit_rows[limit].key, limit_rows[limit].key,
-		                 sandbox->settings->paths.config);
 	if (limit >= 0)
-		return error_set(err, ERROR_REFUSED, "%s passed its limit on %s", installer->name,
-		                 limit_rows[limit].option);
+		return install_policy_explain(sandbox->settings, &sandbox->plan.limits, limit, installer->name, err);
 	return error_set(err, ERROR_INVALID, "%s failed: %s", installer->name,
 	                 installer_reason(sandbox->arena, installer, log));
 }
@@ -149,6 +120,7 @@ int install_sandbox_run(struct install_sandbox *sandbox, const char *step, struc
 	struct streams streams = STREAMS_NONE;
 	struct result result;
 
+	command.env = sandbox->env;
 	command.argv = (struct strings){ 0 };
 	strings_extend(sandbox->arena, &command.argv, &sandbox->plan.command.argv);
 	strings_add(sandbox->arena, &command.argv, step);

@@ -17,6 +17,7 @@ struct install_sandbox {
 	const struct package_order *order;
 	const struct installer *installer;
 	struct plan plan;
+	struct strings env; /* of its steps */
 	struct instance instance;
 };
 

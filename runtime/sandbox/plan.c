@@ -217,6 +217,8 @@ int plan_make(struct arena *arena, const struct settings *settings, const struct
 		return -1;
 	planner.own_image = out->language.name && out->image.recipe &&
 	                    strcmp(out->image.recipe, out->language.name) == 0;
+	if (request->image_label)
+		out->image.name = request->image_label;
 	size_runtimes(&planner);
 	begin_spec(&planner);
 	if (planner_mounts(&planner, err) < 0 || planner_command(&planner, err) < 0)

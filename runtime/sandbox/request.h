@@ -44,6 +44,7 @@ struct request {
 	/* For tuckbox's own components. No option or JSON field sets these. */
 	enum layout layout;
 	const struct user_ids *user;
+	const char *image_label; /* what `tuckbox status` shows for an image named by digest */
 	const char *hostname;
 	struct strings hosts;       /* more lines for /etc/hosts */
 	struct mount_points mounts; /* in any order; the plan fills in what it finds at a source */
