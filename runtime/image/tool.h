@@ -16,8 +16,8 @@ struct transcript {
 	char complaints[1600];
 };
 
-/* A sink for struct streams. */
-int transcript_add(void *transcript, int stream, const char *data, size_t size);
+/* A sink for struct streams, whose context is a struct transcript. */
+int transcript_add(void *context, int stream, const char *data, size_t size);
 
 /* Call it at the end of the output. Returns the likely reason for a failure: the lines that begin
  * with "E: ", as apt's errors do, or else the last line, or "". */

@@ -61,8 +61,9 @@ int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads,
 			                      .source = downloads,
 			                      .target = INSTALL_DOWNLOADS_DIR,
 			                      .read_only = true };
-	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0 || instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
-	    0)
+	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0 ||
+	    instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
+	            0)
 		return -1;
 	strings_extend(arena, &sandbox->env, &sandbox->plan.command.env);
 	return put_files(sandbox, err);
@@ -89,7 +90,7 @@ static int take_output(void *context, int stream, const char *data, size_t size)
 		buffer_add(capture->answer, data, size);
 		return 0;
 	}
-	file_write_fd(STDERR_FILENO, data, size);
+	streams_write(&(struct streams){ .output_fds = { -1, STDERR_FILENO } }, 1, data, size);
 	if (log->size > 2 * KEPT_LOG_BYTES) {
 		memmove(log->data, log->data + log->size - KEPT_LOG_BYTES, KEPT_LOG_BYTES);
 		log->size = KEPT_LOG_BYTES;
@@ -106,7 +107,8 @@ static int explain(const struct install_sandbox *sandbox, const struct result *r
 	int limit = disk_full ? LIMIT_DISK : result_limit(result);
 
 	if (limit >= 0)
-		return install_policy_explain(sandbox->settings, &sandbox->plan.limits, limit, installer->name, err);
+		return install_policy_explain(sandbox->settings, &sandbox->plan.limits, limit,
+		                              installer->name, err);
 	return error_set(err, ERROR_INVALID, "%s failed: %s", installer->name,
 	                 installer_reason(sandbox->arena, installer, log));
 }

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 
 load common
+load docker
 
 BOM=$'\xef\xbb\xbf'
 
@@ -33,4 +34,10 @@ BOM=$'\xef\xbb\xbf'
 	printf '\xff\xfel\0s\0' >script.sh
 	run -125 tuckbox run --file script.sh
 	assert_contains "$output" "UTF-16; save it as UTF-8"
+}
+
+@test "an env file with CR line ends gives each of its variables" {
+	printf 'A=1\r# comment\r\rB=2\r' >variables
+	run -0 docker run --rm --network none --env-file variables bash bash -c 'echo "$A|${B-unset}"'
+	assert_output '1|2'
 }
