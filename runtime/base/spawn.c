@@ -46,6 +46,8 @@ pid_t spawn_start(const struct spawn *spawn, struct error *err)
 
 	posix_spawnattr_init(&attributes);
 	sigemptyset(&signals);
+	if (spawn->blocks_sigterm)
+		sigaddset(&signals, SIGTERM);
 	posix_spawnattr_setsigmask(&attributes, &signals);
 	sigfillset(&signals);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
@@ -87,14 +89,23 @@ int spawn_run(const struct spawn *spawn, struct error *err)
 	return pid < 0 ? -1 : spawn_wait(pid, spawn->argv[0], err);
 }
 
-const char *spawn_sibling(struct arena *arena, const char *name)
+static char own_dir[PATH_MAX];
+
+/* Read once, at the start: /proc/self/exe follows a directory that an upgrade moves away. */
+__attribute__((constructor)) static void find_own_dir(void)
 {
-	char self[PATH_MAX];
-	ssize_t size = readlink("/proc/self/exe", self, sizeof(self));
-	const char *slash = size > 0 ? memrchr(self, '/', (size_t)size) : NULL;
+	char *slash = readlink("/proc/self/exe", own_dir, sizeof(own_dir) - 1) > 0
+	                      ? strrchr(own_dir, '/')
+	                      : NULL;
 
 	/* Without /proc, the path that fails to open then says what is missing. */
-	if (!slash)
-		return arena_format(arena, "/proc/self/exe/../%s", name);
-	return arena_format(arena, "%.*s/%s", (int)(slash - self), self, name);
+	if (slash)
+		*slash = '\0';
+	else
+		strcpy(own_dir, "/proc/self/exe/..");
+}
+
+const char *spawn_sibling(struct arena *arena, const char *name)
+{
+	return arena_format(arena, "%s/%s", own_dir, name);
 }

@@ -17,14 +17,16 @@ struct spawn {
 	size_t fd_count;         /* 0 to 2 are /dev/null if not given; all the rest are closed */
 	const char *dir;         /* NULL: the caller's */
 	bool new_session;        /* out of reach of the caller's terminal and process group */
+	bool blocks_sigterm; /* for a helper that must outlast a logout until its parent ends it */
 };
 
-/* The child has default signal handling and an empty mask. Returns its pid. */
+/* The child has default signal handling and blocks no other signal. Returns its pid. */
 pid_t spawn_start(const struct spawn *spawn, struct error *err);
 
 /* Reaps `pid`. Anything but exit code 0 is an error that speaks of `name`. */
 int spawn_wait(pid_t pid, const char *name, struct error *err);
 int spawn_run(const struct spawn *spawn, struct error *err);
 
-/* The path of a helper program or data folder that is installed beside the running program. */
+/* The path of a helper program or data folder that is installed beside the running program,
+ * in the directory that this was started from, even if another has since taken its place. */
 const char *spawn_sibling(struct arena *arena, const char *name);

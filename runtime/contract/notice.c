@@ -27,6 +27,7 @@ const char *notice_kind_name(enum notice_kind kind)
 		[NOTICE_RESTARTED] = "restarted",
 		[NOTICE_NETWORK] = "network",
 		[NOTICE_CONFLICT] = "conflict",
+		[NOTICE_LOGOUT] = "logout",
 	};
 
 	return names[kind];

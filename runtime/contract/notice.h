@@ -16,6 +16,7 @@ enum notice_kind {
 	NOTICE_RESTARTED,     /* the live sandbox or an interpreter was replaced */
 	NOTICE_NETWORK,       /* a lookup or a connection failed */
 	NOTICE_CONFLICT,      /* a host file was left alone */
+	NOTICE_LOGOUT,        /* the live sandbox will end at logout */
 	NOTICE_KIND_COUNT,
 };
 

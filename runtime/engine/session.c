@@ -12,6 +12,7 @@
 #include "base/spawn.h"
 #include "engine/monitor_client.h"
 #include "sandbox/keeper.h"
+#include "sandbox/logout.h"
 
 #define AUTO_TURN __attribute__((cleanup(turn_close)))
 #define TURN_NONE ((struct turn){ .monitor = LINK_NONE, .instance = INSTANCE_NONE })
@@ -224,9 +225,13 @@ static int run_in_turn(const struct run *run, struct plan plan, const struct tur
                        struct process *process, struct result *out, struct error *err)
 {
 	plan.command.leave_running = turn->grant.live;
-	if (!turn->grant.fresh && keeper_count_run(run->settings, err) < 0)
+	if ((!turn->grant.fresh && keeper_count_run(run->settings, err) < 0) ||
+	    run_in_instance(run, &plan, &turn->instance, process, out, err) < 0)
 		return -1;
-	return run_in_instance(run, &plan, &turn->instance, process, out, err);
+	if (turn->grant.fresh && turn->grant.live && logout_ends_daemons())
+		notices_add(&out->notices, NOTICE_LOGOUT, NOTICE_NO_LIMIT,
+		            LOGOUT_WARNING "; to prevent that, run `" LOGOUT_REMEDY "`");
+	return 0;
 }
 
 int session_run(const struct run *run, const struct plan *plan, struct result *out,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/embed.h"
+#include "sandbox/keeper.h"
 
 EMBED_TEXT(openapi_text, "runtime/http/openapi.json");
 
@@ -14,12 +15,27 @@ static int endpoint_health(struct exchange *exchange, struct error *err)
 	return 0;
 }
 
+/* After an upgrade the helpers are new, and may not speak this process's protocol. */
+static int check_installation(struct server *server, struct error *err)
+{
+	uint64_t build = build_stamp();
+	struct keeper_facts facts;
+
+	if (build != server->good_build && keeper_describe(&server->settings, &facts, err) < 0)
+		return error_set(err, ERROR_BUSY,
+		                 "the installed tuckbox has changed; restart the server");
+	server->good_build = build;
+	return 0;
+}
+
 static int endpoint_ready(struct exchange *exchange, struct error *err)
 {
-	if (!exchange->server->draining)
+	if (exchange->server->draining)
+		error_set(err, ERROR_BUSY, "the server is stopping");
+	else if (check_installation(exchange->server, err) == 0)
 		return endpoint_health(exchange, err);
 	exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
-	return error_set(err, ERROR_BUSY, "the server is stopping");
+	return -1;
 }
 
 static int endpoint_openapi(struct exchange *exchange, struct error *err)

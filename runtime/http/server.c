@@ -37,6 +37,7 @@ int server_open(struct arena *arena, const char *address, struct server *server,
 
 	if (settings_load(arena, &server->settings, err) < 0)
 		return -1;
+	server->good_build = build_stamp();
 	server->grant =
 		(struct grant){ "serve", serve->net, serve->profiles, serve->packages, NULL };
 	server->connections = (struct connections){

@@ -10,7 +10,8 @@
 
 struct server {
 	struct settings settings;
-	struct grant grant; /* but for the tenant, which is the token's */
+	_Atomic uint64_t good_build; /* the last build_stamp() with which it is known to work */
+	struct grant grant;          /* but for the tenant, which is the token's */
 	struct tokens tokens;
 	struct listener listener;
 	struct connections connections;

@@ -90,6 +90,7 @@ static int start_jail(const struct keeper *keeper, const struct kind *kind, stru
 	const struct spawn jail = { .program = spawn_sibling(&arena, JAIL_PROGRAM),
 		                    .argv = (const char *[]){ JAIL_PROGRAM, NULL },
 		                    .env = (const char *[]){ NULL },
+		                    .blocks_sigterm = true,
 		                    .fds = fds,
 		                    .fd_count = SETUP_SERVER_FD + kind->layers.count };
 	box->jail.pid = spawn_start(&jail, err);
@@ -134,6 +135,7 @@ static void box_free(struct box *box)
 	layer_release_all(&box->layers);
 	close_slot(&box->jail.link_fd);
 	close_slot(&box->channel);
+	close_slot(&box->monitor_fd);
 	free(box);
 }
 
@@ -146,6 +148,7 @@ struct box *box_start(struct keeper *keeper, struct kind *kind, bool spare, stru
 		             .jail.link_fd = -1,
 		             .order.spare = spare,
 		             .channel = -1,
+		             .monitor_fd = -1,
 		             .kind = spare ? kind : NULL,
 		             .since_us = clock_now_us(),
 		             .claim_bytes = (limits[LIMIT_MEMORY] & INT64_MAX) +

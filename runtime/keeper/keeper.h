@@ -71,6 +71,7 @@ struct box {
 	uint64_t since_us, claim_bytes; /* the most memory that it may come to hold */
 	int64_t risen_bytes; /* of the host's gauge, since the keeper went on guard for it */
 	struct record record;
+	int monitor_fd;    /* a pidfd of the monitor that opened it, or -1 */
 	struct kind *kind; /* while it waits as a spare */
 	int channel;       /* likewise */
 };
@@ -88,6 +89,7 @@ struct keeper {
 	bool stopping, was_busy;
 	unsigned stopped_checks; /* in a row that have found a child stopped */
 	uint64_t busy_us, refill_due_us;
+	uint64_t terminate_us; /* after SIGTERM: until when the monitors are waited for; else 0 */
 
 	struct keeper_facts facts;
 	bool fuse_tried;

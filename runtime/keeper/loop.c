@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -22,6 +23,7 @@ enum {
 	CHECK_US = 1000000,
 	FIRST_REQUEST_US = 5000000,
 	MAX_STOPPED_CHECKS = 5,
+	MONITOR_GRACE_US = 15000000, /* more than the 10 s that a container gets to stop */
 	EXIT_GRACE_US =
 		5000000, /* for jails to end by themselves, and again once they are killed */
 };
@@ -46,6 +48,18 @@ static void reap(struct keeper *keeper)
 	}
 }
 
+/* As at logout or shutdown: the monitors save their sessions and stop their containers first. */
+static void terminate(struct keeper *keeper)
+{
+	if (keeper->terminate_us)
+		return;
+	keeper->terminate_us = clock_now_us() + MONITOR_GRACE_US;
+	requests_retire(keeper);
+	for (const struct box *box = keeper->boxes; box; box = box->next)
+		if (box->monitor_fd >= 0)
+			pidfd_send_signal(box->monitor_fd, SIGTERM, NULL, 0);
+}
+
 static void read_signal(struct keeper *keeper, int signal_fd)
 {
 	struct signalfd_siginfo signal;
@@ -54,7 +68,7 @@ static void read_signal(struct keeper *keeper, int signal_fd)
 	    signal.ssi_signo == SIGCHLD)
 		reap(keeper);
 	else
-		keeper->stopping = true;
+		terminate(keeper);
 }
 
 static void serve_once(struct keeper *keeper, int signal_fd, uint64_t due_us)
@@ -70,10 +84,14 @@ static void serve_once(struct keeper *keeper, int signal_fd, uint64_t due_us)
 /* When it is to leave, if nothing happens first. */
 static uint64_t leaving_time(struct keeper *keeper, uint64_t now_us)
 {
-	bool busy = keeper->clients.first;
+	bool busy = keeper->clients.first, has_monitor = false;
 
-	for (const struct box *box = keeper->boxes; box && !busy; box = box->next)
-		busy = box->record.kind != SANDBOX_SPARE;
+	for (const struct box *box = keeper->boxes; box; box = box->next) {
+		busy |= box->record.kind != SANDBOX_SPARE;
+		has_monitor |= box->monitor_fd >= 0;
+	}
+	if (keeper->terminate_us)
+		return has_monitor ? keeper->terminate_us : 0;
 	if (busy || keeper->was_busy)
 		keeper->busy_us = now_us;
 	keeper->was_busy = busy;
@@ -147,7 +165,8 @@ static void shut_down(struct keeper *keeper, int signal_fd)
 int loop_run(struct keeper *keeper, struct error *err)
 {
 	uint64_t check_due_us = 0;
-	AUTO_CLOSE int signal_fd = signals_open((int[]){ SIGCHLD, SIGTERM, SIGINT, 0 }, err);
+	AUTO_CLOSE int signal_fd =
+		signals_open((int[]){ SIGCHLD, SIGTERM, SIGINT, SIGHUP, 0 }, err);
 
 	if (signal_fd < 0)
 		return -1;

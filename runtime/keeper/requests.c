@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/pidfd.h>
 
 #include "base/clock.h"
 #include "keeper/box.h"
@@ -56,6 +57,8 @@ static int hand_over(struct box *box, const struct client *client, const struct 
 	box->since_us = clock_now_us();
 	box->record.kind = greeting->kind;
 	box->record.pid = channel_peer_pid(client->fd);
+	if (greeting->kind != SANDBOX_RUN)
+		box->monitor_fd = pidfd_open(box->record.pid, 0);
 	box->record.created_us = box->record.changed_us = clock_read_us(CLOCK_REALTIME);
 	snprintf(box->record.image, sizeof(box->record.image), "%s", greeting->image);
 	return channel_send_fds(client->fd, ANSWER, NULL, 0, &channel, 1, err);

@@ -33,6 +33,7 @@ static pid_t start(const struct keeper *keeper, struct layer *layer, const char 
 		                [SQUASH_TARGET_FD] = target_fd },
 		.fd_count = SQUASH_TARGET_FD + 1,
 		.dir = "/",
+		.blocks_sigterm = true,
 	};
 	return spawn_start(&squash, err);
 }

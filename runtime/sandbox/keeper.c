@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* The keeper waits for nothing but its poll, and to replace it costs no sandbox its life. */
-enum { KEEPER_SILENCE_MS = 3000, MAX_REPLACEMENTS = 8, MAX_STUCK = 2 };
+enum { KEEPER_SILENCE_MS = 3000, MAX_REPLACEMENTS = 8, MAX_STUCK = 2, MAX_STARTS = 2 };
 
 struct daemon keeper_daemon(const char *runtime_dir)
 {
@@ -27,7 +27,8 @@ static int ask(const struct settings *settings, uint32_t type, const struct buff
 		.dir = "/",
 	};
 
-	for (int tries = 0, stuck = 0; tries < MAX_REPLACEMENTS; tries++) {
+	for (int tries = 0, stuck = 0, starts = 0; tries < MAX_REPLACEMENTS && starts < MAX_STARTS;
+	     tries++) {
 		AUTO_LINK struct daemon_link link = LINK_NONE;
 		if (daemon_call(&keeper, program, &request, &link, answer, err) < 0) {
 			if (err->errnum != ETIME || ++stuck == MAX_STUCK)
@@ -36,6 +37,7 @@ static int ask(const struct settings *settings, uint32_t type, const struct buff
 		} else if (answer->type == ANSWER) {
 			return 0;
 		}
+		starts += link.started;
 	}
 	return error_set(
 		err, ERROR_UNSUPPORTED,

@@ -1,6 +1,7 @@
 /* sandbox.c - the caller's side of a channel to a jail. */
 #include "sandbox/sandbox.h"
 
+#include <poll.h>
 #include <string.h>
 
 #include "base/channel.h"
@@ -37,13 +38,22 @@ static int ask(const struct sandbox *sandbox, uint32_t type, const void *body, s
 	return expect(sandbox, ANSWER, fd_count, answer, err);
 }
 
-int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
+/* A `timeout_ms` of -1 is none. */
+static int await_open(int channel, int timeout_ms, struct sandbox *out, struct error *err)
 {
 	AUTO_MESSAGE struct message ready = { 0 };
+	struct pollfd answer = { .fd = channel, .events = POLLIN };
 
 	*out = SANDBOX_NONE;
 	out->channel = channel;
-	if (ask(out, JAIL_OPEN, NULL, 0, 2, &ready, err) < 0) {
+
+	int status = tell(out, JAIL_OPEN, NULL, 0, err);
+	if (status == 0 && timeout_ms >= 0 && TEMP_FAILURE_RETRY(poll(&answer, 1, timeout_ms)) == 0)
+		status = error_set(err, ERROR_SYSTEM,
+		                   "the sandbox's supervisor has not mounted the binds within %d "
+		                   "s; one may be on a file system that does not answer",
+		                   timeout_ms / 1000);
+	if (status < 0 || expect(out, ANSWER, 2, &ready, err) < 0) {
 		sandbox_close(out);
 		return -1;
 	}
@@ -52,9 +62,25 @@ int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
 	return 0;
 }
 
+int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
+{
+	return await_open(channel, -1, out, err);
+}
+
+/* The keeper does not see a caller's files if that is in another mount namespace, or in one whose
+ * mounts do not propagate. Its jail then finds a bind missing, or another file in its place. */
+static bool may_be_other_view(const struct error *err)
+{
+	return err->errnum == ENOENT || err->errnum == ENOTDIR || err->errnum == EACCES ||
+	       err->kind == ERROR_BUSY;
+}
+
 int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                  const char *image, struct sandbox *out, struct error *err)
 {
+	enum { BIND_TIMEOUT_MS = 12000 };
+	bool has_binds = spec_has_binds(spec);
+
 	if (keeper_count_run(settings, err) < 0)
 		return -1;
 	/* Nothing has run yet, so another can take the place of a sandbox that was killed. */
@@ -62,14 +88,9 @@ int sandbox_open(const struct settings *settings, const struct spec *spec, enum 
 		int channel = keeper_open(settings, spec, kind, image, err);
 		if (channel < 0)
 			return -1;
-		if (sandbox_adopt(channel, out, err) == 0)
+		if (await_open(channel, has_binds ? BIND_TIMEOUT_MS : -1, out, err) == 0)
 			return 0;
-		/* The keeper does not see this caller's files if that is in another mount
-		 * namespace, or in one whose mounts do not propagate. A new keeper has the caller's
-		 * own view. */
-		if (tries == 1 && spec_has_binds(spec) &&
-		    (err->errnum == ENOENT || err->errnum == ENOTDIR || err->errnum == EACCES ||
-		     err->kind == ERROR_BUSY))
+		if (tries == 1 && has_binds && may_be_other_view(err))
 			keeper_replace(settings);
 		else if (tries == 3 || (err->errnum != EPIPE && err->errnum != ECANCELED))
 			return -1;

@@ -1,4 +1,4 @@
-/* verbs_list.c - the subcommands that list: ls and log, and the store's line for doctor. */
+/* verbs_list.c - the subcommands that list: ls and log, and the lines for doctor. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "contract/report.h"
 #include "engine/monitor_client.h"
+#include "sandbox/logout.h"
 #include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
@@ -24,11 +25,11 @@ struct listing {
 
 static struct units_text format_time(uint64_t time_ms)
 {
-	struct units_text out = { "" };
+	struct units_text out = { "-" };
 	time_t seconds = (time_t)(time_ms / 1000);
 	struct tm parts;
 
-	if (gmtime_r(&seconds, &parts))
+	if (time_ms && gmtime_r(&seconds, &parts))
 		strftime(out.text, sizeof(out.text), "%Y-%m-%dT%H:%M:%SZ", &parts);
 	return out;
 }
@@ -36,7 +37,7 @@ static struct units_text format_time(uint64_t time_ms)
 static void emit_revision(struct buffer *json, const struct revision *revision)
 {
 	emit_integer(json, "revision", (int64_t)revision->number);
-	emit_text(json, "savedAt", format_time(revision->time_ms).text);
+	emit_text(json, "savedAt", revision->time_ms ? format_time(revision->time_ms).text : NULL);
 	emit_integer(json, "files", (int64_t)revision->files);
 	emit_integer(json, "bytes", (int64_t)revision->bytes);
 }
@@ -225,6 +226,8 @@ int verb_doctor(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
 
+	if (logout_ends_daemons())
+		puts("warn\tlogout\t" LOGOUT_WARNING "\t" LOGOUT_REMEDY);
 	if (lease_browse(invocation->settings, &store, err) < 0 || try_writing(&store, err) < 0) {
 		printf("fail\tsession store\t%s\tmend it, or change [sessions] store\n", err->text);
 		return 0;

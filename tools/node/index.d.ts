@@ -44,7 +44,7 @@ export interface RunFileOptions extends CommonOptions {
 
 /** What happened that the status does not say, such as a disk that filled. */
 export interface Notice {
-  kind: "disk" | "pids" | "process_ended" | "restarted" | "network" | "conflict";
+  kind: "disk" | "pids" | "process_ended" | "restarted" | "network" | "conflict" | "logout";
   /** Ends with the remedy. */
   message: string;
   /** The key of `limits` that was the cause, if one was. */
