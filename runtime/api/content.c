@@ -6,11 +6,11 @@
 
 #include "base/json.h"
 
-static const char *const type_names[PARCEL_TYPE_COUNT] = {
-	[PARCEL_FILE] = "file",
-	[PARCEL_DIRECTORY] = "directory",
-	[PARCEL_LINK] = "link",
-	[PARCEL_OTHER] = "other",
+static const char *const type_names[FILE_ENTRY_TYPE_COUNT] = {
+	[FILE_ENTRY_FILE] = "file",
+	[FILE_ENTRY_DIRECTORY] = "directory",
+	[FILE_ENTRY_LINK] = "link",
+	[FILE_ENTRY_OTHER] = "other",
 };
 
 /* Takes both alphabets, with or without padding and line breaks. */
@@ -43,64 +43,65 @@ int content_decode_base64(struct arena *arena, const char *text, const char **da
 
 static int read_text(struct arena *arena, json_t *value, void *field, struct error *err)
 {
-	struct parcel *parcel = field;
+	struct file_entry *file = field;
 
 	(void)arena;
 	if (!json_is_string(value))
 		return document_mismatch(value, "a string", err);
-	parcel->data = json_string_value(value);
-	parcel->size = json_string_length(value);
+	file->data = json_string_value(value);
+	file->size = json_string_length(value);
 	return 0;
 }
 
 static int read_base64(struct arena *arena, json_t *value, void *field, struct error *err)
 {
-	struct parcel *parcel = field;
+	struct file_entry *file = field;
 	const char *text;
 	size_t size;
 
 	if (member_text(arena, value, &text, err) < 0 ||
-	    content_decode_base64(arena, text, &parcel->data, &size, err) < 0)
+	    content_decode_base64(arena, text, &file->data, &size, err) < 0)
 		return -1;
-	parcel->size = size;
+	file->size = size;
 	return 0;
 }
 
 /* The content tells its own size; this is for an entry that comes without. */
 static int read_size(struct arena *arena, json_t *value, void *field, struct error *err)
 {
-	struct parcel *parcel = field;
+	struct file_entry *file = field;
 
 	(void)arena;
 	if (!json_is_integer(value))
 		return document_mismatch(value, "a whole number", err);
-	if (!parcel->data)
-		parcel->size = (uint64_t)json_integer_value(value);
+	if (!file->data)
+		file->size = (uint64_t)json_integer_value(value);
 	return 0;
 }
 
 static int read_type(struct arena *arena, json_t *value, void *field, struct error *err)
 {
-	enum parcel_type *type = field;
+	enum file_entry_type *type = field;
 	const char *name;
 
 	if (member_text(arena, value, &name, err) < 0)
 		return -1;
-	for (*type = 0; *type < PARCEL_TYPE_COUNT; ++*type)
+	for (*type = 0; *type < FILE_ENTRY_TYPE_COUNT; ++*type)
 		if (strcmp(type_names[*type], name) == 0)
 			return 0;
 	return error_set(err, ERROR_INVALID, "'%.64s' is not file, directory or link", name);
 }
 
-static int read_parcel(struct arena *arena, json_t *value, struct parcel *out, struct error *err)
+static int read_file_entry(struct arena *arena, json_t *value, struct file_entry *out,
+                           struct error *err)
 {
 	static const struct member members[] = {
 		{ "text", read_text, NULL, 0 },
 		{ "base64", read_base64, NULL, 0 },
 		{ "size", read_size, NULL, 0 },
-		{ "type", read_type, NULL, offsetof(struct parcel, type) },
-		{ "executable", member_bool, NULL, offsetof(struct parcel, executable) },
-		{ "omitted", member_text, NULL, offsetof(struct parcel, omitted) },
+		{ "type", read_type, NULL, offsetof(struct file_entry, type) },
+		{ "executable", member_bool, NULL, offsetof(struct file_entry, executable) },
+		{ "omitted", member_text, NULL, offsetof(struct file_entry, omitted) },
 		{ 0 },
 	};
 
@@ -117,14 +118,14 @@ static int read_parcel(struct arena *arena, json_t *value, struct parcel *out, s
 int content_read(struct arena *arena, json_t *value, const char **data, size_t *size,
                  struct error *err)
 {
-	struct parcel parcel = { 0 };
+	struct file_entry file = { 0 };
 
-	if (read_parcel(arena, value, &parcel, err) < 0)
+	if (read_file_entry(arena, value, &file, err) < 0)
 		return -1;
-	if (!parcel.data)
+	if (!file.data)
 		return error_set(err, ERROR_INVALID, "give text or base64");
-	*data = parcel.data;
-	*size = (size_t)parcel.size;
+	*data = file.data;
+	*size = (size_t)file.size;
 	return 0;
 }
 
@@ -138,12 +139,12 @@ int content_read_collected(struct arena *arena, json_t *value, void *field, stru
 	if (json_object_size(value) > TRANSFER_MAX_FILES)
 		return error_set(err, ERROR_INVALID, "more than %d files", TRANSFER_MAX_FILES);
 	json_object_foreach (value, path, entry) {
-		struct parcel *parcel = LIST_ADD(arena, (struct parcels *)field);
-		if (transfer_path(arena, path, &parcel->path, err) < 0)
+		struct file_entry *file = LIST_ADD(arena, (struct file_entries *)field);
+		if (transfer_path(arena, path, &file->path, err) < 0)
 			return -1;
-		if (read_parcel(arena, entry, parcel, err) < 0)
+		if (read_file_entry(arena, entry, file, err) < 0)
 			return error_wrap(err, "%.200s", path);
-		if (strcmp(parcel->path, ".") == 0)
+		if (strcmp(file->path, ".") == 0)
 			return error_set(err, ERROR_INVALID, "'%.64s' is the workspace itself",
 			                 path);
 	}
@@ -152,17 +153,17 @@ int content_read_collected(struct arena *arena, json_t *value, void *field, stru
 
 int content_read_files(struct arena *arena, json_t *value, void *field, struct error *err)
 {
-	const struct parcels *parcels = field;
+	const struct file_entries *files = field;
 
 	if (content_read_collected(arena, value, field, err) < 0)
 		return -1;
-	for (size_t i = 0; i < parcels->count; i++) {
-		const struct parcel *parcel = &parcels->items[i];
-		if (parcel->type == PARCEL_OTHER ||
-		    (parcel->type != PARCEL_DIRECTORY && !parcel->data))
+	for (size_t i = 0; i < files->count; i++) {
+		const struct file_entry *file = &files->items[i];
+		if (file->type == FILE_ENTRY_OTHER ||
+		    (file->type != FILE_ENTRY_DIRECTORY && !file->data))
 			return error_set(err, ERROR_INVALID,
 			                 "%.200s: give a file or a link its text or base64",
-			                 parcel->path);
+			                 file->path);
 	}
 	return 0;
 }
@@ -195,28 +196,29 @@ void content_write(struct buffer *out, const char *name, const char *data, size_
 	emit_close(out, '}');
 }
 
-static void emit_parcel(struct buffer *out, struct json_stream *later, const struct parcel *parcel)
+static void emit_file_entry(struct buffer *out, struct json_stream *later,
+                            const struct file_entry *file)
 {
-	emit_open(out, parcel->path, '{');
-	emit_text(out, "type", type_names[parcel->type]);
-	emit_integer(out, "size", (int64_t)parcel->size);
-	member_write_bool(out, "executable", &parcel->executable);
-	member_write_text(out, "omitted", &parcel->omitted);
-	if (parcel->data)
-		emit_content(out, later, parcel->data, (size_t)parcel->size);
+	emit_open(out, file->path, '{');
+	emit_text(out, "type", type_names[file->type]);
+	emit_integer(out, "size", (int64_t)file->size);
+	member_write_bool(out, "executable", &file->executable);
+	member_write_text(out, "omitted", &file->omitted);
+	if (file->data)
+		emit_content(out, later, file->data, (size_t)file->size);
 	emit_close(out, '}');
 }
 
 /* Returns whether it left one out: a name that is not UTF-8 cannot be a key. */
-static bool emit_parcels(struct buffer *out, struct json_stream *later, const char *name,
-                         const struct parcels *parcels)
+static bool emit_files(struct buffer *out, struct json_stream *later, const char *name,
+                       const struct file_entries *files)
 {
 	bool left_out = false;
 
 	emit_open(out, name, '{');
-	for (size_t i = 0; i < parcels->count; i++)
-		if (content_is_text(parcels->items[i].path, strlen(parcels->items[i].path)))
-			emit_parcel(out, later, &parcels->items[i]);
+	for (size_t i = 0; i < files->count; i++)
+		if (content_is_text(files->items[i].path, strlen(files->items[i].path)))
+			emit_file_entry(out, later, &files->items[i]);
 		else
 			left_out = true;
 	emit_close(out, '}');
@@ -225,14 +227,14 @@ static bool emit_parcels(struct buffer *out, struct json_stream *later, const ch
 
 void content_write_files(struct buffer *out, const char *name, const void *field)
 {
-	if (((const struct parcels *)field)->count)
-		emit_parcels(out, NULL, name, field);
+	if (((const struct file_entries *)field)->count)
+		emit_files(out, NULL, name, field);
 }
 
 void content_emit_collected(struct json_stream *out, const struct transfer *transfer)
 {
 	if (!transfer->wanted.count)
 		return;
-	bool left_out = emit_parcels(&out->text, out, "files", &transfer->out);
+	bool left_out = emit_files(&out->text, out, "files", &transfer->out);
 	emit_bool(&out->text, "filesTruncated", transfer->truncated || left_out);
 }

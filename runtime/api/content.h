@@ -17,7 +17,7 @@ void content_write(struct buffer *out, const char *name, const char *data, size_
 /* Whether it is UTF-8 with no NUL, and so goes as "text" and not as "base64". */
 bool content_is_text(const char *data, size_t size);
 
-/* struct parcels. An entry that lacks its content is accepted only by the second. */
+/* struct file_entries. An entry that lacks its content is accepted only by the second. */
 member_reader content_read_files, content_read_collected;
 member_writer content_write_files;
 

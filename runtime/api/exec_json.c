@@ -116,12 +116,11 @@ static bool is_shell(const char *language)
 	return language && (strcasecmp(language, "bash") == 0 || strcasecmp(language, "sh") == 0);
 }
 
-static bool is_plain_file(const struct parcel *parcel)
+static bool is_plain_file(const struct file_entry *file)
 {
-	return parcel->type == PARCEL_DIRECTORY ||
-	       (parcel->type == PARCEL_FILE &&
-	        content_is_text(parcel->data, (size_t)parcel->size) &&
-	        content_is_text(parcel->path, strlen(parcel->path)));
+	return file->type == FILE_ENTRY_DIRECTORY ||
+	       (file->type == FILE_ENTRY_FILE && content_is_text(file->data, (size_t)file->size) &&
+	        content_is_text(file->path, strlen(file->path)));
 }
 
 /* The name of the first thing in the call that the API has no field for, or NULL. */
@@ -173,13 +172,13 @@ static int emit_thread(struct buffer *out, const struct request *request, struct
 	return 0;
 }
 
-static void emit_files(struct buffer *out, const struct parcels *files)
+static void emit_files(struct buffer *out, const struct file_entries *files)
 {
 	emit_open(out, "filesIn", '{');
 	for (size_t i = 0; i < files->count; i++) {
-		const struct parcel *parcel = &files->items[i];
-		if (parcel->type == PARCEL_FILE)
-			emit_bytes(out, parcel->path, parcel->data, (size_t)parcel->size);
+		const struct file_entry *file = &files->items[i];
+		if (file->type == FILE_ENTRY_FILE)
+			emit_bytes(out, file->path, file->data, (size_t)file->size);
 	}
 	emit_close(out, '}');
 }

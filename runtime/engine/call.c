@@ -28,25 +28,25 @@ static void wire_content(struct wire *wire, const char **data, size_t *size)
 	wire->left -= count;
 }
 
-static void wire_parcel(struct wire *wire, struct parcel *parcel)
+static void wire_file_entry(struct wire *wire, struct file_entry *file)
 {
-	size_t size = (size_t)parcel->size;
+	size_t size = (size_t)file->size;
 
-	wire_text(wire, &parcel->path);
-	wire_u32(wire, &parcel->type);
-	wire_bool(wire, &parcel->executable);
-	wire_u64(wire, &parcel->size);
-	wire_content(wire, &parcel->data, &size);
-	wire_text_or_null(wire, &parcel->omitted);
+	wire_text(wire, &file->path);
+	wire_u32(wire, &file->type);
+	wire_bool(wire, &file->executable);
+	wire_u64(wire, &file->size);
+	wire_content(wire, &file->data, &size);
+	wire_text_or_null(wire, &file->omitted);
 }
 
-static void wire_parcels(struct wire *wire, struct parcels *parcels)
+static void wire_files(struct wire *wire, struct file_entries *files)
 {
-	uint32_t count = (uint32_t)parcels->count;
+	uint32_t count = (uint32_t)files->count;
 
 	wire_u32(wire, &count);
 	for (uint32_t i = 0; i < count && !wire->broken; i++)
-		wire_parcel(wire, wire->out ? &parcels->items[i] : LIST_ADD(wire->arena, parcels));
+		wire_file_entry(wire, wire->out ? &files->items[i] : LIST_ADD(wire->arena, files));
 }
 
 static void wire_limits(struct wire *wire, struct limits *limits)
@@ -91,7 +91,7 @@ void wire_call(struct wire *wire, struct call *call)
 	wire_request(wire, &call->request);
 	wire_limits(wire, &call->defaults);
 	wire_content(wire, &call->input, &call->input_size);
-	wire_parcels(wire, &call->transfer.in);
+	wire_files(wire, &call->transfer.in);
 	wire_strings(wire, &call->transfer.wanted);
 	wire_bool(wire, &call->transfer.only_changed);
 	wire_bool(wire, &call->transfer.only_names);
@@ -100,7 +100,7 @@ void wire_call(struct wire *wire, struct call *call)
 
 void wire_collected(struct wire *wire, struct transfer *transfer)
 {
-	wire_parcels(wire, &transfer->out);
+	wire_files(wire, &transfer->out);
 	wire_bool(wire, &transfer->truncated);
 }
 

@@ -83,10 +83,10 @@ int route_check_whole(const struct transfer *transfer, struct error *err)
 		                 "at most %d files travel, and only those with names in UTF-8",
 		                 TRANSFER_MAX_FILES);
 	for (size_t i = 0; i < transfer->out.count; i++) {
-		const struct parcel *parcel = &transfer->out.items[i];
-		if (parcel->omitted)
-			return error_set(err, ERROR_INVALID, "%.200s: %s", parcel->path,
-			                 parcel->omitted);
+		const struct file_entry *file = &transfer->out.items[i];
+		if (file->omitted)
+			return error_set(err, ERROR_INVALID, "%.200s: %s", file->path,
+			                 file->omitted);
 	}
 	return 0;
 }

@@ -31,50 +31,51 @@ int transfer_path(struct arena *arena, const char *text, const char **out, struc
 	return 0;
 }
 
-static struct tree_node node_of(const struct parcel *parcel)
+static struct tree_node node_of(const struct file_entry *file)
 {
-	const mode_t file_mode = S_IFREG | (parcel->executable ? 0755 : 0644);
+	const mode_t file_mode = S_IFREG | (file->executable ? 0755 : 0644);
 
-	if (parcel->type == PARCEL_DIRECTORY)
+	if (file->type == FILE_ENTRY_DIRECTORY)
 		return (struct tree_node){ .mode = S_IFDIR };
-	return (struct tree_node){ .mode = parcel->type == PARCEL_LINK ? S_IFLNK : file_mode,
-		                   .size = parcel->type == PARCEL_LINK ? strlen(parcel->data)
-		                                                       : parcel->size,
-		                   .data = parcel->data };
+	return (struct tree_node){ .mode = file->type == FILE_ENTRY_LINK ? S_IFLNK : file_mode,
+		                   .size = file->type == FILE_ENTRY_LINK ? strlen(file->data)
+		                                                         : file->size,
+		                   .data = file->data };
 }
 
-void transfer_add_original(struct merge *merge, const struct parcel *parcel)
+void transfer_add_original(struct merge *merge, const struct file_entry *file)
 {
-	const struct tree_node node = node_of(parcel);
+	const struct tree_node node = node_of(file);
 
-	merge_add_original(merge, parcel->path, &node, -1);
+	merge_add_original(merge, file->path, &node, -1);
 }
 
-static int put_parcel(struct tree_writer *writer, struct merge *merge, const struct parcel *parcel,
-                      struct error *err)
+static int put_file_entry(struct tree_writer *writer, struct merge *merge,
+                          const struct file_entry *file, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct tree_node node = node_of(parcel);
+	struct tree_node node = node_of(file);
 	const char *name = "";
 	struct stat old;
 
-	if (merge && merge_is_untouched(merge, parcel->path, &node, -1))
+	if (merge && merge_is_untouched(merge, file->path, &node, -1))
 		return 0;
-	if (parcel->type == PARCEL_DIRECTORY)
-		return tree_writer_open_directory(writer, parcel->path, err) < 0 ? -1 : 0;
+	if (file->type == FILE_ENTRY_DIRECTORY)
+		return tree_writer_open_directory(writer, file->path, err) < 0 ? -1 : 0;
 
-	int dir_fd = tree_writer_open_parent(writer, &arena, parcel->path, &name, err);
+	int dir_fd = tree_writer_open_parent(writer, &arena, file->path, &name, err);
 	if (dir_fd < 0)
-		return error_wrap(err, "%.200s", parcel->path);
+		return error_wrap(err, "%.200s", file->path);
 	/* A script that is rewritten stays executable. */
-	if (S_ISREG(node.mode) && !parcel->executable &&
+	if (S_ISREG(node.mode) && !file->executable &&
 	    fstatat(dir_fd, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
 		node.mode = old.st_mode & (S_IFMT | ACCESSPERMS);
-	return merge ? merge_put(merge, writer, dir_fd, parcel->path, &node, -1, err)
-	             : tree_writer_add(writer, parcel->path, &node, err);
+	return merge ? merge_put(merge, writer, dir_fd, file->path, &node, -1, err)
+	             : tree_writer_add(writer, file->path, &node, err);
 }
 
-int transfer_put(int dir_fd, const struct parcels *parcels, struct merge *merge, struct error *err)
+int transfer_put(int dir_fd, const struct file_entries *files, struct merge *merge,
+                 struct error *err)
 {
 	struct stat top;
 
@@ -86,11 +87,11 @@ int transfer_put(int dir_fd, const struct parcels *parcels, struct merge *merge,
 		                            .owner = geteuid() == 0 && top.st_uid != 0 ? &top
 		                                                                       : NULL };
 	AUTO_TREE_WRITER struct tree_writer writer = { .top_fd = dir_fd, .policy = policy };
-	for (size_t i = 0; i < parcels->count; i++) {
-		const struct parcel *parcel = &parcels->items[i];
-		if (!parcel->data && parcel->type != PARCEL_DIRECTORY)
+	for (size_t i = 0; i < files->count; i++) {
+		const struct file_entry *file = &files->items[i];
+		if (!file->data && file->type != FILE_ENTRY_DIRECTORY)
 			continue;
-		if (put_parcel(&writer, merge, parcel, err) == 0)
+		if (put_file_entry(&writer, merge, file, err) == 0)
 			continue;
 		if (err->errnum == EISDIR || err->errnum == EACCES || err->errnum == ENOSPC)
 			err->kind = ERROR_INVALID;

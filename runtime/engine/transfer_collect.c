@@ -67,20 +67,20 @@ static void move_to(struct collector *collector, const struct tree_entry *entry)
 
 /* These two return why the content is missing, or NULL. */
 static const char *read_link(struct collector *collector, const struct tree_entry *entry,
-                             struct parcel *parcel)
+                             struct file_entry *file)
 {
 	char target[PATH_MAX];
 	ssize_t size = readlinkat(entry->dir_fd, entry->name, target, sizeof(target));
 
 	if (size < 0)
 		return strerror(errno);
-	parcel->size = (uint64_t)size;
-	parcel->data = arena_copy(collector->transfer->arena, target, (size_t)size);
+	file->size = (uint64_t)size;
+	file->data = arena_copy(collector->transfer->arena, target, (size_t)size);
 	return NULL;
 }
 
 static const char *read_file(struct collector *collector, const struct tree_entry *entry,
-                             struct parcel *parcel)
+                             struct file_entry *file)
 {
 	/* In a live session, a process may have put a FIFO in the file's place since. */
 	AUTO_CLOSE int fd =
@@ -88,37 +88,37 @@ static const char *read_file(struct collector *collector, const struct tree_entr
 	if (fd < 0)
 		return strerror(errno);
 
-	char *data = arena_alloc(collector->transfer->arena, (size_t)parcel->size + 1);
-	ssize_t got = pread(fd, data, (size_t)parcel->size, 0);
+	char *data = arena_alloc(collector->transfer->arena, (size_t)file->size + 1);
+	ssize_t got = pread(fd, data, (size_t)file->size, 0);
 	if (got < 0)
 		return strerror(errno);
-	parcel->size = (uint64_t)got;
-	parcel->data = data;
+	file->size = (uint64_t)got;
+	file->data = data;
 	return NULL;
 }
 
 static const char *read_content(struct collector *collector, const struct tree_entry *entry,
-                                struct parcel *parcel)
+                                struct file_entry *file)
 {
-	if (parcel->type == PARCEL_OTHER)
+	if (file->type == FILE_ENTRY_OTHER)
 		return "not a file, a directory or a link";
-	if (parcel->size > collector->bytes_left)
+	if (file->size > collector->bytes_left)
 		return "the files of one request may be at most 32M together";
-	collector->bytes_left -= parcel->size;
-	return (parcel->type == PARCEL_LINK ? read_link : read_file)(collector, entry, parcel);
+	collector->bytes_left -= file->size;
+	return (file->type == FILE_ENTRY_LINK ? read_link : read_file)(collector, entry, file);
 }
 
-static enum parcel_type type_of(mode_t mode)
+static enum file_entry_type type_of(mode_t mode)
 {
 	if (S_ISREG(mode))
-		return PARCEL_FILE;
+		return FILE_ENTRY_FILE;
 	if (S_ISDIR(mode))
-		return PARCEL_DIRECTORY;
-	return S_ISLNK(mode) ? PARCEL_LINK : PARCEL_OTHER;
+		return FILE_ENTRY_DIRECTORY;
+	return S_ISLNK(mode) ? FILE_ENTRY_LINK : FILE_ENTRY_OTHER;
 }
 
-static void add_parcel(struct collector *collector, const struct tree_entry *entry,
-                       const char *omitted)
+static void add_file_entry(struct collector *collector, const struct tree_entry *entry,
+                           const char *omitted)
 {
 	struct transfer *transfer = collector->transfer;
 
@@ -126,16 +126,16 @@ static void add_parcel(struct collector *collector, const struct tree_entry *ent
 	if (transfer->truncated)
 		return;
 
-	struct parcel *parcel = LIST_ADD(transfer->arena, &transfer->out);
-	parcel->path = arena_text(transfer->arena, collector->path.data);
-	parcel->type = type_of(entry->stat.st_mode);
-	parcel->omitted = omitted;
-	if (parcel->type == PARCEL_DIRECTORY)
+	struct file_entry *file = LIST_ADD(transfer->arena, &transfer->out);
+	file->path = arena_text(transfer->arena, collector->path.data);
+	file->type = type_of(entry->stat.st_mode);
+	file->omitted = omitted;
+	if (file->type == FILE_ENTRY_DIRECTORY)
 		return;
-	parcel->size = (uint64_t)entry->stat.st_size;
-	parcel->executable = parcel->type == PARCEL_FILE && (entry->stat.st_mode & S_IXUSR);
+	file->size = (uint64_t)entry->stat.st_size;
+	file->executable = file->type == FILE_ENTRY_FILE && (entry->stat.st_mode & S_IXUSR);
 	if (!transfer->only_names)
-		parcel->omitted = read_content(collector, entry, parcel);
+		file->omitted = read_content(collector, entry, file);
 }
 
 /* Why the walk must stay out of this directory, or NULL. */
@@ -163,7 +163,7 @@ static int visit(void *context, const struct tree_entry *entry, struct error *er
 	const char *omitted = S_ISDIR(entry->stat.st_mode) ? obstacle(collector, entry) : NULL;
 	if ((!transfer->only_changed || was_changed(transfer, &entry->stat)) &&
 	    is_wanted(&transfer->wanted, collector->path.data))
-		add_parcel(collector, entry, omitted);
+		add_file_entry(collector, entry, omitted);
 	return omitted || (entry->depth && entry->depth == transfer->max_depth) ? TREE_SKIP : 0;
 }
 

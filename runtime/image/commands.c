@@ -66,7 +66,7 @@ int command_build(struct invocation *call, struct error *err)
 		                 "--from-host packs this machine's programs, which are not for %s; "
 		                 "leave out one of the options",
 		                 job->arch->name);
-	/* A mistake in the last recipe shows before the first has taken its minute. */
+	/* All recipes are read first, so that a mistake shows before any slow build. */
 	for (size_t i = 0; i < count; i++)
 		if (recipe_load(job->arena, job->paths, call->words.items[i], &recipes[i], err) < 0)
 			return -1;

@@ -10,39 +10,39 @@
 
 #include "image/bundle.h"
 
-/* It needs a name: the memory cards that go to boards have no O_TMPFILE. */
-static char draft[PATH_MAX + 32];
+/* The temporary file has a name, since FAT on a memory card has no O_TMPFILE. */
+static char temporary[PATH_MAX + 32];
 
-static void discard_draft(int caught)
+static void discard_temporary(int caught)
 {
-	unlink(draft);
+	unlink(temporary);
 	signal(caught, SIG_DFL);
 	raise(caught);
 }
 
-static int open_draft(const char *path)
+static int open_temporary(const char *path)
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ };
 
-	snprintf(draft, sizeof(draft), "%s.%d.part", path, getpid());
+	snprintf(temporary, sizeof(temporary), "%s.%d.part", path, getpid());
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-		if (signal(endings[i], discard_draft) == SIG_IGN)
+		if (signal(endings[i], discard_temporary) == SIG_IGN)
 			signal(endings[i], SIG_IGN);
-	return open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	return open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
 static int export_to_file(const struct paths *paths, const struct image *image, bool with_layers,
                           const char *path, struct error *err)
 {
-	AUTO_CLOSE int fd = open_draft(path);
+	AUTO_CLOSE int fd = open_temporary(path);
 
 	if (fd < 0)
 		return error_errno(err, "create %s", path);
 	int status = bundle_write(paths, image, with_layers, fd, err);
-	if (status == 0 && (fsync(fd) < 0 || rename(draft, path) < 0))
+	if (status == 0 && (fsync(fd) < 0 || rename(temporary, path) < 0))
 		status = error_errno(err, "write %s", path);
 	if (status < 0)
-		unlink(draft);
+		unlink(temporary);
 	return status;
 }
 

@@ -37,7 +37,7 @@ static void become_worker(pid_t supervisor, const sigset_t *mask)
 {
 	setpgid(0, 0);
 	signal(SIGTTOU, SIG_IGN); /* it is no longer the terminal's foreground */
-	signal(SIGXFSZ, SIG_IGN); /* an error says more */
+	signal(SIGXFSZ, SIG_IGN); /* EFBIG gives a better message */
 	signal(SIGTERM, kill_own_group);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != supervisor)

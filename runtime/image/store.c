@@ -12,7 +12,7 @@
 #include "image/sweep.h"
 
 #define LINK_START "../blobs/"
-#define DRAFT_LINK "tmp/name"
+#define TEMPORARY_LINK "tmp/name"
 
 int image_store_lock(const struct paths *paths, int operation, struct error *err)
 {
@@ -50,17 +50,17 @@ static int set_name(int store_fd, const char *name, const char *digest, struct e
 		return error_set(err, ERROR_INVALID,
 		                 "'%s' looks like a digest; choose another name", name);
 
-	/* The image that had the name starts its time of grace; see sweep.h. */
+	/* The image that had the name starts its grace period; see sweep.h. */
 	utimensat(store_fd, link, NULL, 0);
-	unlinkat(store_fd, DRAFT_LINK, 0);
-	if (symlinkat(arena_format(&arena, LINK_START "%s.meta", digest), store_fd, DRAFT_LINK) <
-	            0 ||
-	    renameat(store_fd, DRAFT_LINK, store_fd, link) < 0)
+	unlinkat(store_fd, TEMPORARY_LINK, 0);
+	if (symlinkat(arena_format(&arena, LINK_START "%s.meta", digest), store_fd,
+	              TEMPORARY_LINK) < 0 ||
+	    renameat(store_fd, TEMPORARY_LINK, store_fd, link) < 0)
 		return error_errno(err, "name the image '%s'", name);
 	return sync_directory(store_fd, "names", err);
 }
 
-/* A layer that is there already may be in use, and was not made by a stranger: it stays. */
+/* An existing layer stays: it may be in use, and is more trusted than an imported one. */
 static int add_layers(int store_fd, const char *digest, const char *from, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };

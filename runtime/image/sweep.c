@@ -118,7 +118,7 @@ static int remove_unpacked(struct sweep *sweep, int dir_fd, const char *name, st
 	AUTO_CLOSE int lock = seize(dir_fd, name);
 	if (lock < 0)
 		return 0;
-	/* Half of it must never be found under its name. */
+	/* Renamed first, so that a half-deleted tree is never found under its name. */
 	if (strcmp(name, doomed) != 0 && tree_remove(dir_fd, doomed, err) < 0)
 		return -1;
 	if (renameat(dir_fd, name, dir_fd, doomed) < 0)

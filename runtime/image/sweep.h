@@ -1,7 +1,7 @@
 /* sweep.h - deleting what no name, pin or running command needs any more.
  *
  * A run looks its image up some time before the keeper opens the file, and may install packages in
- * between. So an image whose name went to another stays for a time of grace. */
+ * between. So an image whose name went to another stays for a grace period. */
 #pragma once
 
 #include "settings/paths.h"

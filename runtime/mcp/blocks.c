@@ -17,7 +17,7 @@ void blocks_add_text(struct buffer *blocks, const char *text, size_t size)
 	emit_close(blocks, '}');
 }
 
-const char *blocks_picture_type(const struct parcel *file)
+const char *blocks_picture_type(const struct file_entry *file)
 {
 	static const struct {
 		size_t offset;
@@ -39,7 +39,7 @@ const char *blocks_picture_type(const struct parcel *file)
 	return NULL;
 }
 
-void blocks_add_picture(struct buffer *blocks, const struct parcel *file)
+void blocks_add_picture(struct buffer *blocks, const struct file_entry *file)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
 

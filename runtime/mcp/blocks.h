@@ -7,8 +7,8 @@
 void blocks_add_text(struct buffer *blocks, const char *text, size_t size);
 
 /* By its first bytes: PNG, JPEG, GIF or WebP. NULL if it is none of them. */
-const char *blocks_picture_type(const struct parcel *file);
+const char *blocks_picture_type(const struct file_entry *file);
 
 /* Adds an image; or, for one that is too large for a model, a text that says so. */
-void blocks_add_picture(struct buffer *blocks, const struct parcel *file);
+void blocks_add_picture(struct buffer *blocks, const struct file_entry *file);
 void blocks_add_bytes(struct buffer *blocks, const char *path, const char *data, size_t size);

@@ -52,7 +52,7 @@ static int visit(struct tool_use *use, struct call *call, struct error *err)
 
 /* Collects `path` and `levels` below it, and gives the entry of the path itself. */
 static int fetch(struct tool_use *use, const char *path, uint32_t levels, struct call *call,
-                 struct parcel *out, struct error *err)
+                 struct file_entry *out, struct error *err)
 {
 	AUTO_BUFFER struct buffer pattern = { 0 };
 	bool is_top = strcmp(path, ".") == 0;
@@ -63,7 +63,7 @@ static int fetch(struct tool_use *use, const char *path, uint32_t levels, struct
 		call->transfer.max_depth += *at == '/';
 	}
 	strings_add(use->arena, &call->transfer.wanted, arena_text(use->arena, pattern.data));
-	*out = (struct parcel){ .path = path, .type = PARCEL_DIRECTORY };
+	*out = (struct file_entry){ .path = path, .type = FILE_ENTRY_DIRECTORY };
 	if (is_top && levels == 0)
 		return 0;
 	if (visit(use, call, err) < 0)
@@ -77,7 +77,7 @@ static int fetch(struct tool_use *use, const char *path, uint32_t levels, struct
 	return 0;
 }
 
-static void add_page(struct tool_use *use, const struct parcel *file, size_t offset)
+static void add_page(struct tool_use *use, const struct file_entry *file, size_t offset)
 {
 	bool is_text = content_is_text(file->data, (size_t)file->size);
 	size_t size = MIN((size_t)file->size - offset, PAGE_BYTES);
@@ -97,14 +97,14 @@ static void add_page(struct tool_use *use, const struct parcel *file, size_t off
 	blocks_add_text(use->blocks, note, strlen(note));
 }
 
-static int check_readable(const struct parcel *file, uint32_t offset, struct error *err)
+static int check_readable(const struct file_entry *file, uint32_t offset, struct error *err)
 {
-	if (file->type == PARCEL_DIRECTORY)
+	if (file->type == FILE_ENTRY_DIRECTORY)
 		return error_set(err, ERROR_INVALID, "is a directory; use list_files");
 	if (!file->data)
 		return error_set(err, ERROR_INVALID, "%s; use run_command",
 		                 file->omitted ?: "unreadable");
-	if (file->type == PARCEL_LINK)
+	if (file->type == FILE_ENTRY_LINK)
 		return error_set(err, ERROR_INVALID,
 		                 "is a link to %.200s, and links are not followed; use run_command",
 		                 file->data);
@@ -122,7 +122,7 @@ int tool_read_file(struct tool_use *use, struct error *err)
 	};
 	struct file_arguments arguments = { 0 };
 	struct call call = { 0 };
-	struct parcel file;
+	struct file_entry file;
 
 	if (read_arguments(use, members, &arguments, err) < 0 ||
 	    fetch(use, arguments.path, 0, &call, &file, err) < 0)
@@ -136,8 +136,8 @@ int tool_read_file(struct tool_use *use, struct error *err)
 	return 0;
 }
 
-static int decode(struct arena *arena, const struct file_arguments *arguments, struct parcel *out,
-                  struct error *err)
+static int decode(struct arena *arena, const struct file_arguments *arguments,
+                  struct file_entry *out, struct error *err)
 {
 	size_t size = json_string_length(arguments->content);
 
@@ -165,7 +165,7 @@ int tool_write_file(struct tool_use *use, struct error *err)
 	};
 	struct file_arguments arguments = { .encoding = "utf-8" };
 	struct call call = { 0 };
-	struct parcel *file = LIST_ADD(use->arena, &call.transfer.in);
+	struct file_entry *file = LIST_ADD(use->arena, &call.transfer.in);
 
 	if (read_arguments(use, members, &arguments, err) < 0)
 		return -1;
@@ -190,22 +190,23 @@ int tool_list_files(struct tool_use *use, struct error *err)
 		{ "depth", member_count, NULL, AT(depth) },
 		{ 0 },
 	};
-	static const char *const marks[PARCEL_TYPE_COUNT] = {
-		[PARCEL_DIRECTORY] = "/", [PARCEL_LINK] = " (link)", [PARCEL_OTHER] = " (special)"
-	};
+	static const char *const marks[FILE_ENTRY_TYPE_COUNT] = { [FILE_ENTRY_DIRECTORY] = "/",
+		                                                  [FILE_ENTRY_LINK] = " (link)",
+		                                                  [FILE_ENTRY_OTHER] =
+		                                                          " (special)" };
 	AUTO_BUFFER struct buffer text = { 0 };
 	struct file_arguments arguments = { .path = ".", .depth = USUAL_DEPTH };
 	struct call call = { .transfer.only_names = true };
-	const struct parcels *files = &call.transfer.out;
-	struct parcel top;
+	const struct file_entries *files = &call.transfer.out;
+	struct file_entry top;
 
 	if (read_arguments(use, members, &arguments, err) < 0 ||
 	    fetch(use, arguments.path, MAX(MIN(arguments.depth, TRANSFER_MAX_PATH), 1), &call, &top,
 	          err) < 0)
 		return -1;
 	for (size_t i = 0; i < MIN(files->count, MAX_LISTED); i++) {
-		const struct parcel *file = &files->items[i];
-		if (file->type == PARCEL_FILE)
+		const struct file_entry *file = &files->items[i];
+		if (file->type == FILE_ENTRY_FILE)
 			buffer_format(&text, "%s (%" PRIu64 " bytes)\n", file->path, file->size);
 		else
 			buffer_format(&text, "%s%s\n", file->path, marks[file->type]);

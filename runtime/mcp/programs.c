@@ -99,13 +99,13 @@ static void add_verdict(struct buffer *text, const struct result *result)
 	buffer_format(text, "[exit code %d]", result->exit_code);
 }
 
-static void add_pictures(struct buffer *blocks, const struct parcels *files)
+static void add_pictures(struct buffer *blocks, const struct file_entries *files)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
 	uint64_t count = 0, bytes = 0, unshown = 0;
 
 	for (size_t i = 0; i < files->count; i++) {
-		const struct parcel *file = &files->items[i];
+		const struct file_entry *file = &files->items[i];
 		if (!file->omitted && !blocks_picture_type(file))
 			continue;
 		if (file->omitted || count == MAX_PICTURES ||

@@ -102,12 +102,11 @@ static int read_files(const json_t *object, struct transfer *transfer, struct er
 		return error_wrap(err, "files");
 	transfer->truncated = json_is_true(json_object_get(object, "filesTruncated"));
 	for (size_t i = 0; i < transfer->out.count; i++) { /* they outlast the document */
-		struct parcel *parcel = &transfer->out.items[i];
-		if (parcel->data)
-			parcel->data =
-				arena_copy(transfer->arena, parcel->data, (size_t)parcel->size);
-		if (parcel->omitted)
-			parcel->omitted = arena_text(transfer->arena, parcel->omitted);
+		struct file_entry *file = &transfer->out.items[i];
+		if (file->data)
+			file->data = arena_copy(transfer->arena, file->data, (size_t)file->size);
+		if (file->omitted)
+			file->omitted = arena_text(transfer->arena, file->omitted);
 	}
 	return 0;
 }

@@ -31,7 +31,7 @@ static int fill(const struct settings *settings, const char *name, struct error 
 	AUTO_MESSAGE struct message request = { 0 };
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history history = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 	__attribute__((cleanup(workspace_close))) struct workspace workspace = { .fd = -1 };
 	struct monitor_call call = { 0 };
 	pid_t child = fork();

@@ -75,7 +75,7 @@ static int freeze(struct session_sandbox *sandbox, bool frozen, struct error *er
 		instance_is_open(instance) ? sandbox_freeze(&instance->sandbox, frozen, err) : 1;
 
 	if (noticed != 0)
-		memos_free(&sandbox->workspace.memos);
+		stat_cache_free(&sandbox->workspace.cache);
 	if (noticed >= 0)
 		return 0;
 	if (err->errnum != EPIPE && err->errnum != ECANCELED)

@@ -66,11 +66,11 @@ int unsaved_discard(const struct paths *paths, const char *name, struct error *e
 static int save_locally(struct local_store *local, int workspace_fd, struct buffer *lineage,
                         struct error *err)
 {
-	AUTO_MEMOS struct memos memos = { 0 };
+	AUTO_STAT_CACHE struct stat_cache cache = { 0 };
 	struct revision revision = { .note = "retry" };
 
 	if (history_prepare(&local->history, err) < 0 ||
-	    capture_workspace(workspace_fd, &local->history.vault, &memos, &revision, err) < 0)
+	    capture_workspace(workspace_fd, &local->history.objects, &cache, &revision, err) < 0)
 		return -1;
 	if (!digests_contain(digests_in(lineage), &revision.snapshot))
 		buffer_add(lineage, &revision.snapshot, sizeof(revision.snapshot));
@@ -109,7 +109,7 @@ static int copy_newest(struct history *from, struct history *to, struct error *e
 	const struct revision *revision = head_newest(&from->head);
 
 	if (history_prepare(to, err) < 0 ||
-	    manifest_copy(&from->vault, &revision->snapshot, &to->vault, err) < 0)
+	    manifest_copy(&from->objects, &revision->snapshot, &to->objects, err) < 0)
 		return -1;
 	return history_commit(to, *revision, err);
 }
@@ -118,7 +118,7 @@ static int copy_newest(struct history *from, struct history *to, struct error *e
 static int copy_aside(struct history *from, const struct history *rival, struct buffer *name,
                       struct error *err)
 {
-	AUTO_LEDGER struct history aside = { 0 };
+	AUTO_HISTORY struct history aside = { 0 };
 	const char *own = from->head.name;
 
 	buffer_add(name, own, utf8_whole_size(own, strnlen(own, SESSION_NAME_MAX_BYTES - 32)));

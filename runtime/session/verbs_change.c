@@ -52,7 +52,7 @@ static int check_revision(const struct settings *settings, const char *name, con
                           struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history history = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||
 	    history_open(&store, &settings->sessions, name, true, &history, err) < 0)
@@ -74,7 +74,7 @@ int verb_restore(const struct invocation *invocation, struct error *err)
 	const struct revision *found = history_find(history, number, err);
 	if (!found)
 		return -1;
-	if (reader_verify(&history->vault, &found->snapshot, err) < 0)
+	if (reader_verify(&history->objects, &found->snapshot, err) < 0)
 		return history_blame(history, found, err);
 
 	struct revision revision = *found;
@@ -87,7 +87,7 @@ int verb_restore(const struct invocation *invocation, struct error *err)
 static int refuse_existing(const struct settings *settings, const char *name, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history history = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||
 	    history_open(&store, &settings->sessions, name, false, &history, err) < 0)
@@ -138,15 +138,15 @@ static int read_archive(const struct settings *settings, const char *path, struc
 
 int verb_import(const struct invocation *invocation, struct error *err)
 {
-	AUTO_DRAFT struct tree_builder draft = { 0 };
+	AUTO_TREE_BUILDER struct tree_builder builder = { 0 };
 	AUTO_LEASE struct lease lease = { .settings = invocation->settings,
 		                          .name = invocation->words[0] };
 	struct revision revision = { .note = "import" };
 
 	/* The archive comes first: it may be bad, slow, or the output of a call in this session. */
-	if (read_archive(lease.settings, invocation->words[1], &draft, err) < 0 ||
+	if (read_archive(lease.settings, invocation->words[1], &builder, err) < 0 ||
 	    acquire(&lease, err) < 0 || history_prepare(&lease.history, err) < 0 ||
-	    tree_builder_write(&draft, &lease.history.vault, &revision, err) < 0 ||
+	    tree_builder_write(&builder, &lease.history.objects, &revision, err) < 0 ||
 	    history_commit(&lease.history, revision, err) < 0)
 		return -1;
 	return report_revision(invocation, &lease, err);

@@ -185,7 +185,7 @@ int verb_log(const struct invocation *invocation, struct error *err)
 {
 	const struct settings *settings = invocation->settings;
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history history = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 	AUTO_BUFFER struct buffer json = { 0 };
 
 	if (lease_browse(settings, &store, err) < 0 ||

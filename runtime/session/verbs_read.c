@@ -14,18 +14,18 @@
 #include "snapshot/tar_export.h"
 
 static int open_session(const struct invocation *invocation, struct store *store,
-                        struct history *ledger, struct error *err)
+                        struct history *history, struct error *err)
 {
 	const struct settings *settings = invocation->settings;
 	const char *name = invocation->words[0];
 
 	if (lease_browse(settings, store, err) < 0 ||
-	    history_open(store, &settings->sessions, name, false, ledger, err) < 0)
+	    history_open(store, &settings->sessions, name, false, history, err) < 0)
 		return -1;
 	if (unsaved_exists(&settings->paths, name))
 		report_line("this host has newer files than the store; `tuckbox session close` "
 		            "saves them");
-	return history_expect(ledger, err);
+	return history_expect(history, err);
 }
 
 /* A program chose the path, so nothing in it may reach the terminal as a control. */
@@ -58,36 +58,36 @@ static void emit_change(void *json, enum change change, const struct buffer *pat
 }
 
 /* Revision 0 is the empty workspace that came before the first. */
-static int open_revision(struct history *ledger, const char *number, struct reader *out,
+static int open_revision(struct history *history, const char *number, struct reader *out,
                          struct error *err)
 {
 	if (strcmp(number, "0") == 0)
 		return 0;
 
-	const struct revision *revision = history_find(ledger, number, err);
+	const struct revision *revision = history_find(history, number, err);
 	if (!revision)
 		return -1;
-	if (reader_open(&ledger->vault, &revision->snapshot, out, err) < 0)
-		return history_blame(ledger, revision, err);
+	if (reader_open(&history->objects, &revision->snapshot, out, err) < 0)
+		return history_blame(history, revision, err);
 	return 0;
 }
 
 int verb_diff(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 	AUTO_READER struct reader from = { 0 }, to = { 0 };
 	AUTO_BUFFER struct buffer json = { 0 };
 	const char *const *numbers = invocation->words + 1;
 
-	if (open_session(invocation, &store, &ledger, err) < 0)
+	if (open_session(invocation, &store, &history, err) < 0)
 		return -1;
 
-	uint64_t last = head_newest(&ledger.head)->number;
+	uint64_t last = head_newest(&history.head)->number;
 	struct units_text newest = units_format(UNIT_COUNT, last);
 	struct units_text previous = units_format(UNIT_COUNT, last - 1);
-	if (open_revision(&ledger, numbers[0] ? numbers[0] : previous.text, &from, err) < 0 ||
-	    open_revision(&ledger, numbers[0] && numbers[1] ? numbers[1] : newest.text, &to, err) <
+	if (open_revision(&history, numbers[0] ? numbers[0] : previous.text, &from, err) < 0 ||
+	    open_revision(&history, numbers[0] && numbers[1] ? numbers[1] : newest.text, &to, err) <
 	            0)
 		return -1;
 	if (!invocation->json)
@@ -99,55 +99,55 @@ int verb_diff(const struct invocation *invocation, struct error *err)
 	return report_json(&json, err);
 }
 
-static int export_to(struct history *ledger, int fd, struct error *err)
+static int export_to(struct history *history, int fd, struct error *err)
 {
-	const struct revision *newest = head_newest(&ledger->head);
+	const struct revision *newest = head_newest(&history->head);
 
 	if (isatty(fd))
 		return error_set(err, ERROR_INVALID,
 		                 "an archive is not for a terminal; name a file");
 	setlocale(LC_CTYPE, "C.UTF-8");
-	if (tar_export(&ledger->vault, &newest->snapshot, fd, err) < 0)
-		return history_blame(ledger, newest, err);
+	if (tar_export(&history->objects, &newest->snapshot, fd, err) < 0)
+		return history_blame(history, newest, err);
 	return 0;
 }
 
 /* A regular file appears whole or not at all, so a failure does not cost an earlier export. */
-static int export_to_path(struct history *ledger, const char *path, struct error *err)
+static int export_to_path(struct history *history, const char *path, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct stat stat;
 	bool direct = lstat(path, &stat) == 0 && !S_ISREG(stat.st_mode);
-	char *draft = arena_format(&arena, "%s.XXXXXX", path);
+	char *temporary = arena_format(&arena, "%s.XXXXXX", path);
 	AUTO_CLOSE int fd = direct ? open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC)
-	                           : mkostemp(draft, O_CLOEXEC);
+	                           : mkostemp(temporary, O_CLOEXEC);
 
 	if (fd < 0)
 		return error_errno(err, "create %s", path);
 
-	int status = export_to(ledger, fd, err);
+	int status = export_to(history, fd, err);
 	if (direct)
 		return status;
-	if (status == 0 && (fsync(fd) < 0 || rename(draft, path) < 0))
+	if (status == 0 && (fsync(fd) < 0 || rename(temporary, path) < 0))
 		status = error_errno(err, "write %s", path);
 	if (status < 0)
-		unlink(draft);
+		unlink(temporary);
 	return status;
 }
 
 int verb_export(const struct invocation *invocation, struct error *err)
 {
 	AUTO_STORE struct store store = { 0 };
-	AUTO_LEDGER struct history ledger = { 0 };
+	AUTO_HISTORY struct history history = { 0 };
 	const char *path = invocation->words[1];
 
-	if (open_session(invocation, &store, &ledger, err) < 0)
+	if (open_session(invocation, &store, &history, err) < 0)
 		return -1;
 	if (strcmp(path, "-") == 0)
-		return export_to(&ledger, STDOUT_FILENO, err);
-	if (export_to_path(&ledger, path, err) < 0)
+		return export_to(&history, STDOUT_FILENO, err);
+	if (export_to_path(&history, path, err) < 0)
 		return -1;
 	return invocation->json
-	               ? verb_report(invocation, ledger.head.name, head_newest(&ledger.head), err)
+	               ? verb_report(invocation, history.head.name, head_newest(&history.head), err)
 	               : 0;
 }

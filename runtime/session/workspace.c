@@ -72,8 +72,8 @@ int workspace_load(struct workspace *workspace, const struct sandbox *sandbox,
 	if (workspace->fd < 0)
 		return error_errno(err, "open " SPEC_WORKSPACE);
 	restart_lineage(workspace, history);
-	if (newest && restore_workspace(workspace->fd, &history->vault, &newest->snapshot,
-	                                &workspace->memos, err) < 0)
+	if (newest && restore_workspace(workspace->fd, &history->objects, &newest->snapshot,
+	                                &workspace->cache, err) < 0)
 		return err->errnum == ENOSPC ? refuse_size(newest, disk_bytes, err)
 		                             : history_blame(history, newest, err);
 	return unlock_top(workspace->fd, err);
@@ -102,7 +102,7 @@ static int commit(struct workspace *workspace, struct history *history, const ch
 
 	snprintf(revision.note, sizeof(revision.note), "%s", note);
 	if (history_prepare(history, err) < 0 ||
-	    capture_workspace(workspace->fd, &history->vault, &workspace->memos, &revision, err) <
+	    capture_workspace(workspace->fd, &history->objects, &workspace->cache, &revision, err) <
 	            0)
 		return -1;
 	/* A commit can take effect although its answer is lost. */
@@ -128,8 +128,8 @@ static int save_to_store(struct workspace *workspace, struct lease *lease, const
 		lease_drop(lease);
 		if (workspace_reclaim(workspace, lease, &ignored) < 0)
 			return -1;
-		if (collect_family(&lease->history.vault, &ignored) < 0 ||
-		    object_store_unlock(&lease->history.vault, &ignored) < 0)
+		if (collect_family(&lease->history.objects, &ignored) < 0 ||
+		    object_store_unlock(&lease->history.objects, &ignored) < 0)
 			lease_drop(lease);
 	}
 	return -1;
@@ -170,6 +170,6 @@ enum save_outcome workspace_save(struct workspace *workspace, struct lease *leas
 void workspace_close(struct workspace *workspace)
 {
 	close_slot(&workspace->fd);
-	memos_free(&workspace->memos);
+	stat_cache_free(&workspace->cache);
 	buffer_free(&workspace->lineage);
 }

@@ -8,7 +8,7 @@
 /* Start from { .fd = -1 }. */
 struct workspace {
 	int fd; /* stays good when the sandbox has died */
-	struct memos memos;
+	struct stat_cache cache;
 	struct buffer lineage; /* as unsaved.h has it */
 	bool superseded;       /* the session has moved on elsewhere, so these files are stale */
 };

@@ -20,9 +20,9 @@ struct seen {
 
 struct capture {
 	struct writer writer;
-	const struct memos *old_memos;
-	struct memos memos;
-	struct guide guide;
+	const struct stat_cache *old_cache;
+	struct stat_cache cache;
+	struct dir_cursor cursor;
 	dev_t device;
 	uint64_t bytes;
 
@@ -104,13 +104,14 @@ static int add_large_file(struct capture *capture, int dir_fd, struct seen *file
 	struct digests chunks;
 
 	stamp_add_file(&stamp, dir_fd, file->entry.place.name, &file->stat);
-	if (memos_recall(capture->old_memos, &stamp, &capture->writer.vault->present, &chunks)) {
+	if (stat_cache_find(capture->old_cache, &stamp, &capture->writer.objects->present,
+	                    &chunks)) {
 		buffer_add(list, chunks.items, chunks.count * DIGEST_SIZE);
 		file->entry.number = (uint32_t)chunks.count;
 	} else if (read_file(capture, dir_fd, file, &stamp, err) < 0) {
 		return -1;
 	}
-	memos_note(&capture->memos, &stamp, last_digests(list, file->entry.number));
+	stat_cache_add(&capture->cache, &stamp, last_digests(list, file->entry.number));
 	return 0;
 }
 
@@ -119,7 +120,8 @@ static int write_page(struct capture *capture, struct error *err)
 	for (size_t i = 0; i < capture->page.count; i++) {
 		struct seen *seen = &capture->page.items[i];
 		if (entry_is_small(&seen->entry)) {
-			int dir_fd = guide_go(&capture->guide, seen->entry.place.parent, err);
+			int dir_fd =
+				dir_cursor_move(&capture->cursor, seen->entry.place.parent, err);
 			if (dir_fd < 0 ||
 			    read_file(capture, dir_fd, seen, &capture->page_stamp, err) < 0)
 				return place_blame(&seen->entry.place, err);
@@ -136,12 +138,12 @@ static int end_page(struct capture *capture, struct error *err)
 
 	if (capture->page.count == 0)
 		return 0;
-	if (memos_recall(capture->old_memos, &capture->page_stamp, &capture->writer.vault->present,
-	                 &known))
+	if (stat_cache_find(capture->old_cache, &capture->page_stamp,
+	                    &capture->writer.objects->present, &known))
 		buffer_add(list, known.items, DIGEST_SIZE);
 	else if (write_page(capture, err) < 0)
 		return -1;
-	memos_note(&capture->memos, &capture->page_stamp, last_digests(list, 1));
+	stat_cache_add(&capture->cache, &capture->page_stamp, last_digests(list, 1));
 	arena_free(&capture->page_arena);
 	capture->page.count = 0;
 	return 0;
@@ -221,22 +223,22 @@ static int visit(void *context, const struct tree_entry *found, struct error *er
 static void capture_free(struct capture *capture)
 {
 	writer_free(&capture->writer);
-	memos_free(&capture->memos);
-	guide_close(&capture->guide);
+	stat_cache_free(&capture->cache);
+	dir_cursor_close(&capture->cursor);
 	arena_free(&capture->arena);
 	digest_map_free(&capture->link_numbers);
 	arena_free(&capture->page_arena);
 	stamp_free(&capture->page_stamp);
 }
 
-int capture_workspace(int workspace_fd, struct object_store *vault, struct memos *memos,
+int capture_workspace(int workspace_fd, struct object_store *objects, struct stat_cache *cache,
                       struct revision *out, struct error *err)
 {
 	static char block[READ_BYTES];
 	__attribute__((cleanup(capture_free))) struct capture capture = {
-		.writer.vault = vault,
-		.old_memos = memos,
-		.guide = { .top_fd = workspace_fd, .fd = -1 },
+		.writer.objects = objects,
+		.old_cache = cache,
+		.cursor = { .top_fd = workspace_fd, .fd = -1 },
 		.block = block,
 	};
 	const struct tree_visitor visitor = { .enter = visit, .context = &capture };
@@ -245,9 +247,9 @@ int capture_workspace(int workspace_fd, struct object_store *vault, struct memos
 	    writer_finish(&capture.writer, out, err) < 0)
 		return -1;
 	out->bytes = capture.bytes;
-	memos_free(memos);
-	*memos = capture.memos;
-	capture.memos = (struct memos){ 0 };
-	memos_seal(memos, workspace_fd);
+	stat_cache_free(cache);
+	*cache = capture.cache;
+	capture.cache = (struct stat_cache){ 0 };
+	stat_cache_seal(cache, workspace_fd);
 	return 0;
 }

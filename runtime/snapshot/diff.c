@@ -17,7 +17,7 @@ static void side_free(struct side *side)
 	buffer_free(&side->linked_essences);
 }
 
-/* All of an entry that counts. A hard link has that of the file that it names. */
+/* The fields that are compared. A hard link has those of the file that it names. */
 static struct digest essence_of(const struct side *side)
 {
 	const struct reader *reader = side->reader;

@@ -123,7 +123,7 @@ int head_load(struct store *store, const char *id, struct head *out, struct buff
 		return -1;
 	}
 
-	/* One who reads without a claim can be overtaken by the session's first save. */
+	/* A reader without the lease can be overtaken by the session's first save. */
 	found = store_get(store, HEADS_FOLDER, id, &backup, err);
 	if (found <= 0)
 		return found < 0 ? -1 : format_damaged(err, "its list of revisions is missing");

@@ -6,7 +6,7 @@
 
 #define AUTO_HEAD __attribute__((cleanup(head_free)))
 
-/* The folders of a store, beside those of the vaults. */
+/* The folders of a store, beside those of the object stores. */
 #define HEADS_FOLDER "heads"       /* by session id */
 #define BACKUPS_FOLDER "backups"   /* by session id: a copy of the head, at most a little older */
 #define FAMILIES_FOLDER "families" /* by family: empty values, for finding what a crash left */

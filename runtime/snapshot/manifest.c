@@ -5,11 +5,11 @@
 
 _Static_assert(MANIFEST_MAX_OBJECTS *DIGEST_SIZE + 64 <= OBJECT_MAX_BYTES, "it is an object");
 
-int manifest_load(struct object_store *vault, const struct digest *name, struct manifest *out,
+int manifest_load(struct object_store *objects, const struct digest *name, struct manifest *out,
                   struct error *err)
 {
 	AUTO_BUFFER struct buffer bytes = { 0 };
-	int start = object_store_get(vault, name, &bytes, err) < 0
+	int start = object_store_get(objects, name, &bytes, err) < 0
 	                    ? -1
 	                    : format_check(&bytes, "snapshot", err);
 
@@ -28,7 +28,7 @@ int manifest_load(struct object_store *vault, const struct digest *name, struct 
 	return 0;
 }
 
-int manifest_save(struct object_store *vault, const struct manifest *manifest, struct digest *out,
+int manifest_save(struct object_store *objects, const struct manifest *manifest, struct digest *out,
                   struct error *err)
 {
 	size_t pages = digests_in(&manifest->pages).count,
@@ -45,7 +45,7 @@ int manifest_save(struct object_store *vault, const struct manifest *manifest, s
 	format_add_number(&bytes, chunks, 4);
 	buffer_add(&bytes, manifest->pages.data, manifest->pages.size);
 	buffer_add(&bytes, manifest->chunks.data, manifest->chunks.size);
-	return object_store_put(vault, &bytes, out, err);
+	return object_store_put(objects, &bytes, out, err);
 }
 
 void manifest_free(struct manifest *manifest)
@@ -55,12 +55,12 @@ void manifest_free(struct manifest *manifest)
 }
 
 /* The digests of all of a snapshot's objects, its manifest last. */
-static int list_objects(struct object_store *vault, const struct digest *name, struct buffer *out,
+static int list_objects(struct object_store *objects, const struct digest *name, struct buffer *out,
                         struct error *err)
 {
 	AUTO_MANIFEST struct manifest manifest = { 0 };
 
-	if (manifest_load(vault, name, &manifest, err) < 0)
+	if (manifest_load(objects, name, &manifest, err) < 0)
 		return -1;
 	buffer_add(out, manifest.pages.data, manifest.pages.size);
 	buffer_add(out, manifest.chunks.data, manifest.chunks.size);
@@ -68,17 +68,17 @@ static int list_objects(struct object_store *vault, const struct digest *name, s
 	return 0;
 }
 
-int manifest_mark(struct object_store *vault, const struct digest *name, struct digest_map *marks,
+int manifest_mark(struct object_store *objects, const struct digest *name, struct digest_map *marks,
                   struct error *err)
 {
 	AUTO_BUFFER struct buffer list = { 0 };
 
-	if (list_objects(vault, name, &list, err) < 0)
+	if (list_objects(objects, name, &list, err) < 0)
 		return -1;
 
-	struct digests objects = digests_in(&list);
-	for (size_t i = 0; i < objects.count; i++)
-		digest_map_add(marks, &objects.items[i], 0);
+	struct digests names = digests_in(&list);
+	for (size_t i = 0; i < names.count; i++)
+		digest_map_add(marks, &names.items[i], 0);
 	return 0;
 }
 
@@ -91,9 +91,9 @@ int manifest_copy(struct object_store *from, const struct digest *name, struct o
 	if (list_objects(from, name, &list, err) < 0)
 		return -1;
 
-	struct digests objects = digests_in(&list);
-	for (size_t i = 0; i < objects.count; i++)
-		if (object_store_get(from, &objects.items[i], &bytes, err) < 0 ||
+	struct digests names = digests_in(&list);
+	for (size_t i = 0; i < names.count; i++)
+		if (object_store_get(from, &names.items[i], &bytes, err) < 0 ||
 		    object_store_put(to, &bytes, &same, err) < 0)
 			return -1;
 	return 0;

@@ -19,83 +19,85 @@ void object_store_open(struct store *store, const struct sha256_hex *family, uin
 	snprintf(out->lock, sizeof(out->lock), "family/%s", family->text);
 }
 
-void object_store_close(struct object_store *vault)
+void object_store_close(struct object_store *objects)
 {
-	ZSTD_freeCCtx(vault->compressor);
-	ZSTD_freeDCtx(vault->decompressor);
-	digest_map_free(&vault->present);
-	buffer_free(&vault->packed);
-	*vault = (struct object_store){ 0 };
+	ZSTD_freeCCtx(objects->compressor);
+	ZSTD_freeDCtx(objects->decompressor);
+	digest_map_free(&objects->present);
+	buffer_free(&objects->packed);
+	*objects = (struct object_store){ 0 };
 }
 
-int object_store_lock(struct object_store *vault, struct error *err)
+int object_store_lock(struct object_store *objects, struct error *err)
 {
-	if (!vault->locked && store_lock(vault->store, vault->lock, vault->wait_ms, err) < 0)
+	if (!objects->locked &&
+	    store_lock(objects->store, objects->lock, objects->wait_ms, err) < 0)
 		return -1;
-	vault->locked = true;
+	objects->locked = true;
 	return 0;
 }
 
-int object_store_unlock(struct object_store *vault, struct error *err)
+int object_store_unlock(struct object_store *objects, struct error *err)
 {
-	if (!vault->locked)
+	if (!objects->locked)
 		return 0;
-	vault->locked = false;
-	return store_unlock(vault->store, vault->lock, err);
+	objects->locked = false;
+	return store_unlock(objects->store, objects->lock, err);
 }
 
-int object_store_put(struct object_store *vault, const struct buffer *bytes, struct digest *out,
+int object_store_put(struct object_store *objects, const struct buffer *bytes, struct digest *out,
                      struct error *err)
 {
 	size_t room = ZSTD_compressBound(bytes->size);
 
 	*out = digest_of(bytes->data, bytes->size);
-	if (digest_map_find(&vault->present, out))
-		return store_tend(vault->store, err);
-	if (!vault->compressor && !(vault->compressor = ZSTD_createCCtx()))
+	if (digest_map_find(&objects->present, out))
+		return store_tend(objects->store, err);
+	if (!objects->compressor && !(objects->compressor = ZSTD_createCCtx()))
 		abort();
 
-	vault->packed.size = 0;
-	size_t size = ZSTD_compressCCtx(vault->compressor, buffer_reserve(&vault->packed, room),
+	objects->packed.size = 0;
+	size_t size = ZSTD_compressCCtx(objects->compressor, buffer_reserve(&objects->packed, room),
 	                                room, bytes->data, bytes->size, COMPRESSION_LEVEL);
 	if (ZSTD_isError(size))
 		return error_set(err, ERROR_SYSTEM, "compress: %s", ZSTD_getErrorName(size));
-	buffer_commit(&vault->packed, size);
-	if (object_store_lock(vault, err) < 0 ||
-	    store_put(vault->store, vault->folder, digest_hex(out).text, &vault->packed, err) < 0)
+	buffer_commit(&objects->packed, size);
+	if (object_store_lock(objects, err) < 0 ||
+	    store_put(objects->store, objects->folder, digest_hex(out).text, &objects->packed,
+	              err) < 0)
 		return -1;
-	digest_map_add(&vault->present, out, 0);
+	digest_map_add(&objects->present, out, 0);
 	return 0;
 }
 
-static bool decompress(struct object_store *vault, struct buffer *out)
+static bool decompress(struct object_store *objects, struct buffer *out)
 {
-	const struct buffer *packed = &vault->packed;
+	const struct buffer *packed = &objects->packed;
 	unsigned long long size = ZSTD_getFrameContentSize(packed->data, packed->size);
 
 	if (size > OBJECT_MAX_BYTES)
 		return false;
-	if (!vault->decompressor && !(vault->decompressor = ZSTD_createDCtx()))
+	if (!objects->decompressor && !(objects->decompressor = ZSTD_createDCtx()))
 		abort();
 	out->size = 0;
-	if (ZSTD_decompressDCtx(vault->decompressor, buffer_reserve(out, (size_t)size),
+	if (ZSTD_decompressDCtx(objects->decompressor, buffer_reserve(out, (size_t)size),
 	                        (size_t)size, packed->data, packed->size) != size)
 		return false;
 	buffer_commit(out, (size_t)size);
 	return true;
 }
 
-int object_store_get(struct object_store *vault, const struct digest *name, struct buffer *out,
+int object_store_get(struct object_store *objects, const struct digest *name, struct buffer *out,
                      struct error *err)
 {
 	struct sha256_hex hex = digest_hex(name);
-	int found = store_get(vault->store, vault->folder, hex.text, &vault->packed, err);
+	int found = store_get(objects->store, objects->folder, hex.text, &objects->packed, err);
 
 	if (found < 0)
 		return -1;
 	if (found == STORE_ABSENT)
 		return format_damaged(err, "object %.16s is missing", hex.text);
-	if (!decompress(vault, out))
+	if (!decompress(objects, out))
 		return format_damaged(err, "object %.16s does not decompress", hex.text);
 
 	struct digest actual = digest_of(out->data, out->size);

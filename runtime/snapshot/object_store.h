@@ -23,17 +23,17 @@ struct object_store {
 
 void object_store_open(struct store *store, const struct sha256_hex *family, uint64_t wait_ms,
                        struct object_store *out);
-void object_store_close(struct object_store *vault);
+void object_store_close(struct object_store *objects);
 
 /* Each does nothing if that is the state already. */
-int object_store_lock(struct object_store *vault, struct error *err);
-int object_store_unlock(struct object_store *vault, struct error *err);
+int object_store_lock(struct object_store *objects, struct error *err);
+int object_store_unlock(struct object_store *objects, struct error *err);
 
 /* Takes the lock, unless the object is present. */
-int object_store_put(struct object_store *vault, const struct buffer *bytes, struct digest *out,
+int object_store_put(struct object_store *objects, const struct buffer *bytes, struct digest *out,
                      struct error *err);
 
 /* Replaces the content of `out`. An object that is missing, or is not what its name says, is
  * damage. */
-int object_store_get(struct object_store *vault, const struct digest *name, struct buffer *out,
+int object_store_get(struct object_store *objects, const struct digest *name, struct buffer *out,
                      struct error *err);

@@ -47,42 +47,43 @@ int place_blame(const struct place *place, struct error *err)
 	return error_wrap(err, "%s", path.data);
 }
 
-static int step(struct guide *guide, const char *name, const struct place *to, struct error *err)
+static int step(struct dir_cursor *cursor, const char *name, const struct place *to,
+                struct error *err)
 {
-	int fd = openat(guide->at ? guide->fd : guide->top_fd, name,
+	int fd = openat(cursor->at ? cursor->fd : cursor->top_fd, name,
 	                O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_errno(err, "enter directory %s", to->name);
-	close_slot(&guide->fd);
-	guide->fd = fd;
-	guide->at = to->depth ? to : NULL;
+	close_slot(&cursor->fd);
+	cursor->fd = fd;
+	cursor->at = to->depth ? to : NULL;
 	return 0;
 }
 
-int guide_go(struct guide *guide, const struct place *place, struct error *err)
+int dir_cursor_move(struct dir_cursor *cursor, const struct place *place, struct error *err)
 {
 	AUTO_BUFFER struct buffer stack = { 0 };
 
-	/* Both climb until they meet, and the guide then walks down where `place` came up. */
-	while (place != guide->at && (place->depth || guide->at)) {
-		if (!guide->at || place->depth > guide->at->depth) {
+	/* Both climb until they meet, and the cursor then walks down where `place` came up. */
+	while (place != cursor->at && (place->depth || cursor->at)) {
+		if (!cursor->at || place->depth > cursor->at->depth) {
 			buffer_add(&stack, &place, sizeof(place));
 			place = place->parent;
-		} else if (step(guide, "..", guide->at->parent, err) < 0) {
+		} else if (step(cursor, "..", cursor->at->parent, err) < 0) {
 			return -1;
 		}
 	}
 	while (stack.size) {
 		stack.size -= sizeof(place);
 		memcpy(&place, stack.data + stack.size, sizeof(place));
-		if (step(guide, place->name, place, err) < 0)
+		if (step(cursor, place->name, place, err) < 0)
 			return -1;
 	}
-	return guide->at ? guide->fd : guide->top_fd;
+	return cursor->at ? cursor->fd : cursor->top_fd;
 }
 
-void guide_close(struct guide *guide)
+void dir_cursor_close(struct dir_cursor *cursor)
 {
-	close_slot(&guide->fd);
+	close_slot(&cursor->fd);
 }

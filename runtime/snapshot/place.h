@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-#define AUTO_GUIDE __attribute__((cleanup(guide_close)))
+#define AUTO_DIR_CURSOR __attribute__((cleanup(dir_cursor_close)))
 
 /* The top has depth 0, no parent and an empty name. Directories are told apart by address. */
 struct place {
@@ -26,12 +26,12 @@ const char *place_path(const struct place *place, struct buffer *out);
 int place_blame(const struct place *place, struct error *err);
 
 /* Start from { .top_fd = FD, .fd = -1 }. Nobody else may move directories meanwhile. */
-struct guide {
+struct dir_cursor {
 	int top_fd, fd;
 	const struct place *at; /* NULL: the top */
 };
 
 /* Returns a descriptor for the directory at `place`, good until the next move. It follows no link,
  * and takes as many steps as lie between the two places. */
-int guide_go(struct guide *guide, const struct place *place, struct error *err);
-void guide_close(struct guide *guide);
+int dir_cursor_move(struct dir_cursor *cursor, const struct place *place, struct error *err);
+void dir_cursor_close(struct dir_cursor *cursor);

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-int reader_open(struct object_store *vault, const struct digest *snapshot, struct reader *out,
+int reader_open(struct object_store *objects, const struct digest *snapshot, struct reader *out,
                 struct error *err)
 {
-	out->vault = vault;
-	return manifest_load(vault, snapshot, &out->manifest, err);
+	out->objects = objects;
+	return manifest_load(objects, snapshot, &out->manifest, err);
 }
 
 void reader_close(struct reader *reader)
@@ -77,7 +77,7 @@ static int turn_page(struct reader *reader, struct error *err)
 		return reader->chunks_taken == digests_in(&reader->manifest.chunks).count
 		               ? 0
 		               : format_damaged(err, "the manifest has chunks of no file");
-	if (object_store_get(reader->vault, &pages.items[reader->pages_read++], &reader->page,
+	if (object_store_get(reader->objects, &pages.items[reader->pages_read++], &reader->page,
 	                     err) < 0)
 		return -1;
 	reader->cursor = (struct cursor){ .at = reader->page.data, .left = reader->page.size };
@@ -113,7 +113,7 @@ int reader_data(struct reader *reader, reader_sink *sink, void *context, struct 
 
 	for (size_t next = 0; runs.left || next < reader->chunks.count;) {
 		if (!runs.left) {
-			if (object_store_get(reader->vault, &reader->chunks.items[next++],
+			if (object_store_get(reader->objects, &reader->chunks.items[next++],
 			                     &reader->chunk, err) < 0)
 				return -1;
 			runs = (struct cursor){ .at = reader->chunk.data,
@@ -137,10 +137,10 @@ static int discard(void *context, uint64_t offset, const char *data, size_t size
 	return 0;
 }
 
-int reader_verify(struct object_store *vault, const struct digest *snapshot, struct error *err)
+int reader_verify(struct object_store *objects, const struct digest *snapshot, struct error *err)
 {
 	AUTO_READER struct reader reader = { 0 };
-	int more = reader_open(vault, snapshot, &reader, err) < 0 ? -1 : 1;
+	int more = reader_open(objects, snapshot, &reader, err) < 0 ? -1 : 1;
 
 	while (more > 0 && (more = reader_next(&reader, err)) > 0)
 		if (reader.entry.kind == ENTRY_FILE && reader_data(&reader, discard, NULL, err) < 0)

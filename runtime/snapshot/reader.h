@@ -18,7 +18,7 @@ struct reader {
 	struct digests chunks;
 	const struct digest *ended_page; /* if it was the last of a page */
 
-	struct object_store *vault;
+	struct object_store *objects;
 	struct manifest manifest;
 	struct arena arena;
 	struct buffer page, chunk;
@@ -34,7 +34,7 @@ struct reader {
 typedef int reader_sink(void *context, uint64_t offset, const char *data, size_t size,
                         struct error *err);
 
-int reader_open(struct object_store *vault, const struct digest *snapshot, struct reader *out,
+int reader_open(struct object_store *objects, const struct digest *snapshot, struct reader *out,
                 struct error *err);
 void reader_close(struct reader *reader);
 
@@ -45,4 +45,4 @@ int reader_next(struct reader *reader, struct error *err);
 int reader_data(struct reader *reader, reader_sink *sink, void *context, struct error *err);
 
 /* Reads all of a snapshot, to see that it is whole. */
-int reader_verify(struct object_store *vault, const struct digest *snapshot, struct error *err);
+int reader_verify(struct object_store *objects, const struct digest *snapshot, struct error *err);

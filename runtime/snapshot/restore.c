@@ -9,9 +9,9 @@
 
 struct restore {
 	struct reader reader;
-	struct guide guide, link_guide;
+	struct dir_cursor cursor, link_cursor;
 	struct tree_writer writer;
-	struct memos *memos;
+	struct stat_cache *cache;
 	struct stamp page_stamp;
 
 	/* Their modes and times are set last, since adding to a directory moves its mtime. */
@@ -50,7 +50,7 @@ static int put_entry(struct restore *restore, int dir_fd, const char *name, stru
 			(struct dated){ restore->reader.kept, entry->mode, entry->mtime };
 	if (entry->kind == ENTRY_HARD_LINK) {
 		node.hard_link = linked->name;
-		node.hard_link_dir_fd = guide_go(&restore->link_guide, linked->parent, err);
+		node.hard_link_dir_fd = dir_cursor_move(&restore->link_cursor, linked->parent, err);
 		if (node.hard_link_dir_fd < 0)
 			return -1;
 	}
@@ -68,12 +68,12 @@ static int remember(struct restore *restore, int dir_fd, const char *name, struc
 	if (reader->entry.size > ENTRY_INLINE_MAX_BYTES && !reader->entry.data_size) {
 		AUTO_STAMP struct stamp stamp = { 0 };
 		stamp_add_file(&stamp, dir_fd, name, &stat);
-		memos_note(restore->memos, &stamp, reader->chunks);
+		stat_cache_add(restore->cache, &stamp, reader->chunks);
 	}
 	stamp_add_entry(&restore->page_stamp, &reader->entry, &stat);
 	if (reader->ended_page)
-		memos_note(restore->memos, &restore->page_stamp,
-		           (struct digests){ reader->ended_page, 1 });
+		stat_cache_add(restore->cache, &restore->page_stamp,
+		               (struct digests){ reader->ended_page, 1 });
 	return 0;
 }
 
@@ -82,7 +82,8 @@ static int restore_entry(struct restore *restore, struct error *err)
 	const struct entry *entry = &restore->reader.entry;
 	const struct place *parent = entry->place.parent;
 	const char *name = parent ? entry->place.name : ".";
-	int dir_fd = parent ? guide_go(&restore->guide, parent, err) : restore->guide.top_fd;
+	int dir_fd =
+		parent ? dir_cursor_move(&restore->cursor, parent, err) : restore->cursor.top_fd;
 
 	if (dir_fd < 0)
 		return -1;
@@ -99,7 +100,7 @@ static int finish_directories(struct restore *restore, struct error *err)
 	for (size_t i = 0; i < restore->directories.count; i++) {
 		const struct dated *directory = &restore->directories.items[i];
 		const struct tree_node node = { directory->mode, .mtime = &directory->mtime };
-		int fd = guide_go(&restore->guide, directory->place, err);
+		int fd = dir_cursor_move(&restore->cursor, directory->place, err);
 
 		if (fd >= 0 && tree_writer_finish_directory(&restore->writer, fd, &node) < 0)
 			fd = error_errno(err, "set its mode and time");
@@ -113,20 +114,20 @@ static void restore_free(struct restore *restore)
 {
 	reader_close(&restore->reader);
 	tree_writer_close(&restore->writer);
-	guide_close(&restore->guide);
-	guide_close(&restore->link_guide);
+	dir_cursor_close(&restore->cursor);
+	dir_cursor_close(&restore->link_cursor);
 	stamp_free(&restore->page_stamp);
 	arena_free(&restore->arena);
 }
 
-int restore_workspace(int workspace_fd, struct object_store *vault, const struct digest *snapshot,
-                      struct memos *memos, struct error *err)
+int restore_workspace(int workspace_fd, struct object_store *objects, const struct digest *snapshot,
+                      struct stat_cache *cache, struct error *err)
 {
 	__attribute__((cleanup(restore_free))) struct restore restore = {
-		.guide = { .top_fd = workspace_fd, .fd = -1 },
-		.link_guide = { .top_fd = workspace_fd, .fd = -1 },
+		.cursor = { .top_fd = workspace_fd, .fd = -1 },
+		.link_cursor = { .top_fd = workspace_fd, .fd = -1 },
 		.writer = { .top_fd = workspace_fd, .policy.replace = REPLACE_NOTHING },
-		.memos = memos,
+		.cache = cache,
 	};
 	struct stat top;
 	int more;
@@ -134,13 +135,13 @@ int restore_workspace(int workspace_fd, struct object_store *vault, const struct
 	if (fstat(workspace_fd, &top) < 0)
 		return error_errno(err, "stat the workspace");
 	restore.writer.policy.owner = top.st_uid != geteuid() ? &top : NULL;
-	if (reader_open(vault, snapshot, &restore.reader, err) < 0)
+	if (reader_open(objects, snapshot, &restore.reader, err) < 0)
 		return -1;
 	while ((more = reader_next(&restore.reader, err)) > 0)
 		if (restore_entry(&restore, err) < 0)
 			return place_blame(&restore.reader.entry.place, err);
 	if (more < 0 || finish_directories(&restore, err) < 0)
 		return -1;
-	memos_seal(memos, workspace_fd);
+	stat_cache_seal(cache, workspace_fd);
 	return 0;
 }

@@ -9,7 +9,7 @@
 
 enum { WATCHED_MIN_BYTES = 8 << 20 };
 
-struct stat_cache {
+struct cache_entry {
 	size_t count;
 	struct digest objects[];
 };
@@ -40,7 +40,8 @@ static void add_state(struct stamp *stamp, const struct stat *stat, int watch)
 
 void stamp_check_writers(struct stamp *stamp, int fd)
 {
-	/* The kernel grants a read lease on just that condition. It ends when `fd` is closed. */
+	/* A read lease is granted only if nobody has the file open for writing. It ends when `fd`
+	 * is closed. */
 	stamp->unsteady |= fcntl(fd, F_SETLEASE, F_RDLCK) < 0;
 }
 
@@ -83,46 +84,47 @@ void stamp_free(struct stamp *stamp)
 	buffer_free(&stamp->bytes);
 }
 
-bool memos_recall(const struct memos *memos, const struct stamp *stamp,
-                  const struct digest_map *present, struct digests *out)
+bool stat_cache_find(const struct stat_cache *cache, const struct stamp *stamp,
+                     const struct digest_map *present, struct digests *out)
 {
 	struct digest key = digest_of(stamp->bytes.data, stamp->bytes.size);
-	const struct stat_cache *memo = digest_map_find(&memos->map, &key);
+	const struct cache_entry *cached = digest_map_find(&cache->map, &key);
 
-	if (!memo || stamp->unsteady || !is_before(&stamp->newest, &memos->sealed))
+	if (!cached || stamp->unsteady || !is_before(&stamp->newest, &cache->sealed))
 		return false;
-	for (size_t i = 0; i < memo->count; i++)
-		if (!digest_map_find(present, &memo->objects[i]))
+	for (size_t i = 0; i < cached->count; i++)
+		if (!digest_map_find(present, &cached->objects[i]))
 			return false;
-	*out = (struct digests){ memo->objects, memo->count };
+	*out = (struct digests){ cached->objects, cached->count };
 	return true;
 }
 
-void memos_note(struct memos *memos, struct stamp *stamp, struct digests objects)
+void stat_cache_add(struct stat_cache *cache, struct stamp *stamp, struct digests objects)
 {
 	struct digest key = digest_of(stamp->bytes.data, stamp->bytes.size);
 	size_t size = objects.count * sizeof(struct digest);
 
-	if (!stamp->unsteady && !digest_map_find(&memos->map, &key)) {
-		struct stat_cache *memo = digest_map_add(&memos->map, &key, sizeof(*memo) + size);
-		memo->count = objects.count;
+	if (!stamp->unsteady && !digest_map_find(&cache->map, &key)) {
+		struct cache_entry *cached =
+			digest_map_add(&cache->map, &key, sizeof(*cached) + size);
+		cached->count = objects.count;
 		if (size)
-			memcpy(memo->objects, objects.items, size);
+			memcpy(cached->objects, objects.items, size);
 	}
 	*stamp = (struct stamp){ .bytes = stamp->bytes };
 	stamp->bytes.size = 0;
 }
 
-void memos_seal(struct memos *memos, int workspace_fd)
+void stat_cache_seal(struct stat_cache *cache, int workspace_fd)
 {
 	struct statvfs mount;
 
 	if (fstatvfs(workspace_fd, &mount) == 0 && !(mount.f_flag & (ST_NOATIME | ST_RELATIME)))
-		clock_gettime(CLOCK_REALTIME_COARSE, &memos->sealed);
+		clock_gettime(CLOCK_REALTIME_COARSE, &cache->sealed);
 }
 
-void memos_free(struct memos *memos)
+void stat_cache_free(struct stat_cache *cache)
 {
-	digest_map_free(&memos->map);
-	memos->sealed = (struct timespec){ 0 };
+	digest_map_free(&cache->map);
+	cache->sealed = (struct timespec){ 0 };
 }

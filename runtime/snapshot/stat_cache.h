@@ -5,11 +5,11 @@
  * Three things make that true.
  *  - A program can set mtime but not ctime, so ctime is part of it.
  *  - A write through a mapping on tmpfs moves neither, but mmap(2) moves atime if the mount is
- *    strictatime, so that is part of it too. A file that is open for writing gets no memo at all.
- *    Reading moves atime as well, so a file too large to hash again for that is watched instead.
- *    O_NOATIME defeats that, so the memos of a sandbox in which it may have been used are dropped.
+ *    strictatime, so that is part of it too. A file that is open for writing is never cached.
+ *    Reading moves atime too, so a large file has an inotify watch instead of being rehashed.
+ *    O_NOATIME defeats that, so the cache is dropped if the sandbox may have used it.
  *  - A file can change twice within one tick of the clock, so a stamp counts only if its times are
- *    older than the tick in which the program was let go on. */
+ *    older than the tick in which the program was resumed. */
 #pragma once
 
 #include <sys/stat.h>
@@ -18,7 +18,7 @@
 #include "snapshot/entry.h"
 
 #define AUTO_STAMP __attribute__((cleanup(stamp_free)))
-#define AUTO_MEMOS __attribute__((cleanup(memos_free)))
+#define AUTO_STAT_CACHE __attribute__((cleanup(stat_cache_free)))
 
 /* Both start zeroed. */
 struct stamp {
@@ -27,7 +27,7 @@ struct stamp {
 	bool unsteady; /* a file of it can change without a trace */
 };
 
-struct memos {
+struct stat_cache {
 	struct digest_map map;
 	struct timespec sealed;
 };
@@ -43,12 +43,12 @@ void stamp_add_entry(struct stamp *stamp, const struct entry *entry, const struc
 void stamp_free(struct stamp *stamp);
 
 /* Finds the objects of a stamp, provided that all of them are `present`. */
-bool memos_recall(const struct memos *memos, const struct stamp *stamp,
-                  const struct digest_map *present, struct digests *out);
+bool stat_cache_find(const struct stat_cache *cache, const struct stamp *stamp,
+                     const struct digest_map *present, struct digests *out);
 
 /* Leaves the stamp empty. */
-void memos_note(struct memos *memos, struct stamp *stamp, struct digests objects);
+void stat_cache_add(struct stat_cache *cache, struct stamp *stamp, struct digests objects);
 
-/* Call it before the program runs again. Until then nothing is recalled. */
-void memos_seal(struct memos *memos, int workspace_fd);
-void memos_free(struct memos *memos);
+/* Call it before the program runs again. Until then nothing is found. */
+void stat_cache_seal(struct stat_cache *cache, int workspace_fd);
+void stat_cache_free(struct stat_cache *cache);

@@ -130,7 +130,8 @@ static void export_free(struct export *export)
 	free(export->zeros);
 }
 
-int tar_export(struct object_store *vault, const struct digest *snapshot, int fd, struct error *err)
+int tar_export(struct object_store *objects, const struct digest *snapshot, int fd,
+               struct error *err)
 {
 	__attribute__((cleanup(export_free))) struct export export = {
 		.archive = archive_write_new(),
@@ -141,7 +142,7 @@ int tar_export(struct object_store *vault, const struct digest *snapshot, int fd
 
 	if (!export.archive || !export.header || !export.zeros)
 		abort();
-	if (reader_open(vault, snapshot, &export.reader, err) < 0)
+	if (reader_open(objects, snapshot, &export.reader, err) < 0)
 		return -1;
 	if (archive_write_set_format_pax(export.archive) != ARCHIVE_OK ||
 	    archive_write_open_fd(export.archive, fd) != ARCHIVE_OK)

@@ -33,22 +33,23 @@ struct piece {
 	uint64_t offset, size;
 };
 
-static struct tree_builder_file *new_file(struct tree_builder *draft, const struct entry *entry)
+static struct tree_builder_file *new_file(struct tree_builder *builder, const struct entry *entry)
 {
-	struct tree_builder_file *file = arena_alloc(&draft->arena, sizeof(*file));
+	struct tree_builder_file *file = arena_alloc(&builder->arena, sizeof(*file));
 
 	file->entry = *entry;
-	file->entry.data =
-		entry->data_size ? arena_copy(&draft->arena, entry->data, entry->data_size) : NULL;
-	file->spool_start = file->spool_end = draft->spool_size;
+	file->entry.data = entry->data_size
+	                           ? arena_copy(&builder->arena, entry->data, entry->data_size)
+	                           : NULL;
+	file->spool_start = file->spool_end = builder->spool_size;
 	return file;
 }
 
-static struct tree_builder_file *implied_directory(struct tree_builder *draft)
+static struct tree_builder_file *implied_directory(struct tree_builder *builder)
 {
-	return new_file(draft, &(struct entry){ .kind = ENTRY_DIRECTORY,
-	                                        .mode = 0755,
-	                                        .mtime.tv_sec = time(NULL) });
+	return new_file(builder, &(struct entry){ .kind = ENTRY_DIRECTORY,
+	                                          .mode = 0755,
+	                                          .mtime.tv_sec = time(NULL) });
 }
 
 int tree_builder_open(const char *spool_dir, uint64_t max_bytes, struct tree_builder *out,
@@ -68,28 +69,28 @@ int tree_builder_open(const char *spool_dir, uint64_t max_bytes, struct tree_bui
 	return 0;
 }
 
-void tree_builder_close(struct tree_builder *draft)
+void tree_builder_close(struct tree_builder *builder)
 {
-	if (draft->spool)
-		fclose(draft->spool);
-	digest_map_free(&draft->nodes);
-	arena_free(&draft->arena);
+	if (builder->spool)
+		fclose(builder->spool);
+	digest_map_free(&builder->nodes);
+	arena_free(&builder->arena);
 }
 
-static int check_size(const struct tree_builder *draft, struct error *err)
+static int check_size(const struct tree_builder *builder, struct error *err)
 {
-	if (draft->bytes <= draft->max_bytes &&
-	    draft->node_count <= MIN(draft->max_bytes / DISK_BLOCK_BYTES, SNAPSHOT_MAX_ENTRIES))
+	if (builder->bytes <= builder->max_bytes &&
+	    builder->node_count <= MIN(builder->max_bytes / DISK_BLOCK_BYTES, SNAPSHOT_MAX_ENTRIES))
 		return 0;
 	return error_set(
 		err, ERROR_REFUSED,
 		"the archive holds more data or more files than fit a --disk of %s, the most "
 		"that a call may have; raise [ceilings] disk",
-		units_format(UNIT_BYTES, draft->max_bytes).text);
+		units_format(UNIT_BYTES, builder->max_bytes).text);
 }
 
 /* A node that is new has no file yet. */
-static struct tree_builder_node *child_of(struct tree_builder *draft,
+static struct tree_builder_node *child_of(struct tree_builder *builder,
                                           struct tree_builder_node *parent, const char *name,
                                           size_t size, bool create)
 {
@@ -98,22 +99,22 @@ static struct tree_builder_node *child_of(struct tree_builder *draft,
 	memcpy(mempcpy(identity, &parent, sizeof(parent)), name, size);
 
 	struct digest key = digest_of(identity, sizeof(parent) + size);
-	struct tree_builder_node *node = digest_map_find(&draft->nodes, &key);
+	struct tree_builder_node *node = digest_map_find(&builder->nodes, &key);
 	if (node || !create)
 		return node;
-	node = digest_map_add(&draft->nodes, &key, sizeof(*node));
+	node = digest_map_add(&builder->nodes, &key, sizeof(*node));
 	node->parent = parent;
 	node->place = (struct place){ &parent->place, parent->place.depth + 1,
-		                      arena_copy(&draft->arena, name, size) };
-	*LIST_ADD(&draft->arena, &parent->children) = node;
-	draft->node_count++;
+		                      arena_copy(&builder->arena, name, size) };
+	*LIST_ADD(&builder->arena, &parent->children) = node;
+	builder->node_count++;
 	return node;
 }
 
-static int find_node(struct tree_builder *draft, const char *path, bool create,
+static int find_node(struct tree_builder *builder, const char *path, bool create,
                      struct tree_builder_node **out, struct error *err)
 {
-	struct tree_builder_node *node = draft->top;
+	struct tree_builder_node *node = builder->top;
 
 	if (*path == '/')
 		return error_set(err, ERROR_INVALID,
@@ -128,59 +129,59 @@ static int find_node(struct tree_builder *draft, const char *path, bool create,
 			return error_set(err, ERROR_INVALID, "a name has at most %d bytes",
 			                 NAME_MAX);
 		if (!node->file)
-			node->file = implied_directory(draft);
+			node->file = implied_directory(builder);
 		if (node->file->entry.kind != ENTRY_DIRECTORY)
 			return error_set(err, ERROR_INVALID,
 			                 "the path leads through a link or a file");
-		node = child_of(draft, node, path, size, create);
-		if (check_size(draft, err) < 0)
+		node = child_of(builder, node, path, size, create);
+		if (check_size(builder, err) < 0)
 			return -1;
 	}
 	*out = node;
 	return 0;
 }
 
-static int name_file(struct tree_builder *draft, const char *path, struct tree_builder_file *file,
+static int name_file(struct tree_builder *builder, const char *path, struct tree_builder_file *file,
                      struct error *err)
 {
 	struct tree_builder_node *node = NULL;
 
-	if (find_node(draft, path, true, &node, err) < 0)
+	if (find_node(builder, path, true, &node, err) < 0)
 		return -1;
 	if (file->entry.kind != ENTRY_DIRECTORY && (node->children.count || !node->parent))
 		return error_set(err, ERROR_INVALID, "a directory of that name came before it");
 	if (node->file) {
 		node->file->name_count--;
-		draft->node_count++; /* since the file that is replaced keeps its memory */
+		builder->node_count++; /* since the file that is replaced keeps its memory */
 	}
 	node->file = file;
 	file->name_count++;
-	return check_size(draft, err);
+	return check_size(builder, err);
 }
 
-int tree_builder_add(struct tree_builder *draft, const char *path, const struct entry *entry,
+int tree_builder_add(struct tree_builder *builder, const char *path, const struct entry *entry,
                      struct error *err)
 {
-	draft->last = new_file(draft, entry);
-	return name_file(draft, path, draft->last, err);
+	builder->last = new_file(builder, entry);
+	return name_file(builder, path, builder->last, err);
 }
 
-int tree_builder_add_hard_link(struct tree_builder *draft, const char *path, const char *target,
+int tree_builder_add_hard_link(struct tree_builder *builder, const char *path, const char *target,
                                struct error *err)
 {
 	struct tree_builder_node *node = NULL;
 
-	if (find_node(draft, target, false, &node, err) < 0)
+	if (find_node(builder, target, false, &node, err) < 0)
 		return error_wrap(err, "its target");
 	if (!node || node->file->entry.kind == ENTRY_DIRECTORY)
 		return error_set(err, ERROR_INVALID, "it is a hard link to no earlier file");
-	return name_file(draft, path, node->file, err);
+	return name_file(builder, path, node->file, err);
 }
 
-int tree_builder_add_data(struct tree_builder *draft, uint64_t offset, const void *data,
+int tree_builder_add_data(struct tree_builder *builder, uint64_t offset, const void *data,
                           size_t size, struct error *err)
 {
-	struct tree_builder_file *file = draft->last;
+	struct tree_builder_file *file = builder->last;
 	const struct piece piece = { offset, size };
 
 	if (size == 0)
@@ -195,13 +196,13 @@ int tree_builder_add_data(struct tree_builder *draft, uint64_t offset, const voi
 	uint64_t bytes = (howmany(offset + size, DISK_BLOCK_BYTES) - first) * DISK_BLOCK_BYTES;
 	file->data_end = offset + size;
 	file->bytes += bytes;
-	draft->bytes += bytes;
-	if (check_size(draft, err) < 0)
+	builder->bytes += bytes;
+	if (check_size(builder, err) < 0)
 		return -1;
-	if (fwrite(&piece, sizeof(piece), 1, draft->spool) != 1 ||
-	    fwrite(data, size, 1, draft->spool) != 1)
+	if (fwrite(&piece, sizeof(piece), 1, builder->spool) != 1 ||
+	    fwrite(data, size, 1, builder->spool) != 1)
 		return error_errno(err, "put its data aside");
-	file->spool_end = draft->spool_size += sizeof(piece) + size;
+	file->spool_end = builder->spool_size += sizeof(piece) + size;
 	return 0;
 }
 
@@ -228,7 +229,7 @@ static int copy_data(FILE *spool, const struct tree_builder_file *file, struct w
 	return 0;
 }
 
-static int write_node(struct tree_builder *draft, const struct tree_builder_node *node,
+static int write_node(struct tree_builder *builder, const struct tree_builder_node *node,
                       struct writer *writer, uint32_t *linked_count, struct error *err)
 {
 	struct tree_builder_file *file = node->file;
@@ -243,8 +244,8 @@ static int write_node(struct tree_builder *draft, const struct tree_builder_node
 	entry.linked = file->name_count > 1;
 	if (entry.linked)
 		file->link_number = (*linked_count)++;
-	draft->bytes += file->bytes;
-	if (entry.kind == ENTRY_FILE && (copy_data(draft->spool, file, writer, err) < 0 ||
+	builder->bytes += file->bytes;
+	if (entry.kind == ENTRY_FILE && (copy_data(builder->spool, file, writer, err) < 0 ||
 	                                 writer_end_file(writer, &entry, err) < 0))
 		return -1;
 	return writer_add(writer, &entry, err);
@@ -265,16 +266,16 @@ static struct tree_builder_node *next_node(struct tree_builder_node *node)
 	return node ? node->children.items[node->children_written++] : NULL;
 }
 
-int tree_builder_write(struct tree_builder *draft, struct object_store *vault, struct revision *out,
-                       struct error *err)
+int tree_builder_write(struct tree_builder *builder, struct object_store *objects,
+                       struct revision *out, struct error *err)
 {
-	AUTO_WRITER struct writer writer = { .vault = vault };
+	AUTO_WRITER struct writer writer = { .objects = objects };
 	uint32_t linked_count = 0;
 
-	draft->bytes = 0; /* counted again, without the files that were replaced */
-	for (struct tree_builder_node *node = draft->top; node; node = next_node(node))
-		if (write_node(draft, node, &writer, &linked_count, err) < 0)
+	builder->bytes = 0; /* counted again, without the files that were replaced */
+	for (struct tree_builder_node *node = builder->top; node; node = next_node(node))
+		if (write_node(builder, node, &writer, &linked_count, err) < 0)
 			return -1;
-	out->bytes = draft->bytes;
+	out->bytes = builder->bytes;
 	return writer_finish(&writer, out, err);
 }

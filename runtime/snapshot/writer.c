@@ -25,7 +25,7 @@ static int store_object(struct writer *writer, struct buffer *bytes, struct buff
 {
 	struct digest name;
 
-	if (object_store_put(writer->vault, bytes, &name, err) < 0)
+	if (object_store_put(writer->objects, bytes, &name, err) < 0)
 		return -1;
 	buffer_add(names, &name, sizeof(name));
 	bytes->size = 0;
@@ -120,7 +120,7 @@ int writer_finish(struct writer *writer, struct revision *out, struct error *err
 	if (writer->page.size && writer_end_page(writer, err) < 0)
 		return -1;
 	out->files = writer->entries - 1;
-	return manifest_save(writer->vault, &writer->manifest, &out->snapshot, err);
+	return manifest_save(writer->objects, &writer->manifest, &out->snapshot, err);
 }
 
 void writer_free(struct writer *writer)

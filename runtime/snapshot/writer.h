@@ -7,9 +7,9 @@
 
 #define AUTO_WRITER __attribute__((cleanup(writer_free)))
 
-/* Start from { .vault = VAULT }. */
+/* Start from { .objects = OBJECT_STORE }. */
 struct writer {
-	struct object_store *vault;
+	struct object_store *objects;
 	struct manifest manifest;
 	struct buffer page;
 	uint64_t weight; /* of the page so far */

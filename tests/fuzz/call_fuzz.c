@@ -6,7 +6,7 @@
 #include "fuzz.h"
 #include "mcp/rpc.h"
 
-static void check_paths(const struct parcels *files)
+static void check_paths(const struct file_entries *files)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 

@@ -1,14 +1,15 @@
-/* memory_store.h - a vault in memory, so that a fuzz target's input becomes objects at once. */
+/* memory_store.h - a object store in memory, so that a fuzz target's input becomes objects at once.
+ */
 #pragma once
 
 #include <string.h>
 
 #include "snapshot/object_store.h"
 
-struct memory_vault {
+struct memory_objects {
 	struct digest_map values;
 	struct store store;
-	struct object_store vault;
+	struct object_store objects;
 };
 
 static inline int memory_get(struct store *store, const char *folder, const char *name,
@@ -34,17 +35,18 @@ static inline int memory_put(struct store *store, const char *folder, const char
 	return 0;
 }
 
-static inline void memory_vault_open(struct memory_vault *memory)
+static inline void memory_objects_open(struct memory_objects *memory)
 {
 	static const struct store_driver driver = { .get = memory_get, .put = memory_put };
 
-	*memory = (struct memory_vault){ .store = { .driver = &driver, .state = &memory->values } };
-	object_store_open(&memory->store, &(struct sha256_hex){ "" }, 0, &memory->vault);
-	memory->vault.locked = true;
+	*memory =
+		(struct memory_objects){ .store = { .driver = &driver, .state = &memory->values } };
+	object_store_open(&memory->store, &(struct sha256_hex){ "" }, 0, &memory->objects);
+	memory->objects.locked = true;
 }
 
-static inline void memory_vault_close(struct memory_vault *memory)
+static inline void memory_objects_close(struct memory_objects *memory)
 {
-	object_store_close(&memory->vault);
+	object_store_close(&memory->objects);
 	digest_map_free(&memory->values);
 }

@@ -26,14 +26,14 @@ static void refuse_change(void *context, enum change change, const struct buffer
 }
 
 /* No path may lead out of the tree. Returns the sum of the files' sizes, up to a point. */
-static uint64_t check_entries(struct object_store *vault, const struct digest *snapshot)
+static uint64_t check_entries(struct object_store *objects, const struct digest *snapshot)
 {
 	AUTO_READER struct reader reader = { 0 };
 	AUTO_BUFFER struct buffer path = { 0 }, framed = { 0 };
 	struct error err;
 	uint64_t sizes = 0;
 
-	if (reader_open(vault, snapshot, &reader, &err) < 0)
+	if (reader_open(objects, snapshot, &reader, &err) < 0)
 		return 0;
 	while (reader_next(&reader, &err) > 0) {
 		framed.size = 0;
@@ -45,26 +45,26 @@ static uint64_t check_entries(struct object_store *vault, const struct digest *s
 	return sizes;
 }
 
-static void read_snapshot(struct object_store *vault, const struct digest *snapshot)
+static void read_snapshot(struct object_store *objects, const struct digest *snapshot)
 {
 	AUTO_READER struct reader from = { 0 }, to = { 0 };
-	uint64_t mebibytes = check_entries(vault, snapshot);
+	uint64_t mebibytes = check_entries(objects, snapshot);
 	struct error err;
 
-	if (reader_verify(vault, snapshot, &err) < 0)
+	if (reader_verify(objects, snapshot, &err) < 0)
 		return;
-	if (reader_open(vault, snapshot, &from, &err) < 0 ||
-	    reader_open(vault, snapshot, &to, &err) < 0 ||
+	if (reader_open(objects, snapshot, &from, &err) < 0 ||
+	    reader_open(objects, snapshot, &to, &err) < 0 ||
 	    diff_snapshots(&from, &to, refuse_change, NULL, &err) < 0)
 		abort();
 
 	AUTO_CLOSE int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	if (mebibytes < 1 << 20)
-		tar_export(vault, snapshot, null_fd, &err);
+		tar_export(objects, snapshot, null_fd, &err);
 }
 
 /* Objects, each after two bytes: its length, and in the top bit whether it is a chunk. */
-static void put_objects(struct object_store *vault, const struct buffer *bytes,
+static void put_objects(struct object_store *objects, const struct buffer *bytes,
                         struct digest *snapshot)
 {
 	AUTO_MANIFEST struct manifest manifest = { 0 };
@@ -77,16 +77,16 @@ static void put_objects(struct object_store *vault, const struct buffer *bytes,
 		struct digest name;
 
 		object.data = (char *)cursor_bytes(&cursor, object.size);
-		object_store_put(vault, &object, &name, &err);
+		object_store_put(objects, &object, &name, &err);
 		buffer_add(header >> 15 ? &manifest.chunks : &manifest.pages, &name, sizeof(name));
 	}
-	manifest_save(vault, &manifest, snapshot, &err);
+	manifest_save(objects, &manifest, snapshot, &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_BUFFER struct buffer bytes = { 0 };
-	struct memory_vault memory;
+	struct memory_objects memory;
 	struct digest snapshot = { 0 };
 	struct error err;
 
@@ -97,14 +97,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fuzz_head(&bytes);
 		return 0;
 	}
-	memory_vault_open(&memory);
+	memory_objects_open(&memory);
 	if (data[0] == 'M')
-		object_store_put(&memory.vault, &bytes, &snapshot, &err);
+		object_store_put(&memory.objects, &bytes, &snapshot, &err);
 	else if (data[0] == 'Z')
 		memory_put(&memory.store, "", digest_hex(&snapshot).text, &bytes, &err);
 	else
-		put_objects(&memory.vault, &bytes, &snapshot);
-	read_snapshot(&memory.vault, &snapshot);
-	memory_vault_close(&memory);
+		put_objects(&memory.objects, &bytes, &snapshot);
+	read_snapshot(&memory.objects, &snapshot);
+	memory_objects_close(&memory);
 	return 0;
 }

@@ -15,30 +15,30 @@
 #define RUN(offset, length, text) offset "\0\0\0\0\0\0\0" length "\0\0\0" text
 
 static struct error err;
-static struct memory_vault memory;
+static struct memory_objects memory;
 
-static int open_vault(void **state)
+static int open_objects(void **state)
 {
-	memory_vault_open(&memory);
+	memory_objects_open(&memory);
 	return 0;
 }
 
-static int close_vault(void **state)
+static int close_objects(void **state)
 {
-	memory_vault_close(&memory);
+	memory_objects_close(&memory);
 	return 0;
 }
 
 /* The entries end with a zeroed one. */
 static int verify(const struct entry *entries)
 {
-	AUTO_WRITER struct writer writer = { .vault = &memory.vault };
+	AUTO_WRITER struct writer writer = { .objects = &memory.objects };
 	struct revision revision;
 
 	for (; entries->kind; entries++)
 		assert_ok(writer_add(&writer, entries, &err));
 	assert_ok(writer_finish(&writer, &revision, &err));
-	return reader_verify(&memory.vault, &revision.snapshot, &err);
+	return reader_verify(&memory.objects, &revision.snapshot, &err);
 }
 
 static void a_plain_tree_is_read(void **state)
@@ -107,16 +107,16 @@ static void an_object_must_be_what_its_name_says(void **state)
 	AUTO_BUFFER struct buffer bytes = { 0 }, packed = { 0 };
 	struct digest one, two;
 
-	assert_ok(object_store_put(&memory.vault, &(struct buffer){ .data = "one", .size = 3 },
+	assert_ok(object_store_put(&memory.objects, &(struct buffer){ .data = "one", .size = 3 },
 	                           &one, &err));
-	assert_ok(object_store_put(&memory.vault, &(struct buffer){ .data = "two", .size = 3 },
+	assert_ok(object_store_put(&memory.objects, &(struct buffer){ .data = "two", .size = 3 },
 	                           &two, &err));
-	assert_ok(object_store_get(&memory.vault, &one, &bytes, &err));
+	assert_ok(object_store_get(&memory.objects, &one, &bytes, &err));
 	assert_string_equal(bytes.data, "one");
 
 	assert_ok(store_get(&memory.store, "", digest_hex(&two).text, &packed, &err));
 	assert_ok(store_put(&memory.store, "", digest_hex(&one).text, &packed, &err));
-	assert_fails(object_store_get(&memory.vault, &one, &bytes, &err), "fails its checksum");
+	assert_fails(object_store_get(&memory.objects, &one, &bytes, &err), "fails its checksum");
 }
 
 static void an_object_cannot_unpack_past_the_limit(void **state)
@@ -125,20 +125,20 @@ static void an_object_cannot_unpack_past_the_limit(void **state)
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct digest name;
 
-	assert_ok(object_store_put(&memory.vault,
+	assert_ok(object_store_put(&memory.objects,
 	                           &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES },
 	                           &name, &err));
-	assert_ok(object_store_get(&memory.vault, &name, &bytes, &err));
-	assert_ok(object_store_put(&memory.vault,
+	assert_ok(object_store_get(&memory.objects, &name, &bytes, &err));
+	assert_ok(object_store_put(&memory.objects,
 	                           &(struct buffer){ .data = zeros, .size = OBJECT_MAX_BYTES + 1 },
 	                           &name, &err));
-	assert_fails(object_store_get(&memory.vault, &name, &bytes, &err), "does not decompress");
+	assert_fails(object_store_get(&memory.objects, &name, &bytes, &err), "does not decompress");
 }
 
 static void write_files(int skipped, struct buffer *pages)
 {
 	static const char content[1000];
-	AUTO_WRITER struct writer writer = { .vault = &memory.vault };
+	AUTO_WRITER struct writer writer = { .objects = &memory.objects };
 	char name[16];
 
 	assert_ok(writer_add(&writer, &(struct entry)TOP, &err));
@@ -195,10 +195,10 @@ static void a_newer_format_is_refused_by_name(void **state)
 	assert_fails(head_parse(&(struct buffer){ .data = head, .size = strlen(head) },
 	                        &(struct head){ 0 }, &err),
 	             "tuckbox-session 2 is a newer format");
-	assert_ok(object_store_put(&memory.vault,
+	assert_ok(object_store_put(&memory.objects,
 	                           &(struct buffer){ .data = manifest, .size = strlen(manifest) },
 	                           &name, &err));
-	assert_fails(reader_verify(&memory.vault, &name, &err),
+	assert_fails(reader_verify(&memory.objects, &name, &err),
 	             "tuckbox-snapshot 12 is a newer format");
 	assert_int_equal(err.kind, ERROR_UNSUPPORTED);
 }
@@ -215,5 +215,5 @@ int main(void)
 		cmocka_unit_test(a_newer_format_is_refused_by_name),
 	};
 
-	return cmocka_run_group_tests(tests, open_vault, close_vault);
+	return cmocka_run_group_tests(tests, open_objects, close_objects);
 }

@@ -10,7 +10,7 @@ static const struct stat file = {
 /* Notes `file`, lets the program go on at `sealed_s`, and then finds the file as `later`. */
 static bool is_recalled(struct stat later, time_t sealed_s, bool unsteady, bool stored)
 {
-	AUTO_MEMOS struct memos memos = { .sealed.tv_sec = sealed_s };
+	AUTO_STAT_CACHE struct stat_cache cache = { .sealed.tv_sec = sealed_s };
 	AUTO_STAMP struct stamp stamp = { .unsteady = unsteady };
 	AUTO_DIGEST_MAP struct digest_map present = { 0 };
 	struct digests found;
@@ -18,9 +18,10 @@ static bool is_recalled(struct stat later, time_t sealed_s, bool unsteady, bool 
 	if (stored)
 		digest_map_add(&present, &chunk, 0);
 	stamp_add_file(&stamp, -1, "", &file);
-	memos_note(&memos, &stamp, (struct digests){ &chunk, 1 });
+	stat_cache_add(&cache, &stamp, (struct digests){ &chunk, 1 });
 	stamp_add_file(&stamp, -1, "", &later);
-	return memos_recall(&memos, &stamp, &present, &found) && digest_equal(found.items, &chunk);
+	return stat_cache_find(&cache, &stamp, &present, &found) &&
+	       digest_equal(found.items, &chunk);
 }
 
 static void a_file_that_has_settled_is_recalled(void **state)

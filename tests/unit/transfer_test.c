@@ -11,12 +11,12 @@ static int put(const char *paths, struct error *err)
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int dir_fd = open(".", O_PATH);
 	struct strings names = { 0 };
-	struct parcels files = { 0 };
+	struct file_entries files = { 0 };
 
 	strings_split(&arena, &names, paths, " ");
 	for (size_t i = 0; i < names.count; i++)
 		*LIST_ADD(&arena, &files) =
-			(struct parcel){ names.items[i], .size = 1, .data = "x" };
+			(struct file_entry){ names.items[i], .size = 1, .data = "x" };
 	return transfer_put(dir_fd, &files, NULL, err);
 }
 

@@ -11,9 +11,9 @@
 #include "snapshot/format.h"
 #include "snapshot/store/store.h"
 
-#define DRAFT_SUFFIX ".new"
+#define TEMPORARY_SUFFIX ".new"
 
-enum { MAX_DRAFTS = 64 };
+enum { MAX_STAGED = 64 };
 
 struct directory {
 	int fd, locks_fd;
@@ -21,8 +21,8 @@ struct directory {
 	struct tree_builder {
 		int fd;
 		const char *path, *final_path;
-	} drafts[MAX_DRAFTS];
-	size_t draft_count;
+	} staged[MAX_STAGED];
+	size_t staged_count;
 	struct strings touched; /* folders whose entries have changed */
 };
 
@@ -49,9 +49,9 @@ static void close_directory(struct store *store)
 {
 	struct directory *dir = store->state;
 
-	for (size_t i = 0; i < dir->draft_count; i++) {
-		unlinkat(dir->fd, dir->drafts[i].path, 0);
-		close(dir->drafts[i].fd);
+	for (size_t i = 0; i < dir->staged_count; i++) {
+		unlinkat(dir->fd, dir->staged[i].path, 0);
+		close(dir->staged[i].fd);
 	}
 	arena_free(&dir->arena);
 	close_slot(&dir->locks_fd);
@@ -71,16 +71,16 @@ static int get_value(struct store *store, const char *folder, const char *name, 
 	return file_read_fd(fd, STORE_MAX_BYTES, out, err) < 0 ? error_wrap(err, "%s", path) : 1;
 }
 
-static int settle_drafts(struct directory *dir, struct error *err)
+static int commit_staged(struct directory *dir, struct error *err)
 {
-	for (size_t i = 0; i < dir->draft_count; i++)
-		if (fdatasync(dir->drafts[i].fd) < 0)
-			return error_errno(err, "write %s", dir->drafts[i].final_path);
-	for (; dir->draft_count; dir->draft_count--) {
-		const struct tree_builder *draft = &dir->drafts[dir->draft_count - 1];
-		if (renameat(dir->fd, draft->path, dir->fd, draft->final_path) < 0)
-			return error_errno(err, "write %s", draft->final_path);
-		close(draft->fd);
+	for (size_t i = 0; i < dir->staged_count; i++)
+		if (fdatasync(dir->staged[i].fd) < 0)
+			return error_errno(err, "write %s", dir->staged[i].final_path);
+	for (; dir->staged_count; dir->staged_count--) {
+		const struct tree_builder *temporary = &dir->staged[dir->staged_count - 1];
+		if (renameat(dir->fd, temporary->path, dir->fd, temporary->final_path) < 0)
+			return error_errno(err, "write %s", temporary->final_path);
+		close(temporary->fd);
 	}
 	return 0;
 }
@@ -89,7 +89,7 @@ static int sync_directory(struct store *store, struct error *err)
 {
 	struct directory *dir = store->state;
 
-	if (settle_drafts(dir, err) < 0)
+	if (commit_staged(dir, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dir->touched.count; i++) {
 		const char *folder = dir->touched.items[i];
@@ -102,8 +102,8 @@ static int sync_directory(struct store *store, struct error *err)
 	return 0;
 }
 
-static int create_draft(struct directory *dir, const char *folder, const char *path,
-                        struct error *err)
+static int create_temporary(struct directory *dir, const char *folder, const char *path,
+                            struct error *err)
 {
 	const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC;
 	int fd = openat(dir->fd, path, flags, 0600);
@@ -122,24 +122,24 @@ static int put_value(struct store *store, const char *folder, const char *name,
                      const struct buffer *value, struct error *err)
 {
 	struct directory *dir = store->state;
-	struct tree_builder draft = { .final_path =
-		                              arena_format(&dir->arena, "%s/%s", folder, name) };
-	bool must_settle = dir->draft_count == MAX_DRAFTS;
+	struct tree_builder temporary = { .final_path = arena_format(&dir->arena, "%s/%s", folder,
+		                                                     name) };
+	bool must_settle = dir->staged_count == MAX_STAGED;
 
-	for (size_t i = 0; i < dir->draft_count; i++)
-		must_settle |= strcmp(dir->drafts[i].final_path, draft.final_path) == 0;
-	if (must_settle && settle_drafts(dir, err) < 0)
+	for (size_t i = 0; i < dir->staged_count; i++)
+		must_settle |= strcmp(dir->staged[i].final_path, temporary.final_path) == 0;
+	if (must_settle && commit_staged(dir, err) < 0)
 		return -1;
 
-	draft.path = arena_format(&dir->arena, "%s" DRAFT_SUFFIX, draft.final_path);
-	draft.fd = create_draft(dir, folder, draft.path, err);
-	if (draft.fd < 0)
+	temporary.path = arena_format(&dir->arena, "%s" TEMPORARY_SUFFIX, temporary.final_path);
+	temporary.fd = create_temporary(dir, folder, temporary.path, err);
+	if (temporary.fd < 0)
 		return -1;
-	dir->drafts[dir->draft_count++] = draft;
+	dir->staged[dir->staged_count++] = temporary;
 	touch(dir, folder);
-	if (file_write_fd(draft.fd, value->data, value->size) < 0)
-		return error_errno(err, "write %s", draft.final_path);
-	sync_file_range(draft.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	if (file_write_fd(temporary.fd, value->data, value->size) < 0)
+		return error_errno(err, "write %s", temporary.final_path);
+	sync_file_range(temporary.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	return 0;
 }
 

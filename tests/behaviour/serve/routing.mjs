@@ -143,6 +143,20 @@ test("a provider's notices arrive, in the terms of each front end", async () => 
   assert.equal(atob(body.aggregatedOutputBase64), "out");
 });
 
+test("--out keeps what changed on the host during a remote run", async () => {
+  mkdirSync("trip");
+  for (const name of ["host", "both", "program"]) writeFileSync(`trip/${name}`, "old");
+  const files = { "trip/host": "old", "trip/both": "program", "trip/program": "program" };
+  answer = (response) => {
+    for (const name of ["host", "both"]) writeFileSync(`trip/${name}`, "host");
+    response.end(`${JSON.stringify({ type: "result", exitCode: 0, files })}\n`);
+  };
+  const { notices } = await run(":", "--tenant", "mock", "--copy", "trip", "--out", ".");
+  const texts = ["host", "both", "both.tuckbox-conflict", "program"].map((name) => readFileSync(`trip/${name}`, "utf8"));
+  assert.deepEqual(texts, ["host", "host", "program", "program"]);
+  assert.deepEqual(notices.map(({ kind }) => kind), ["conflict"]);
+});
+
 test("a provider can write nothing outside --out", async () => {
   for (const files of [{ "../escaped": "x" }, { up: { type: "link", text: ".." }, "up/escaped": "x" }]) {
     answer = (response) => response.end(`${JSON.stringify({ type: "result", exitCode: 0, files })}\n`);
