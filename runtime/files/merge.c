@@ -223,10 +223,12 @@ const char *merge_enter_directory(struct merge *merge, int dir_fd, const char *p
 {
 	const char *name = basename(path);
 	struct stat host;
+	const bool exists = fstatat(dir_fd, name, &host, AT_SYMLINK_NOFOLLOW) == 0;
 
-	if (fstatat(dir_fd, name, &host, AT_SYMLINK_NOFOLLOW) < 0)
+	/* Only paths that the host has, or had, are kept: a program's can have any length. */
+	if (!exists && string_map_get(&merge->originals, path))
 		string_map_set(&merge->directories, path, name);
-	else if (!S_ISDIR(host.st_mode) && host_changed(merge, dir_fd, path, &host))
+	else if (exists && !S_ISDIR(host.st_mode) && host_changed(merge, dir_fd, path, &host))
 		string_map_set(&merge->directories, path, unused_name(dir_fd, name).text);
 	return string_map_get(&merge->directories, path) ?: name;
 }

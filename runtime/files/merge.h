@@ -19,9 +19,10 @@
 struct merge {
 	struct timespec began;
 	struct notices *notices;
-	struct string_map originals;   /* by path: fingerprints of what was copied in */
-	struct string_map unlinked;    /* the host's inodes whose ctime this merge has moved */
-	struct string_map directories; /* by path: the names of those that the host lacked */
+	struct string_map originals; /* by path: fingerprints of what was copied in */
+	struct string_map unlinked;  /* the host's inodes whose ctime this merge has moved */
+	struct string_map
+		directories; /* by path: the names of those that the host removed or replaced */
 };
 
 /* Call it before anything is copied in. */
