@@ -3,9 +3,13 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+
+#include "base/buffer.h"
+#include "sandbox/streams.h"
 
 #define ERASE_LINE "\r\033[K"
 
@@ -16,6 +20,15 @@ static int terminal_width(void)
 
 	return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 3 ? window.ws_col
 	                                                                           : 0;
+}
+
+static void show(const char *before, const char *line, int width, const char *after)
+{
+	const struct streams to_stderr = { .output_fds = { -1, STDERR_FILENO } };
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	buffer_format(&text, "%s  %.*s%s", before, width, line, after);
+	streams_write(&to_stderr, 1, text.data, text.size);
 }
 
 static void end_line(struct transcript *transcript)
@@ -31,9 +44,9 @@ static void end_line(struct transcript *transcript)
 	} else if (*line) {
 		memcpy(transcript->last_line, line, sizeof(transcript->line));
 		if (transcript->output == TOOL_SHOWN)
-			fprintf(stderr, "  %s\n", line);
+			show("", line, INT_MAX, "\n");
 		else if (terminal_width())
-			fprintf(stderr, ERASE_LINE "  %.*s", terminal_width() - 3, line);
+			show(ERASE_LINE, line, terminal_width() - 3, "");
 	}
 }
 

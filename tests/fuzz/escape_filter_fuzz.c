@@ -8,7 +8,8 @@
 /* Written apart from the filter's own lists. Each must be matched where an ESC stands. */
 static const char whole[] =
 	"^\033(\\[[ -?]*[@-~]|][^\a\033]*(\a|\033\\\\)|[ -/]*[0-Z\\\\^-~]|[ -/]+[][])";
-static const char forbidden[] = "^\033([PX^_k%Z]|]0*(5[0-9]*|1337);|\\[0*2[01][;t]|\\[[ -?]*[iy])";
+static const char forbidden[] =
+	"^\033([PX^_k%Z]|]0*(5[0-9]*|1337);|\\[0*2[01](;[0-9;]*)?t|\\[[ -?]*[iy])";
 
 static void check_sequences(const struct buffer *shown)
 {
