@@ -83,7 +83,7 @@ static int admit_net(struct arena *arena, const struct grant *grant, struct requ
 	enum network_mode asked = NET_OUTBOUND, granted;
 	bool any = request->net && strcmp(request->net, CALL_ANY_NETWORK) == 0;
 
-	/* Said outright, since a profile might otherwise supply the host's. */
+	/* Set explicitly, or a profile could give the run the host's network. */
 	request->net = any ? grant->net : request->net ?: "none";
 	if (network_parse(request->net, &asked, err) < 0 ||
 	    network_parse(grant->net, &granted, err) < 0)

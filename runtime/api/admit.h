@@ -5,16 +5,16 @@
 
 struct grant {
 	const char *section; /* of the settings, where the owner changes it */
-	const char *net;     /* the most: none, allow:LIST or outbound */
+	const char *net;     /* the widest allowed: none, allow:LIST or outbound */
 	struct strings profiles;
 	bool packages;
 	const char *tenant; /* the only one that the caller may act as, or NULL */
 };
 
-/* Whether the owner's own words make sense. */
+/* Checks the values that the owner wrote in the settings. */
 int admit_check_grant(const struct grant *grant, struct error *err);
 
-/* Refuses what the grant does not cover, and settles the call's tenant, session and network. */
+/* Refuses what the grant does not cover, and decides the call's tenant, session and network. */
 int admit_call(struct arena *arena, const struct settings *settings, const struct grant *grant,
                struct call *call, struct error *err);
 

@@ -4,7 +4,7 @@
 #include "api/document.h"
 #include "engine/call.h"
 
-/* The `net` of a call that asks for the network in general. call_admit decides what it gets. */
+/* The `net` of a call that asks for the network in general. admit_call decides what it gets. */
 #define CALL_ANY_NETWORK "allowed"
 
 /* `out` starts zeroed, and points into `object` and the arena. */

@@ -19,7 +19,7 @@ const char *member_text_of(const json_t *object, const char *key);
 /* What is read points into the document or the arena, so both must outlast it. */
 typedef int member_reader(struct arena *arena, json_t *value, void *field, struct error *err);
 
-/* Writes nothing for a field that says nothing. */
+/* Writes nothing for a field that is not set. */
 typedef void member_writer(struct buffer *out, const char *name, const void *field);
 
 /* A table of these ends with a NULL name. */

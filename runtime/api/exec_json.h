@@ -9,7 +9,7 @@
 int exec_read(struct arena *arena, json_t *object, const char *tenant, struct call *out,
               struct error *err);
 
-/* With only the fields that every server of this API knows. What they cannot say is refused. */
+/* With only the fields that every server of this API knows. A call that needs more is refused. */
 int exec_write(struct buffer *out, const struct call *call, struct error *err);
 
 /* Adds the reply's fields to an open object. */

@@ -106,8 +106,9 @@ static bool holds_socket(int pid, const char *link)
 	return false;
 }
 
-/* A holder outside must be found. Finding none inside would prove nothing, since a descriptor in
- * flight over a unix socket belongs to no process. The last caller and the newest are likeliest. */
+/* A process outside the sandboxes must have the socket open. It is not enough that none inside has,
+ * since a descriptor in flight belongs to no process. The last caller is tried first, then the
+ * newest processes. */
 static bool is_held_outside(uint32_t inode)
 {
 	static atomic_int last_caller;

@@ -133,7 +133,7 @@ static int read_call(struct arena *arena, struct provider *provider, struct call
 	return wire_finish(&wire, err);
 }
 
-static int carry(struct arena *arena, struct error *err)
+static int forward_call(struct arena *arena, struct error *err)
 {
 	struct provider provider = { 0 };
 	struct call call = { .transfer.arena = arena };
@@ -160,7 +160,7 @@ int main(void)
 	AUTO_ARENA struct arena arena = { 0 };
 	struct error err;
 
-	if (carry(&arena, &err) == 0)
+	if (forward_call(&arena, &err) == 0)
 		return 0;
 	channel_send_error(CALL_CHANNEL_FD, &err);
 	return error_exit_code(&err);

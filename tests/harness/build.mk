@@ -18,12 +18,15 @@ endif
 # cmocka hands every test a state, which most do not need.
 $(BUILD)/obj/tests/%.o $(BUILD)/tests/programs/%: PROJECT_CFLAGS += -Wno-unused-parameter -Wno-error
 
-.PHONY: test-programs unit-tests print-cppflags
+.PHONY: test-programs unit-tests print-cppflags print-objects
 test-programs: $(addprefix $(BUILD)/,$(TEST_PROGRAMS))
 unit-tests: $(addprefix $(BUILD)/,$(UNIT_TESTS) $(FUZZ_TARGETS))
 
 print-cppflags:
 	$(info $(PROJECT_CPPFLAGS) $(LIBRARY_CPPFLAGS) -std=gnu17)
+
+print-objects: $(call objects_of,$(SOURCES))
+	@echo $^
 
 # A test links the folders that it includes, those that they include, and so on.
 folders_in = $(filter $(FOLDERS),$(shell sed -n 's|^.include "\([a-z]*\)/.*|\1|p' $(1)))

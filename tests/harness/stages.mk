@@ -56,5 +56,5 @@ kernel login board armhf:
 build/ruff:
 	command -v ruff >/dev/null || $(stage) micromamba create -qy -p "$$PWD/$@" -c conda-forge --no-deps ruff
 
-lint: packages .ci/node_modules build/ruff
+lint: packages programs .ci/node_modules build/ruff
 	$(stage) bash -c 'nice -n 19 tools/lint | tee "$$TUCKBOX_TEST_LOGS/lint.tap"'
