@@ -66,6 +66,15 @@ list_commands() {
 	assert_equal "$(undocumented <words)" ""
 }
 
+@test "the source files that tuckbox(7) names exist" {
+	local file
+	grep -oE '^\.Pa [a-z/_]+\.c' "$PROJECT/man/tuckbox.7" | cut -c5- >files
+	assert_contains "$(<files)" jail/child.c
+	while read -r file; do
+		[[ -f $PROJECT/runtime/$file ]] || fail "there is no runtime/$file"
+	done <files
+}
+
 @test "the manual has every INI key" {
 	cat "$PROJECT"/runtime/*/*.c | sed -n '/struct inifile_key .*\[\] = {$/,/^};/p' |
 		sed -n 's/^\t{ "\([a-z0-9_]*\)".*/\1/p' >keys
