@@ -68,7 +68,7 @@ list_commands() {
 
 @test "the source files that tuckbox(7) names exist" {
 	local file
-	grep -oE '^\.Pa [a-z/_]+\.c' "$PROJECT/man/tuckbox.7" | cut -c5- >files
+	grep -oE '^\.Pa [a-z]+/[a-z/_]+\.c\b' "$PROJECT/man/tuckbox.7" | cut -c5- >files
 	assert_contains "$(<files)" jail/child.c
 	while read -r file; do
 		[[ -f $PROJECT/runtime/$file ]] || fail "there is no runtime/$file"
