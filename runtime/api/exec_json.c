@@ -124,7 +124,7 @@ static bool is_plain_file(const struct file_entry *file)
 }
 
 /* The name of the first thing in the call that the API has no field for, or NULL. */
-static const char *find_unsayable(const struct call *call)
+static const char *find_unsupported(const struct call *call)
 {
 	const struct request *request = &call->request;
 
@@ -186,11 +186,11 @@ static void emit_files(struct buffer *out, const struct file_entries *files)
 int exec_write(struct buffer *out, const struct call *call, struct error *err)
 {
 	const struct request *request = &call->request;
-	const char *unsayable = find_unsayable(call);
+	const char *unsupported = find_unsupported(call);
 
-	if (unsayable)
+	if (unsupported)
 		return error_set(err, ERROR_UNSUPPORTED, "its api is exec, which cannot carry %s",
-		                 unsayable);
+		                 unsupported);
 	emit_open(out, NULL, '{');
 	if (emit_thread(out, request, err) < 0)
 		return -1;

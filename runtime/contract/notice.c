@@ -79,8 +79,7 @@ static void name_limit(enum limit limit, enum notice_terms terms, char *out, siz
 	else if (terms == TERMS_DOCKER && docker_flags[limit])
 		snprintf(out, size, "%s", docker_flags[limit]);
 	else
-		snprintf(out, size, "[defaults] %s in the host's tuckbox.ini",
-		         limit_rows[limit].key);
+		snprintf(out, size, "the owner's setting [defaults] %s", limit_rows[limit].key);
 }
 
 struct notice_message notice_message(const struct notice *notice, const struct limits *limits,

@@ -162,7 +162,7 @@ static void shut_down(struct keeper *keeper, int signal_fd)
 	scratch_sweep(keeper);
 }
 
-int loop_run(struct keeper *keeper, struct error *err)
+int keeper_loop_run(struct keeper *keeper, struct error *err)
 {
 	uint64_t check_due_us = 0;
 	AUTO_CLOSE int signal_fd =

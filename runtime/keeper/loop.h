@@ -4,4 +4,4 @@
 #include "keeper/keeper.h"
 
 /* Returns when the keeper is idle or has been told to stop, and all of its children are gone. */
-int loop_run(struct keeper *keeper, struct error *err);
+int keeper_loop_run(struct keeper *keeper, struct error *err);

@@ -26,7 +26,7 @@ static int begin(struct keeper *keeper, struct error *err)
 }
 
 static int (*const steps[])(struct keeper *keeper, struct error *err) = {
-	begin, delegation_find, pool_create, guard_open, stage_enter, scratch_open, loop_run,
+	begin, delegation_find, pool_create, guard_open, stage_enter, scratch_open, keeper_loop_run,
 };
 
 int main(int argc, char **argv)

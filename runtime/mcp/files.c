@@ -30,8 +30,8 @@ static int read_arguments(struct tool_use *use, const struct member *members,
 	return transfer_path(use->arena, *out->path ? out->path : ".", &out->path, err);
 }
 
-/* Carries out the call's transfer where the session's last run was. Here that takes no command. */
-static int visit(struct tool_use *use, struct call *call, struct error *err)
+/* Moves the files at the provider that has the session. On this host that needs no command. */
+static int transfer_files(struct tool_use *use, struct call *call, struct error *err)
 {
 	const struct settings *settings = use->server->settings;
 	struct route_choice choice;
@@ -66,7 +66,7 @@ static int fetch(struct tool_use *use, const char *path, uint32_t levels, struct
 	*out = (struct file_entry){ .path = path, .type = FILE_ENTRY_DIRECTORY };
 	if (is_top && levels == 0)
 		return 0;
-	if (visit(use, call, err) < 0)
+	if (transfer_files(use, call, err) < 0)
 		return -1;
 	if (is_top)
 		return 0;
@@ -174,7 +174,7 @@ int tool_write_file(struct tool_use *use, struct error *err)
 	file->path = arguments.path;
 	if (decode(use->arena, &arguments, file, err) < 0)
 		return error_wrap(err, "content");
-	if (visit(use, &call, err) < 0)
+	if (transfer_files(use, &call, err) < 0)
 		return -1;
 
 	const char *note =

@@ -18,7 +18,7 @@ static uint64_t amount_of(const json_t *object, const char *key, double scale)
 }
 
 /* What is invalid in an answer is no fault of the request. */
-static int blame_provider(struct error *err)
+static int fail_as_bad_answer(struct error *err)
 {
 	err->kind = ERROR_SYSTEM;
 	err->errnum = EREMOTEIO;
@@ -120,7 +120,7 @@ static int pass_output(struct answer *answer, int stream, const json_t *text, co
 
 	if (json_is_string(exact) &&
 	    content_decode_base64(&arena, json_string_value(exact), &data, &size, err) < 0)
-		return blame_provider(err);
+		return fail_as_bad_answer(err);
 	if (size > answer->output_left) {
 		result_end_by(&answer->result, STATUS_OUTPUT);
 		answer->result.truncated = answer->complete = true;
@@ -136,7 +136,7 @@ static int take_event(struct answer *answer, const char *line, size_t size, stru
 	const char *type = member_text_of(event, "type");
 
 	if (!event)
-		return blame_provider(err);
+		return fail_as_bad_answer(err);
 	if (strcmp(type, "stdout") == 0 || strcmp(type, "stderr") == 0)
 		return pass_output(answer, strcmp(type, "stderr") == 0,
 		                   json_object_get(event, "text"), json_object_get(event, "base64"),
@@ -147,7 +147,7 @@ static int take_event(struct answer *answer, const char *line, size_t size, stru
 		return 0;
 	if (read_verdict(event, &answer->result, err) < 0 ||
 	    read_files(event, answer->transfer, err) < 0)
-		return blame_provider(err);
+		return fail_as_bad_answer(err);
 	answer->complete = true;
 	return 0;
 }
@@ -158,7 +158,7 @@ int answer_collect(void *context, const char *data, size_t size, struct error *e
 
 	if (answer->pending.size + size > MAX_PENDING_BYTES) {
 		error_set(err, ERROR_SYSTEM, "it is longer than %dM", MAX_PENDING_BYTES >> 20);
-		return blame_provider(err);
+		return fail_as_bad_answer(err);
 	}
 	buffer_add(&answer->pending, data, size);
 	return 0;
@@ -186,7 +186,7 @@ int answer_finish_exec(struct answer *answer, struct error *err)
 	json_auto_t *reply = document_parse(answer->pending.data, answer->pending.size, err);
 
 	if (!reply || read_verdict(reply, &answer->result, err) < 0)
-		return blame_provider(err);
+		return fail_as_bad_answer(err);
 	answer->complete = true;
 	return pass_output(answer, 0, json_object_get(reply, "aggregatedOutput"),
 	                   json_object_get(reply, "aggregatedOutputBase64"), err);

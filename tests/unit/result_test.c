@@ -98,7 +98,7 @@ static void a_notice_has_its_remedy_in_the_callers_terms(void **state)
 	                    "full; for more, raise --disk above 1M");
 	assert_contains(notice_message(&disk, &limits, TERMS_JSON).text, "raise limits.disk above");
 	assert_contains(notice_message(&disk, &limits, TERMS_DOCKER).text, "--storage-opt size");
-	assert_contains(notice_message(&disk, &limits, TERMS_MCP).text, "[defaults] disk in");
+	assert_contains(notice_message(&disk, &limits, TERMS_MCP).text, "setting [defaults] disk");
 	assert_contains(notice_message(&ended, &limits, TERMS_MCP).text, "memory_mb above 64M");
 }
 
