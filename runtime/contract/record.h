@@ -20,6 +20,7 @@ struct record {
 	bool live;    /* a session whose sandbox stays between calls */
 	bool unsaved; /* something of it exists only in memory, because a write failed */
 	bool named;   /* a container that its user has given a name */
+	bool written; /* a container whose removal would lose files */
 	uint64_t created_us, changed_us; /* CLOCK_REALTIME; when it got its present state */
 	uint64_t memory_bytes;           /* set by the keeper alone */
 	char id[65], name[513], image[200];

@@ -1,11 +1,13 @@
 /* checks.c - trying each thing that tuckbox needs of a host. */
 #include "doctor/checks.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/overlay.h"
 #include "base/spawn.h"
 #include "doctor/cure.h"
 #include "doctor/trial.h"
@@ -120,6 +122,21 @@ static void check_mounts(struct doctor *doctor, const struct host *host)
 	else
 		findings_add(findings, STATE_WARN, "fuse", cure_fuse(host, err.errnum),
 		             "%s; images are unpacked once, which takes disk space", err.text);
+}
+
+static void check_containers(struct doctor *doctor)
+{
+	const char *containers = doctor->settings.paths.containers;
+	char *dir = arena_text(doctor->arena, containers);
+	struct error err;
+
+	while (access(dir, F_OK) < 0 && dir[1])
+		dir = dirname(dir);
+	if (overlay_check_upper(dir, &err) == 0)
+		findings_add(&doctor->findings, STATE_OK, "containers", NULL, "%s", containers);
+	else
+		findings_add(&doctor->findings, STATE_WARN, "containers", PATHS_MOVE_CONTAINERS,
+		             "%s", err.text);
 }
 
 static void check_seccomp(struct doctor *doctor)
@@ -273,6 +290,7 @@ bool checks_host(struct doctor *doctor)
 		return false;
 	if (confinable)
 		check_cgroup(doctor, &host);
+	check_containers(doctor);
 	check_images(doctor);
 	check_siblings(doctor);
 	return check_run(doctor);

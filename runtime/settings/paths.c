@@ -105,6 +105,7 @@ int paths_find(struct arena *arena, struct paths *out, struct error *err)
 
 	if (own && *own ? find_under(arena, own, out, err) < 0 : find_in_home(arena, out, err) < 0)
 		return -1;
+	out->containers = arena_format(arena, "%s/containers", out->state);
 	/* Its owner could plant a profile, and in /tmp anyone can create a name first. */
 	if (stat(out->config, &info) == 0 && info.st_uid != geteuid() && info.st_uid != 0)
 		return refuse_owner(out->config, info.st_uid, err);

@@ -5,13 +5,15 @@
 #include "base/error.h"
 
 #define PATHS_SYSTEM_CONFIG "/etc/tuckbox"
+#define PATHS_MOVE_CONTAINERS "in config.ini, set [containers] directory to a path on a local disk"
 
 /* All absolute. With TUCKBOX_HOME=DIR they are DIR, DIR/images, DIR/state, DIR/cache, DIR/run. */
 struct paths {
-	const char *config;  /* config.ini, and the user's own policy/ and rootfs/ */
-	const char *images;  /* the image catalog */
-	const char *state;   /* what must last: sessions, containers, the run log */
-	const char *cache;   /* what can be made again: unpacked images */
+	const char *config;     /* config.ini, and the user's own policy/ and rootfs/ */
+	const char *images;     /* the image catalog */
+	const char *state;      /* what must last: sessions, volumes, the run log */
+	const char *containers; /* in `state`, unless the settings move it */
+	const char *cache;      /* what can be made again: unpacked images */
 	const char *runtime; /* sockets and locks; no XDG variable moves it; it outlasts a boot */
 };
 

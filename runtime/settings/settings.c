@@ -154,6 +154,11 @@ static const struct inifile_key keeper_keys[] = {
 	{ 0 },
 };
 
+static const struct inifile_key container_keys[] = {
+	{ "directory", inifile_path, FIELD(paths.containers) },
+	{ 0 },
+};
+
 static int read_file(struct arena *arena, const char *path, struct settings *out, struct error *err)
 {
 	struct inifile_key ceiling_keys[LIMIT_COUNT + 1] = { 0 };
@@ -166,6 +171,7 @@ static int read_file(struct arena *arena, const char *path, struct settings *out
 		{ .name = "resources", .keys = resource_keys },
 		{ .name = "keeper", .keys = keeper_keys, .offset = FIELD(pool) },
 		{ .name = "sessions", .keys = session_settings_keys, .offset = FIELD(sessions) },
+		{ .name = "containers", .keys = container_keys },
 		{ .name = "network", .keys = network_settings_keys, .offset = FIELD(network) },
 		{ .name = "packages", .keys = package_settings_keys, .offset = FIELD(packages) },
 		{ .name = "serve", .keys = serve_settings_keys, .offset = FIELD(serve) },
@@ -245,6 +251,7 @@ int settings_load(struct arena *arena, struct settings *out, struct error *err)
 		                arena_format(arena, "%s/config.ini", paths.config), NULL };
 	if (settings_read(arena, files, out, err) < 0)
 		return -1;
+	paths.containers = out->paths.containers ?: paths.containers;
 	out->paths = paths;
 	return 0;
 }

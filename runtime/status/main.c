@@ -17,6 +17,7 @@ struct context {
 	struct settings settings;
 	bool json;
 	const char *older_than, *status;
+	bool named, keep_written;
 };
 
 static int show_status(struct context *context, struct error *err)
@@ -111,7 +112,8 @@ static int clean_up(struct context *context, struct error *err)
 		/* A plain run belongs to its caller, and its timeout ends it. */
 		if (record->kind == SANDBOX_RUN ||
 		    record_ms_since(record->changed_us) < older_than_ms ||
-		    !has_status(record, context->status))
+		    !has_status(record, context->status) || (record->named && !context->named) ||
+		    (record->written && context->keep_written))
 			continue;
 		if (remove_one(&context->settings, record, err) < 0)
 			return -1;
@@ -194,6 +196,10 @@ static const struct option_row cleanup_options[] = {
 	  offsetof(struct context, older_than), 0 },
 	{ "status", "STATUS", "exited (the default), created, idle, running or all", OPTION_TEXT,
 	  offsetof(struct context, status), 0 },
+	{ "named", NULL, "also containers that were given a name", OPTION_SWITCH,
+	  offsetof(struct context, named), 0 },
+	{ "keep-written", NULL, "no container that has written files", OPTION_SWITCH,
+	  offsetof(struct context, keep_written), 0 },
 	{ 0 },
 };
 

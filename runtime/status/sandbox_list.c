@@ -24,8 +24,7 @@ pid_t sandbox_list_start_docker(const struct paths *paths, const char *verb, con
 		               NULL };
 	const int fds[] = { -1, output_fd, STDERR_FILENO };
 
-	if (access(arena_format(&arena, "%s/containers", paths->state), F_OK) < 0 ||
-	    access(argv[0], F_OK) < 0)
+	if (access(paths->containers, F_OK) < 0 || access(argv[0], F_OK) < 0)
 		return 0;
 	return spawn_start(&(struct spawn){ .argv = argv, .fds = fds, .fd_count = 3 }, err);
 }

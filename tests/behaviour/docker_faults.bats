@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Containers when their monitor is stopped or signalled, and when the state directory fails them.
+# shellcheck disable=SC2016 # the scripts expand inside
 
 load common
 load docker
@@ -46,7 +47,6 @@ load docker
 # with_state_on TYPE OPTIONS SCRIPT: runs it while the state directory is such a file system.
 with_state_on() {
 	mkdir -p "$TUCKBOX_HOME/state"
-	# shellcheck disable=SC2016 # it expands inside
 	unshare -m bash -ec 'mount -t "$0" -o "$1" state "$TUCKBOX_HOME/state"; trap "tuckbox stop" EXIT; eval "$2"' "$@"
 }
 
@@ -54,10 +54,10 @@ with_state_on() {
 @test "with the state disk full, the exit code is recorded and the lost output is reported" {
 	fresh_home
 	mkfifo go
-	# shellcheck disable=SC2016 # it expands inside
 	run -0 with_state_on tmpfs size=4m,mode=700 '
 		docker run -d --name full --network none -v "$PWD:/in:ro" bash sh -c "echo early; read -r _ </in/go; seq 50000; exit 7"
 		exec 9>go
+		until docker logs full | grep -q early; do sleep 0.02; done
 		cat /dev/zero >"$TUCKBOX_HOME/state/fill" || true
 		echo >&9
 		docker wait full >waited
@@ -69,8 +69,36 @@ with_state_on() {
 	assert_contains "$(<log.err)" "this log is incomplete"
 }
 
+# bats test_tags=root-only
+@test "a state directory that cannot hold a root is refused and named by doctor, and a setting moves the containers" {
+	mkdir -m 700 lower upper work
+	for mount in "overlay lowerdir=lower,upperdir=upper,workdir=work whiteouts" "ramfs mode=700 xattrs"; do
+		read -r type options lack <<<"$mount"
+		fresh_home
+		run -0 with_state_on "$type" "$options" '
+			docker run --network none bash true 2>refusal || echo "exit $?"
+			docker ps -aq
+			tuckbox doctor >report || true
+			printf "[containers]\ndirectory = moved\n" >"$TUCKBOX_HOME/config.ini"
+			docker run --name moved --network none bash sh -c "rm -r /etc/skel && mkdir /etc/skel && echo works"
+			tuckbox status >status
+			docker rm moved'
+		assert_output $'exit 125\nworks\nmoved'
+		assert_contains "$(<refusal)" "without $lack"
+		assert_contains "$(<refusal)" "[containers] directory"
+		assert_contains "$(grep '^warn  containers' report)" "without $lack"
+		assert_contains "$(<status)" moved
+	done
+}
+
+# tidying_leaves LABELS: those are the containers that have not expired.
+tidying_leaves() {
+	rm -f "$TUCKBOX_HOME/state/containers/tidied"
+	[[ $(docker ps -a --format '{{.Label "kind"}}' | xargs) == "$1" ]]
+}
+
 # bats test_tags=user-only
-@test "a container that wrote files never expires" {
+@test "a container that wrote files never expires, and only an explicit cleanup removes it" {
 	fresh_home
 	printf '[sessions]\nkeep_exited = 1ms\n' >"$TUCKBOX_HOME/config.ini"
 	docker run -l kind=root --network none bash touch /result
@@ -78,7 +106,9 @@ with_state_on() {
 	docker run -l kind=volume --network none -v /v bash touch /v/result
 	docker run -l kind=deletion --network none bash rm /etc/passwd
 	docker run -l kind=nothing --network none -v /v -w /new/dir bash true
-	rm "$TUCKBOX_HOME/state/containers/tidied"
-	assert_equal "$(docker ps -a --format '{{.Label "kind"}}' | xargs)" "deletion volume workdir root"
-	docker container prune -f
+	wait_until tidying_leaves "deletion volume workdir root"
+	tuckbox cleanup --older-than 0 --keep-written
+	tidying_leaves "deletion volume workdir root"
+	tuckbox cleanup --older-than 0
+	tidying_leaves ""
 }

@@ -201,7 +201,7 @@ load docker
 	idle fleeting
 }
 
-@test "status shows containers, stop keeps their files, and cleanup removes them" {
+@test "status shows containers, stop keeps their files, and cleanup removes a named one only when asked" {
 	fresh_home
 	idle counted
 	docker exec counted touch /kept
@@ -209,7 +209,9 @@ load docker
 	tuckbox stop
 	has_field counted .State.Status exited
 	docker cp counted:/kept .
-	tuckbox cleanup --status exited --older-than 0
+	tuckbox cleanup --older-than 0
+	has_field counted .State.Status exited
+	tuckbox cleanup --named --older-than 0
 	is_absent counted
 	once -- true
 	assert_equal "$(find "$TUCKBOX_HOME/state/containers" -mindepth 2)" ""

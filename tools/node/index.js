@@ -136,7 +136,7 @@ function createSandbox(settings = {}) {
   async function start(options, file, input) {
     if (maxAgeMs != null && Date.now() - cleanedAt >= Math.min(maxAgeMs, CLEANUP_INTERVAL_MS)) {
       cleanedAt = Date.now();
-      await sandbox.cleanup({ olderThan: `${maxAgeMs}ms` });
+      await ask(command, ["cleanup", "--json", "--keep-written", `--older-than=${maxAgeMs}ms`]);
     }
     return ask(command, runArguments(settings, options, file), { input, signal: options.signal });
   }

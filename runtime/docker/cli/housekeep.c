@@ -9,6 +9,7 @@
 #include "contract/report.h"
 #include "docker/cli/cli.h"
 #include "docker/container/control.h"
+#include "docker/container/layout.h"
 #include "docker/container/listing.h"
 
 enum { STOP_GRACE_MS = 2000 };
@@ -24,6 +25,7 @@ static void write_record(const struct container *container)
 		                 .state = state->status,
 		                 .pid = (int32_t)state->pid,
 		                 .named = strcmp(container->name, default_name) != 0,
+		                 .written = layout_has_writes(container),
 		                 .created_us = (uint64_t)container->created_ns / 1000,
 		                 .changed_us = (uint64_t)changed_ns / 1000 };
 

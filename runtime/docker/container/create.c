@@ -8,6 +8,7 @@
 #include "catalog/architecture.h"
 #include "catalog/catalog.h"
 #include "docker/container/fields.h"
+#include "docker/container/layout.h"
 #include "docker/container/mounts.h"
 #include "docker/container/program.h"
 #include "docker/container/resources.h"
@@ -140,6 +141,9 @@ static int check_config(const struct container *container, struct error *err)
 			"the working directory '%.400s' is invalid, it needs to be an absolute "
 			"path",
 			workdir);
+	/* With --rm the root may stay in memory, which only the start can tell. */
+	if (!config->read_only && !config->auto_remove && layout_check_store(store, err) < 0)
+		return -1;
 	if (config->shm_bytes < 0)
 		return error_set(err, ERROR_INVALID, "SHM size can not be less than 0");
 	if ((*signal && signal_parse(signal, err) < 0) || check_hosts(config, err) < 0 ||

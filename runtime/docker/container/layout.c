@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/overlay.h"
 #include "docker/container/mounts.h"
 #include "docker/container/owner.h"
 #include "docker/container/resources.h"
@@ -12,6 +13,12 @@
 
 #define UPPER_DIR "files/root"
 #define APT_CONFIG "/etc/apt/apt.conf.d/00tuckbox"
+
+int layout_check_store(const struct store *store, struct error *err)
+{
+	return overlay_check_upper(store->path, err) < 0 ? error_remedy(err, PATHS_MOVE_CONTAINERS)
+	                                                 : 0;
+}
 
 bool layout_has_files(const struct container *container)
 {
@@ -96,6 +103,7 @@ static int plan_container(const struct container *container, bool throwaway, str
 	struct request request = {
 		.layout = LAYOUT_BARE,
 		.image = container->image_id,
+		.image_label = config->image,
 		.args = container_argv(arena, container),
 		.user = &user,
 		.hostname = config->hostname,
@@ -117,7 +125,8 @@ static int plan_container(const struct container *container, bool throwaway, str
 	request.limits.value[LIMIT_TIMEOUT] = request.limits.value[LIMIT_OUTPUT] = LIMIT_NONE;
 	if (request.writable && !throwaway) {
 		request.upper_dir = arena_format(arena, "%s/" UPPER_DIR, container->path);
-		if (file_make_dirs(container->dir_fd, UPPER_DIR, 0700, err) < 0)
+		if (layout_check_store(container->store, err) < 0 ||
+		    file_make_dirs(container->dir_fd, UPPER_DIR, 0700, err) < 0)
 			return -1;
 	}
 	return plan_make(arena, settings, &request, plan, err);
@@ -158,7 +167,6 @@ int layout_open(const struct container *container, bool throwaway, struct plan *
 
 	if (plan_container(container, throwaway, plan, err) < 0)
 		return -1;
-	plan->image.name = container->config.image;
 	if (instance_open_offline(&store->settings, plan, SANDBOX_CONTAINER, out, err) < 0)
 		return -1;
 	return prepare_root(plan, &out->sandbox, err);

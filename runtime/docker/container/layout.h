@@ -4,6 +4,9 @@
 #include "docker/container/store.h"
 #include "sandbox/instance.h"
 
+/* Fails, with the remedy, if the store's file system cannot keep a root's writes. */
+int layout_check_store(const struct store *store, struct error *err);
+
 /* Whether an earlier sandbox has left files. */
 bool layout_has_files(const struct container *container);
 

@@ -55,8 +55,7 @@ int container_store_open(struct store *store, struct error *err)
 	if (settings_load(&store->arena, &store->settings, err) < 0)
 		return -1;
 
-	const char *path =
-		arena_format(&store->arena, "%s/containers", store->settings.paths.state);
+	const char *path = store->settings.paths.containers;
 	if (paths_make(path, err) < 0)
 		return -1;
 	store->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

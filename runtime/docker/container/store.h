@@ -1,4 +1,4 @@
-/* store.h - where containers are kept:
+/* store.h - where containers are kept, under paths.containers:
  *
  *     ID/           the record, the logs, and in files/ the root's writes and anonymous volumes
  *     names/NAME    a link to ID
