@@ -226,7 +226,10 @@ int daemon_ask_records(struct arena *arena, const struct daemon *daemon, struct 
 	if (daemon_connect(daemon, &link, err) < 0)
 		return err->kind == ERROR_NOT_FOUND ? 0 : -1;
 	if (daemon_send(&link, DAEMON_STATUS, NULL, 0, err) < 0 ||
-	    daemon_receive(&link, &answer, err) < 0)
+	    daemon_receive(&link, &answer, err) < 0) {
+		if (answer.body.size && err->kind == ERROR_SYSTEM)
+			return error_set(err, ERROR_UNSUPPORTED, "it is of another version");
 		return err->errnum == EPIPE ? 0 : -1;
+	}
 	return daemon_parse_records(arena, &answer.body, out, err);
 }

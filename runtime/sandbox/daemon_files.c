@@ -67,6 +67,10 @@ int daemon_begin(const struct daemon *daemon, struct error *err)
 		return error_errno(err, "start %s", daemon->title);
 	if (child > 0)
 		_exit(0);
+
+	/* Left by a daemon that had this pid and was killed, it would bar daemon_set_aside. */
+	const struct daemon aside = daemon_aside(daemon, getpid());
+	unlink(path_of(&arena, &aside, ".sock"));
 	return channel_listen(daemon->dir, arena_format(&arena, "%s.sock", daemon->name), err);
 }
 

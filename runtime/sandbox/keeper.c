@@ -132,9 +132,16 @@ static int stop_one(const struct daemon *keeper, struct error *err)
 	    daemon_send(&link, KEEPER_STOP, NULL, 0, err) == 0 &&
 	    daemon_receive(&link, &none, err) == 0)
 		return 0;
-	if (err->errnum == ETIME)
-		return daemon_kill(&link, err);
-	return err->kind == ERROR_NOT_FOUND || err->errnum == EPIPE ? 0 : -1;
+	if (err->errnum == EPIPE)
+		return 0;
+	if (err->errnum == ETIME ? daemon_kill(&link, err) < 0 : err->kind != ERROR_NOT_FOUND)
+		return -1;
+
+	/* A keeper that was killed has left its files. */
+	AUTO_CLOSE int lock_fd = daemon_lock(keeper, &(struct error){ 0 });
+	if (lock_fd >= 0)
+		daemon_remove(keeper, lock_fd);
+	return 0;
 }
 
 int keeper_stop(const struct settings *settings, struct error *err)

@@ -34,6 +34,7 @@ pause() {
 	assert_contains "$(<said)" "process $old is stopped"
 	soon tuckbox stop
 	is_gone "$old"
+	assert_equal "$(ls "$TUCKBOX_HOME/run")" stage
 }
 
 @test "a stopped session monitor is named, and loses nothing" {
