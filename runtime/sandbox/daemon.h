@@ -77,8 +77,8 @@ int daemon_kill(struct daemon_link *link, struct error *err);
  * tells the reader whether the writer has the same protocol_version(). */
 bool daemon_wire_version(struct wire *wire);
 
-/* The names of the daemons that have a socket in `dir`. */
-void daemon_list(struct arena *arena, const char *dir, struct strings *names);
+/* The names of the daemons that have a socket in the directory `path`. */
+void daemon_list(struct arena *arena, const char *path, struct strings *names);
 
 /* Reads the record that a daemon has posted. `out` is changed only with POSTED_RECORD. */
 enum posted { POSTED_NO_DAEMON, POSTED_NOTHING, POSTED_OTHER_VERSION, POSTED_RECORD };
