@@ -78,7 +78,7 @@ static int connect_to(const struct destination *address, int timeout_s, struct e
 	return error_errno(err, "connect to %s", destination_format(address).text);
 }
 
-static int add_notice(struct allowlist *allowlist, const struct error *err)
+int allowlist_add_notice(struct allowlist *allowlist, const struct error *err)
 {
 	pthread_mutex_lock(&allowlist->lock);
 	notices_add(&allowlist->report.notices, NOTICE_NETWORK, NOTICE_NO_LIMIT, "%s", err->text);
@@ -99,7 +99,7 @@ int allowlist_connect(struct allowlist *allowlist, const struct destination *hos
 		return connect_to(host, CONNECT_TIMEOUT_S, err);
 
 	if (lookup_host(&arena, host, &addresses, err) < 0)
-		return add_notice(allowlist, err);
+		return allowlist_add_notice(allowlist, err);
 	/* A cached answer is checked again, since the host's own addresses may have changed. */
 	closed_add_fixed(&arena, &closed);
 	if (closed_add_own(&arena, &closed, err) < 0)

@@ -23,5 +23,8 @@ int allowlist_connect(struct allowlist *allowlist, const struct destination *hos
 bool allowlist_permits(const struct allowlist *allowlist, const struct destinations *closed,
                        const struct destination *address);
 
-/* The denials, and notices of failed lookups, since the last call. */
+/* Reports a failure as a `network` notice. Returns -1. */
+int allowlist_add_notice(struct allowlist *allowlist, const struct error *err);
+
+/* The denials and notices since the last call. */
 struct result allowlist_take_report(struct allowlist *allowlist);

@@ -3,20 +3,19 @@
 
 #include <arpa/inet.h>
 #include <arpa/nameser.h>
-#include <libmnl/libmnl.h>
 #include <linux/netfilter_ipv4.h>
-#include <linux/rtnetlink.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "contract/net.h"
+#include "net/rtnetlink.h"
 #include "net/ruleset.h"
 #include "net/tunnel.h"
 
 #define STAND_INS "127.254.0.0/16"
 #define FIRST_STAND_IN 0x7ffe0001U
 
-enum { MAX_NAMES = 16384, LOOPBACK_INDEX = 1 };
+enum { MAX_NAMES = 16384 };
 
 static const struct range *range_named(struct arena *arena, const char *text)
 {
@@ -26,33 +25,6 @@ static const struct range *range_named(struct arena *arena, const char *text)
 	if (destination_parse(text, entry, &impossible) < 0)
 		abort();
 	return &entry->range;
-}
-
-/* A packet meets the NAT rules only once it has a route. This one delivers to the sandbox itself.
- */
-static int add_local_route(const struct range *range, struct error *err)
-{
-	AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-	_Alignas(struct nlmsghdr) char bytes[512] = { 0 };
-	struct nlmsghdr *message = mnl_nlmsg_put_header(bytes);
-	struct rtmsg *route = mnl_nlmsg_put_extra_header(message, sizeof(*route));
-	ssize_t got = -1;
-
-	message->nlmsg_type = RTM_NEWROUTE;
-	message->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE | NLM_F_REPLACE;
-	*route = (struct rtmsg){ .rtm_family = AF_INET,
-		                 .rtm_dst_len = (unsigned char)(range->bits - IPV4_PREFIX_BITS),
-		                 .rtm_table = RT_TABLE_LOCAL,
-		                 .rtm_scope = RT_SCOPE_HOST,
-		                 .rtm_type = RTN_LOCAL };
-	mnl_attr_put_u32(message, RTA_DST, range->base.s6_addr32[3]);
-	mnl_attr_put_u32(message, RTA_OIF, LOOPBACK_INDEX);
-	mnl_attr_put_u32(message, RTA_PREFSRC, htonl(INADDR_LOOPBACK));
-	if (fd >= 0 && send(fd, message, message->nlmsg_len, 0) > 0)
-		got = recv(fd, bytes, sizeof(bytes), 0);
-	if (got < 0 || mnl_cb_run(bytes, (size_t)got, 0, 0, NULL, NULL) < 0)
-		return error_errno(err, "add a route in the sandbox");
-	return 0;
 }
 
 static struct packet_rule divert(const struct range *to, uint16_t port)
@@ -84,9 +56,10 @@ int direct_divert(void *allowed, struct error *err)
 	if (ruleset_append(CHAIN_NAT, &rules, err) < 0)
 		return -1;
 
+	/* A packet meets the NAT rules only if it has a route. */
 	for (const struct destination *at = list->items; at < list->items + list->count; at++)
 		if (range_is_ipv4(&at->range) && !range_holds(loopback, &at->range.base) &&
-		    add_local_route(&at->range, err) < 0)
+		    rtnetlink_add_local_route(&at->range, err) < 0)
 			return -1;
 	return 0;
 }

@@ -116,8 +116,10 @@ static void serve(void *server, struct client *client)
 	}
 }
 
-int dns_listen(int fds[2], struct error *err)
+int dns_listen(void *context, struct error *err)
 {
+	int *fds = context;
+
 	fds[0] = netns_listen(SOCK_DGRAM, DNS_PORT, err);
 	fds[1] = fds[0] < 0 ? -1 : netns_listen(SOCK_STREAM, DNS_PORT, err);
 	return fds[1] < 0 ? -1 : 0;

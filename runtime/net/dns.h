@@ -30,6 +30,6 @@ size_t dns_answer(const struct dns_query *query, int code, const struct in_addr 
 /* An `answer` that asks the host's name servers, wherever they are. */
 size_t dns_forward(void *unused, const struct dns_query *query, unsigned char *out);
 
-/* Opens the two sockets, in a task of netns.h; and serves them. */
-int dns_listen(int fds[2], struct error *err);
+/* A task of netns.h that fills an int[2] with sockets, and the call that serves them. */
+int dns_listen(void *context, struct error *err);
 int dns_start(const int fds[2], struct dns_server *server, struct error *err);

@@ -14,6 +14,7 @@
 #include "net/firewall.h"
 #include "net/netns.h"
 #include "net/pasta.h"
+#include "net/tap.h"
 
 static int make_namespace(void *context, struct error *err)
 {
@@ -37,12 +38,14 @@ static int try_outbound(int namespace_fd, struct error *err)
 	AUTO_ARENA struct arena arena = { 0 };
 	struct destinations closed = { 0 };
 	struct packet_rules rules = { 0 };
+	struct tap tap = { pasta_has_ipv6(), -1, -1 };
 
 	closed_add_fixed(&arena, &closed);
 	firewall_add_closed(&arena, closed.items, closed.count, &rules);
-	if (netns_run(namespace_fd, pasta_make_device, NULL, err) < 0 ||
+	if (pasta_check_installed(err) < 0 || netns_run(namespace_fd, tap_create, &tap, err) < 0 ||
 	    netns_run(namespace_fd, firewall_apply, &rules, err) < 0)
 		return -1;
+	tap_close(&tap);
 
 	pid_t pasta = pasta_start(namespace_fd, err);
 	if (pasta < 0)

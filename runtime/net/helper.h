@@ -5,6 +5,7 @@
 
 #include "base/confine.h"
 #include "net/allowlist.h"
+#include "net/tap.h"
 
 struct helper {
 	struct arena arena;
@@ -13,6 +14,7 @@ struct helper {
 	/* Set by outbound_start. */
 	int changes_fd;             /* readable when the host's addresses have changed */
 	struct destinations closed; /* what the sandbox's rules close so far */
+	struct tap tap;
 	pid_t pasta;
 	struct confined_child resolver;
 };
@@ -22,5 +24,8 @@ int proxy_start(struct helper *helper, struct error *err);
 
 /* Leaves the serving to children, and keeps the privilege that outbound_update needs. */
 int outbound_start(struct helper *helper, struct error *err);
+
+/* For when changes_fd, and when the tap's demand_fd, is readable. */
 int outbound_update(struct helper *helper, struct error *err);
+void outbound_on_demand(struct helper *helper);
 void outbound_stop(struct helper *helper);

@@ -49,22 +49,30 @@ static int answer_caller(struct helper *helper, struct error *err)
 /* Returns when the callers have gone, or when the firewall cannot be updated. */
 static void serve(struct helper *helper)
 {
-	struct pollfd waits[] = { { NET_CHANNEL_FD, POLLIN, 0 },
-		                  { helper->changes_fd, POLLIN, 0 } };
 	struct error err;
 
 	if (channel_send(NET_CHANNEL_FD, NET_READY, NULL, 0, &err) < 0)
 		return;
-	while (TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1)) > 0)
-		if ((waits[1].revents && outbound_update(helper, &err) < 0) ||
-		    (waits[0].revents && answer_caller(helper, &err) < 0))
+	for (;;) {
+		struct pollfd waits[] = { { helper->changes_fd, POLLIN, 0 },
+			                  { helper->tap.demand_fd, POLLIN, 0 },
+			                  { NET_CHANNEL_FD, POLLIN, 0 } };
+
+		if (TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1)) < 0 ||
+		    (waits[0].revents && outbound_update(helper, &err) < 0))
 			return;
+		if (waits[1].revents)
+			outbound_on_demand(helper);
+		if (waits[2].revents && answer_caller(helper, &err) < 0)
+			return;
+	}
 }
 
 int main(int argc, char **argv)
 {
 	static struct helper helper = { .allowlist.lock = PTHREAD_MUTEX_INITIALIZER,
-		                        .changes_fd = -1 };
+		                        .changes_fd = -1,
+		                        .tap = { .fd = -1, .demand_fd = -1 } };
 	struct error err;
 
 	if (argc == 2 && strcmp(argv[1], "doctor") == 0) {

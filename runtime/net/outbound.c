@@ -13,33 +13,9 @@
 #include "net/helper.h"
 #include "net/netns.h"
 #include "net/pasta.h"
-
-static int watch_addresses(struct error *err)
-{
-	const struct sockaddr_nl groups = { .nl_family = AF_NETLINK,
-		                            .nl_groups = RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR };
-	AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-
-	if (fd < 0 || bind(fd, (const struct sockaddr *)&groups, sizeof(groups)) < 0)
-		return error_errno(err, "watch this host's addresses");
-	return take_fd(&fd);
-}
+#include "net/rtnetlink.h"
 
 enum { RESOLVER_READY = 1 };
-
-struct setup {
-	struct packet_rules rules;
-	int dns_fds[2];
-};
-
-static int set_up_inside(void *context, struct error *err)
-{
-	struct setup *setup = context;
-
-	if (pasta_make_device(NULL, err) < 0 || firewall_apply(&setup->rules, err) < 0)
-		return -1;
-	return dns_listen(setup->dns_fds, err);
-}
 
 static int run_resolver(void *dns_fds, int channel, struct error *err)
 {
@@ -52,38 +28,63 @@ static int run_resolver(void *dns_fds, int channel, struct error *err)
 		poll(NULL, 0, -1);
 }
 
-static int start_resolver(struct helper *helper, int dns_fds[2], struct error *err)
+static int start_resolver(struct helper *helper, struct error *err)
 {
+	int fds[2];
 	const struct confined_task task = {
-		.run = run_resolver, .context = dns_fds, .fds = dns_fds, .fd_count = 2
+		.run = run_resolver, .context = fds, .fds = fds, .fd_count = ARRAY_SIZE(fds)
 	};
-	int result = confine_start(&helper->confinement, &task, &helper->resolver, err);
 
-	close(dns_fds[0]);
-	close(dns_fds[1]);
+	if (netns_run(NET_NAMESPACE_FD, dns_listen, fds, err) < 0)
+		return -1;
+
+	int result = confine_start(&helper->confinement, &task, &helper->resolver, err);
+	close(fds[0]);
+	close(fds[1]);
 	return result;
+}
+
+static int start_firewall(struct helper *helper, struct error *err)
+{
+	struct packet_rules rules = { 0 };
+
+	helper->changes_fd = rtnetlink_watch(RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR, err);
+	closed_add_fixed(&helper->arena, &helper->closed);
+	if (helper->changes_fd < 0 || closed_add_own(&helper->arena, &helper->closed, err) < 0)
+		return -1;
+	firewall_add_open(&helper->arena, &helper->allowlist.open, &rules);
+	firewall_add_closed(&helper->arena, helper->closed.items, helper->closed.count, &rules);
+	return netns_run(NET_NAMESPACE_FD, firewall_apply, &rules, err);
+}
+
+static int start_pasta(struct helper *helper, struct error *err)
+{
+	tap_close(&helper->tap);
+	helper->pasta = pasta_start(NET_NAMESPACE_FD, err);
+	return helper->pasta < 0 ? -1 : 0;
 }
 
 int outbound_start(struct helper *helper, struct error *err)
 {
 	AUTO_MESSAGE struct message ready = { 0 };
-	struct setup setup = { 0 };
 
-	helper->changes_fd = watch_addresses(err);
-	closed_add_fixed(&helper->arena, &helper->closed);
-	if (helper->changes_fd < 0 || closed_add_own(&helper->arena, &helper->closed, err) < 0)
-		return -1;
-	firewall_add_open(&helper->arena, &helper->allowlist.open, &setup.rules);
-	firewall_add_closed(&helper->arena, helper->closed.items, helper->closed.count,
-	                    &setup.rules);
-	if (tie_process_group(err) < 0 ||
-	    netns_run(NET_NAMESPACE_FD, set_up_inside, &setup, err) < 0 ||
-	    start_resolver(helper, setup.dns_fds, err) < 0)
-		return -1;
-	helper->pasta = pasta_start(NET_NAMESPACE_FD, err);
-	if (helper->pasta < 0)
+	helper->tap.ipv6 = pasta_has_ipv6();
+	if (pasta_check_installed(err) < 0 || tie_process_group(err) < 0 ||
+	    start_resolver(helper, err) < 0 || start_firewall(helper, err) < 0 ||
+	    netns_run(NET_NAMESPACE_FD, tap_create, &helper->tap, err) < 0 ||
+	    (helper->tap.demand_fd < 0 && start_pasta(helper, err) < 0))
 		return -1;
 	return channel_expect(helper->resolver.channel, RESOLVER_READY, 0, &ready, err);
+}
+
+void outbound_on_demand(struct helper *helper)
+{
+	struct error err;
+
+	if (!tap_is_needed(&helper->tap) || start_pasta(helper, &err) == 0)
+		return;
+	allowlist_add_notice(&helper->allowlist, &err);
+	netns_run(NET_NAMESPACE_FD, tap_stop_waiting, &helper->tap, &err);
 }
 
 /* A container may outlast the host's addresses: a new lease, a VPN, a temporary IPv6 address. */

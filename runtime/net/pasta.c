@@ -2,45 +2,39 @@
 #include "net/pasta.h"
 
 #include <ifaddrs.h>
-#include <linux/if_tun.h>
-#include <net/if.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
 #include "base/file.h"
 #include "base/spawn.h"
-
-#define DEVICE "eth0"
+#include "net/tap.h"
 
 enum { START_TIMEOUT_MS = 30000 };
 
-/* Nothing is forwarded in either direction, and no address stands for the host. The addresses are
- * fixed and in closed ranges, so the sandbox learns none of the host's and needs no route of it. */
+/* Nothing is forwarded in either direction, and no address stands for the host. */
 static const char fixed_options[] =
 	"pasta --foreground --quiet --stderr --pid /proc/self/fd/1 --no-netns-quit "
 	"--no-map-gw -t none -u none -T none -U none --no-dhcp --no-dhcpv6 --no-ra "
-	"--config-net --ns-ifname " DEVICE " --mac-addr 02:74:75:63:6b:01 "
-	"--address 192.0.0.2 --netmask 29 --gateway 192.0.0.1";
-static const char ipv6_options[] = "--address fd74:7563:6b00::2 --gateway fe80::1";
+	"--ns-ifname " TAP_NAME " --mac-addr 02:74:75:63:6b:01 "
+	"--address " TAP_IPV4 " --gateway " TAP_IPV4_GATEWAY;
+static const char ipv6_options[] = "--address " TAP_IPV6 " --gateway " TAP_IPV6_GATEWAY;
 
-/* A device that outlives pasta goes with the namespace, in the background. Otherwise pasta's exit
- * would wait some 30 ms for the kernel to take it down. */
-int pasta_make_device(void *unused, struct error *err)
+int pasta_check_installed(struct error *err)
 {
-	struct ifreq request = { .ifr_name = DEVICE, .ifr_flags = IFF_TAP | IFF_NO_PI };
-	AUTO_CLOSE int fd = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings dirs = { 0 };
 
-	(void)unused;
-	if (fd >= 0 && ioctl(fd, TUNSETIFF, &request) == 0 && ioctl(fd, TUNSETPERSIST, 1) == 0)
-		return 0;
-	error_errno(err, "outbound needs /dev/net/tun");
-	return error_remedy(err, "as root, run `modprobe tun; chmod 666 /dev/net/tun`, or use "
-	                         "--net allow:HOST or no network");
+	strings_split(&arena, &dirs, getenv("PATH") ?: "/bin:/usr/bin", ":");
+	for (size_t i = 0; i < dirs.count; i++)
+		if (access(arena_format(&arena, "%s/pasta", dirs.items[i]), X_OK) == 0)
+			return 0;
+	return error_set(
+		err, ERROR_UNSUPPORTED,
+		"outbound needs pasta; install the package passt, or use --net allow:HOST");
 }
 
 /* pasta enables IPv6 only if its template interface has a link-local address. Returns NULL if the
@@ -66,6 +60,13 @@ static const char *find_ipv6_interface(struct arena *arena)
 	return routable ? name : NULL;
 }
 
+bool pasta_has_ipv6(void)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+
+	return find_ipv6_interface(&arena) != NULL;
+}
+
 /* pasta takes the namespace as a path, and may close every descriptor above 2 before it opens that.
  */
 static struct strings make_command(struct arena *arena)
@@ -75,6 +76,7 @@ static struct strings make_command(struct arena *arena)
 
 	strings_split(arena, &argv, fixed_options, " ");
 	strings_split(arena, &argv, interface ? ipv6_options : "--ipv4-only", " ");
+	strings_add(arena, &argv, arena_format(arena, "--netmask=%d", TAP_IPV4_PREFIX));
 	strings_add(arena, &argv, "--interface");
 	strings_add(arena, &argv, interface ? interface : "lo");
 	/* As `nobody`, which it would become, it could not enter the sandbox's network. */
@@ -124,7 +126,7 @@ pid_t pasta_start(int namespace_fd, struct error *err)
 	                        err);
 	close(ends[1]);
 	if (pid < 0)
-		return error_remedy(err, "install the package passt, or use --net allow:HOST");
+		return -1;
 	/* It writes its pid when all is set up. */
 	if (poll(&(struct pollfd){ .fd = ready, .events = POLLIN }, 1, START_TIMEOUT_MS) < 1 ||
 	    read(ready, text, sizeof(text)) < 1)

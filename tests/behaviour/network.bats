@@ -26,10 +26,10 @@ reach() {
 	assert_equal "$(jq -j '.stdout, .stderr' <<<"$output")" "$(printf '%s\n' "$@")"
 }
 
-# Starts a run that waits, and sets $client and $helper.
+# Starts a run that does $FIRST and waits, and sets $client and $helper.
 hold() {
 	rm -f started
-	background "${IN_LAB[@]}" tuckbox run bash 'echo yes; sleep 100' --timeout 100 "$@" >started
+	background "${IN_LAB[@]}" tuckbox run bash "${FIRST-}"$'\n''echo yes; sleep 100' --timeout 100 "$@" >started
 	client=$!
 	wait_until test -s started
 	helper=$(pgrep -P "$client" -x tuckbox-net)
@@ -115,6 +115,25 @@ func main() { r, _ := http.Get("http://far.test"); io.Copy(os.Stdout, r.Body) }'
 }
 
 # bats test_tags=user-only
+@test "pasta starts with the first packet, which is not lost" {
+	hold --net outbound
+	run ! pgrep -g "$helper" '^pas'
+	reach outbound 'udp=203.0.113.2 far'
+	reach outbound 'udp=[2001:db8::2] far'
+	run -0 "${IN_LAB[@]}" tuckbox run node --net outbound \
+		'console.log(require("os").networkInterfaces().eth0[0].cidr)'
+	assert_output 192.0.0.2/29
+}
+
+# bats test_tags=user-only
+@test "when pasta fails, connections fail and a notice gives its reason" {
+	printf '#!/bin/sh\necho out of order >&2\n' >pasta
+	chmod +x pasta
+	run -1 "${IN_LAB[@]}" env PATH="$PWD:$PATH" tuckbox run bash ': </dev/tcp/203.0.113.2/80' --net outbound --json
+	assert_json '(.stderr | contains("No route to host")) and (.notices[0].message | contains("out of order"))'
+}
+
+# bats test_tags=user-only
 @test "the settings open ranges" {
 	fresh_home
 	printf '[network]\nopen = 10.9.0.2:8000, fd09::/64\n' >"$TUCKBOX_HOME/config.ini"
@@ -173,7 +192,7 @@ print(*fetch_all("dead.test").items())'
 @test "no process is left, whichever is killed" {
 	local victim pid all
 	for victim in client helper; do
-		hold --net outbound
+		FIRST=': </dev/tcp/203.0.113.2/80' hold --net outbound
 		all=$(pgrep -g "$helper")
 		assert_equal "$(wc -l <<<"$all")" 3
 		kill -KILL "${!victim}"

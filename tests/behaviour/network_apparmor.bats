@@ -4,12 +4,15 @@
 load common
 
 @test "outbound starts while AppArmor confines pasta" {
-	local client
-	background tuckbox run bash 'cat /proc/net/route; sleep 100' --net outbound --timeout 100 >out 2>&1
+	local client helper
+	# The VM has no route out, but pasta answers for the gateway.
+	background tuckbox run bash --net outbound --timeout "$(scaled 6)" 'echo >/dev/udp/203.0.113.2/7
+		until [[ $(</proc/net/arp) == *02:74:75:63:6b:01* ]]; do sleep 0.1; done
+		echo answered; sleep 100' >out 2>&1
 	client=$!
-	wait_until test -s out
-	wait_until grep -qE '^(eth0|tuckbox:)' out
-	assert_contains "$(<out)" $'eth0\t00000000'
-	run -0 cat "/proc/$(pgrep -g "$(pgrep -P "$client" -x tuckbox-net)" '^pas')/attr/current"
+	wait_until grep -qE '^(answered|tuckbox:)' out
+	assert_equal "$(<out)" answered
+	helper=$(pgrep -P "$client" -x tuckbox-net)
+	run -0 cat "/proc/$(pgrep -g "$helper" '^pas')/attr/current"
 	assert_contains "$output" "(enforce)"
 }
