@@ -229,8 +229,7 @@ static int run_in_turn(const struct run *run, struct plan plan, const struct tur
 	    run_in_instance(run, &plan, &turn->instance, process, out, err) < 0)
 		return -1;
 	if (turn->grant.fresh && turn->grant.live && logout_ends_daemons())
-		notices_add(&out->notices, NOTICE_LOGOUT, NOTICE_NO_LIMIT,
-		            LOGOUT_WARNING "; to prevent that, run `" LOGOUT_REMEDY "`");
+		notices_add(&out->notices, NOTICE_LOGOUT, NOTICE_NO_LIMIT, LOGOUT_ADVICE);
 	return 0;
 }
 

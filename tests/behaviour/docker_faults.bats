@@ -44,6 +44,23 @@ load docker
 	done
 }
 
+# bats test_tags=user-only
+@test "a detached start warns a user who does not linger" {
+	fresh_home
+	unshare --map-current-user --keep-caps --mount sh -ec '
+		mount -t tmpfs x /run && mount -t tmpfs x /var/lib
+		mkdir -p /run/systemd/users /var/lib/systemd/linger
+		touch "/run/systemd/users/$(id -u)"
+		run() { setpriv --ambient-caps=-all docker run --rm --network none "$@" bash true; }
+		run -d 2>detached
+		run 2>attached
+		touch "/var/lib/systemd/linger/$(id -un)"
+		run -d 2>lingering
+		tuckbox stop'
+	assert_contains "$(<detached)" "loginctl enable-linger"
+	assert_equal "$(cat attached lingering)" ""
+}
+
 # with_state_on TYPE OPTIONS SCRIPT: runs it while the state directory is such a file system.
 with_state_on() {
 	mkdir -p "$TUCKBOX_HOME/state"

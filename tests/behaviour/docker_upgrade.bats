@@ -51,3 +51,25 @@ start_released_monitor() {
 	docker restart kept
 	wait_until has_logged kept "box 100 2 2"
 }
+
+# ask_as_another_version CONTAINER TYPE: sends its monitor that request, with SIGKILL as the signal,
+# and prints the answer's type and text.
+ask_as_another_version() {
+	env -C "$TUCKBOX_HOME/run/containers" /usr/bin/python3 -S - "$(field "$1" .Id).sock" "$2" <<-'EOF'
+		import socket, struct, sys
+		link = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+		link.connect(sys.argv[1])
+		link.send(struct.pack("=IIQqi92x", int(sys.argv[2]), 112, 1, 0, 9))
+		answer = link.recv(4096)
+		print(struct.unpack_from("=I", answer)[0], answer[16:].split(b"\0")[0].decode())
+	EOF
+}
+
+@test "a monitor lends no sandbox to another version, but stops for it" {
+	local stop=2 borrow=11
+	idle older
+	assert_contains "$(ask_as_another_version older $borrow)" "0 container older was started by another version"
+	assert_equal "$(ask_as_another_version older $stop)" "15 "
+	has_field older .State.Running false
+	docker rm older
+}

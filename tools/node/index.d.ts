@@ -5,7 +5,7 @@ export interface SandboxOptions {
   defaultCpuShares?: number;
   /** False turns maxContainerAgeMs off. A run leaves nothing behind either way. */
   autoCleanup?: boolean;
-  /** Runs also remove the containers that exited this long ago. tuckbox itself waits an hour. */
+  /** Runs also remove unnamed containers that wrote no files and exited this long ago. */
   maxContainerAgeMs?: number;
   /** The program to start. By default $TUCKBOX_COMMAND, else tuckbox from PATH. */
   command?: string;

@@ -15,7 +15,7 @@ struct api_call {
 	json_t *body;               /* an object, unless the route reads the body itself */
 };
 
-/* It answers, or it fails and the error is the answer. */
+/* A handler sends its answer, or fails, and the error is then sent. */
 typedef int api_handler(struct api_call *call, struct error *err);
 
 api_handler api_ping, api_version, api_info;

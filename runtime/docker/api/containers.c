@@ -9,6 +9,7 @@
 #include "docker/container/listing.h"
 #include "docker/container/system.h"
 #include "docker/notation.h"
+#include "sandbox/logout.h"
 
 static const char *parameter(const struct api_call *call, const char *name)
 {
@@ -50,8 +51,11 @@ int api_create(struct api_call *call, struct error *err)
 	if (container_create(call->store, call->body, parameter(call, "name"),
 	                     parameter(call, "platform"), &call->container, err) < 0)
 		return -1;
+
+	bool warns = !process_streams(&call->container.config.process) && logout_ends_daemons();
 	return api_send_json(call, 201,
-	                     json_pack("{ss s[]}", "Id", call->container.id, "Warnings"));
+	                     json_pack("{ss s[s*]}", "Id", call->container.id, "Warnings",
+	                               warns ? LOGOUT_ADVICE : NULL));
 }
 
 int api_prune(struct api_call *call, struct error *err)

@@ -80,7 +80,7 @@ int api_exec_create(struct api_call *call, struct error *err)
 	    file_make_dirs(call->container.dir_fd, "execs", 0700, err) < 0 ||
 	    write_record(call, &record, err) < 0)
 		return -1;
-	/* One time in 256. */
+	/* Old records are deleted on one call in 256. */
 	if (strcmp(id + ID_SIZE - 2, "00") == 0)
 		forget_old(call);
 	return api_send_json(call, 201, json_pack("{ss}", "Id", id));

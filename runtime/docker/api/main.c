@@ -14,6 +14,7 @@
 
 #include "base/channel.h"
 #include "base/options.h"
+#include "base/signals.h"
 #include "contract/report.h"
 #include "docker/api/api.h"
 
@@ -23,7 +24,6 @@ enum { MAX_CONNECTIONS = 1024 };
 
 struct server {
 	int listen_fd, signal_fd;
-	sigset_t handled;
 	size_t connections;
 };
 
@@ -53,15 +53,18 @@ static int listen_on(const char *path, struct error *err)
 
 static void serve_in_child(const struct server *server, int fd, pid_t parent)
 {
+	sigset_t none;
+
 	close(server->listen_fd);
 	close(server->signal_fd);
-	sigprocmask(SIG_UNBLOCK, &server->handled, NULL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) == 0 && getppid() == parent)
 		api_serve(fd);
 	_exit(0);
 }
 
-static void admit(struct server *server)
+static void accept_connection(struct server *server)
 {
 	AUTO_CLOSE int fd = accept4(server->listen_fd, NULL, NULL, SOCK_CLOEXEC);
 	pid_t parent = getpid();
@@ -95,7 +98,7 @@ static void serve_until_signal(struct server *server)
 		while (server->connections && waitpid(-1, NULL, WNOHANG) > 0)
 			server->connections--;
 		if (slots[0].revents)
-			admit(server);
+			accept_connection(server);
 	}
 }
 
@@ -105,14 +108,9 @@ static int serve(const char *path, struct error *err)
 	struct server server = { 0 };
 
 	signal(SIGPIPE, SIG_IGN);
-	sigemptyset(&server.handled);
-	sigaddset(&server.handled, SIGCHLD);
-	sigaddset(&server.handled, SIGINT);
-	sigaddset(&server.handled, SIGTERM);
-	sigprocmask(SIG_BLOCK, &server.handled, NULL);
-	server.signal_fd = signalfd(-1, &server.handled, SFD_CLOEXEC);
+	server.signal_fd = signals_open((const int[]){ SIGCHLD, SIGINT, SIGTERM, 0 }, err);
 	if (server.signal_fd < 0)
-		return error_errno(err, "listen for signals");
+		return -1;
 	/* A mistake in the settings shows now, and not at the first call. */
 	if (container_store_open(&store, err) < 0 || (server.listen_fd = listen_on(path, err)) < 0)
 		return -1;

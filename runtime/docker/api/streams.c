@@ -34,7 +34,7 @@ static int send_frame(void *context, int which, const char *data, size_t size)
 	return file_write_fd(stream->request->connection->fd, frame.data, frame.size);
 }
 
-/* A client that has only finished writing gives no hang-up; one that was killed does. */
+/* POLLHUP comes when the client closes its socket, and not when it only shuts down writing. */
 static struct streams streams_of(struct api_stream *stream)
 {
 	struct streams streams = STREAMS_NONE;

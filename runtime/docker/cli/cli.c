@@ -93,23 +93,28 @@ static const struct cli_command *find_command(struct arena *arena, const char *s
 
 static int check_operands(struct arena *arena, const struct cli *cli)
 {
-	const struct cli_command *command = cli->command;
-	const char *plural = command->least == 1 ? "" : "s", *rule;
+	const char *usage = cli->command->operands, *rule;
+	struct strings words = { 0 };
+	size_t min = 0;
 
-	if (cli->words.count >= command->least && cli->words.count <= command->most)
+	strings_split(arena, &words, arena_copy(arena, usage, strcspn(usage, "\n")), " ");
+	while (min < words.count && *words.items[min] != '[')
+		min++;
+
+	size_t max = strstr(usage, "...") ? SIZE_MAX : words.count;
+	if (cli->words.count >= min && cli->words.count <= max)
 		return -1;
-	if (!command->most)
+	if (!max)
 		rule = "accepts no arguments";
-	else if (!command->least)
+	else if (!min)
 		rule = "requires at most 1 argument";
 	else
 		rule = arena_format(arena, "requires %s%zu argument%s",
-		                    command->most == SIZE_MAX ? "at least " : "", command->least,
-		                    plural);
+		                    max == SIZE_MAX ? "at least " : "", min, min == 1 ? "" : "s");
 	return cli_complain(
 		"docker: 'docker %s' %s\n\n%s\n\n%s 'docker %s --help' for more information",
-		cli->spelling, rule, usage_of(arena, cli),
-		command->most == SIZE_MAX ? "See" : "Run", cli->spelling);
+		cli->spelling, rule, usage_of(arena, cli), max == SIZE_MAX ? "See" : "Run",
+		cli->spelling);
 }
 
 static int scan(struct arena *arena, char *const *argv, struct cli *cli)

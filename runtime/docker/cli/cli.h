@@ -17,8 +17,8 @@ struct cli {
 
 struct cli_command {
 	const char *spellings; /* between commas */
-	const char *operands, *help;
-	size_t least, most; /* operands */
+	const char *operands;  /* the usage, which also says how many it takes */
+	const char *help;
 	bool takes_command; /* the flags end at the first operand */
 	const struct flag *tables[FLAG_TABLES];
 	int (*run)(struct cli *cli); /* returns the exit code */

@@ -152,7 +152,6 @@ const struct cli_command cli_images = {
 	.spellings = "images,image ls,image list",
 	.operands = "[REPOSITORY[:TAG]]",
 	.help = "List images",
-	.most = 1,
 	.tables = { FLAGS(FORMAT_FLAG(0),
 	                  { "all", 'a', FLAG_SWITCH, "All", "Always so: no image is hidden", NULL },
 	                  { "filter", 'f', FLAG_FILTERS, "Filters", "reference or dangling", NULL },
@@ -166,8 +165,6 @@ const struct cli_command cli_pull = {
 	.spellings = "pull,image pull",
 	.operands = "NAME[:TAG|@DIGEST]",
 	.help = "Fetch an image from a registry",
-	.least = 1,
-	.most = 1,
 	.tables = { FLAGS({ "platform", 0, FLAG_TEXT, "Platform", "Must be this machine's", NULL },
 	                  { "quiet", 'q', FLAG_SWITCH, "Quiet", "Print only its name", NULL },
 	                  ABSENT_SWITCH("all-tags", 'a')) },
@@ -189,8 +186,6 @@ const struct cli_command cli_tag = {
 	.spellings = "tag,image tag",
 	.operands = "SOURCE_IMAGE[:TAG] TARGET_IMAGE[:TAG]",
 	.help = "Give an image another name",
-	.least = 2,
-	.most = 2,
 	.run = do_tag,
 };
 
@@ -198,8 +193,6 @@ const struct cli_command cli_rmi = {
 	.spellings = "rmi,image rm,image remove",
 	.operands = "IMAGE [IMAGE...]",
 	.help = "Remove images",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { FLAGS(
 		{ "force", 'f', FLAG_SWITCH, "Force", "Even if a container uses it", NULL },
 		{ "no-prune", 0, FLAG_SWITCH, "NoPrune", "", NULL }) },

@@ -144,8 +144,6 @@ const struct cli_command cli_inspect = {
 	.spellings = "inspect",
 	.operands = "NAME|ID [NAME|ID...]",
 	.help = "Describe containers or images",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { format_flags,
 	            FLAGS({ "type", 0, FLAG_TEXT, "Type", "container or image", NULL },
 	                  ABSENT_SWITCH("size", 's')) },
@@ -156,8 +154,6 @@ const struct cli_command cli_inspect_container = {
 	.spellings = "container inspect",
 	.operands = "CONTAINER [CONTAINER...]",
 	.help = "Describe containers",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { format_flags, FLAGS(ABSENT_SWITCH("size", 's')) },
 	.run = do_inspect,
 };
@@ -166,8 +162,6 @@ const struct cli_command cli_inspect_image = {
 	.spellings = "image inspect",
 	.operands = "IMAGE [IMAGE...]",
 	.help = "Describe images",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { format_flags },
 	.run = do_inspect,
 };

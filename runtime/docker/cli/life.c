@@ -169,8 +169,6 @@ const struct cli_command cli_stop = {
 	.spellings = "stop,container stop",
 	.operands = CONTAINERS,
 	.help = "Stop running containers",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { stop_flags },
 	.run = do_stop,
 };
@@ -179,8 +177,6 @@ const struct cli_command cli_restart = {
 	.spellings = "restart,container restart",
 	.operands = CONTAINERS,
 	.help = "Stop containers and start them again",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { stop_flags },
 	.run = do_stop,
 };
@@ -189,8 +185,6 @@ const struct cli_command cli_kill = {
 	.spellings = "kill,container kill",
 	.operands = CONTAINERS,
 	.help = "Send a signal to containers",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { FLAGS(SIGNAL_FLAG) },
 	.run = do_kill,
 };
@@ -199,8 +193,6 @@ const struct cli_command cli_rm = {
 	.spellings = "rm,container rm,container remove",
 	.operands = CONTAINERS,
 	.help = "Remove containers",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { FLAGS(
 		{ "force", 'f', FLAG_SWITCH, "Force", "Kill those that are running", NULL },
 		{ "volumes", 'v', FLAG_SWITCH, "Volumes", "Always so: anonymous volumes go too",
@@ -213,8 +205,6 @@ const struct cli_command cli_wait = {
 	.spellings = "wait,container wait",
 	.operands = CONTAINERS,
 	.help = "Wait for containers to stop, and print their exit codes",
-	.least = 1,
-	.most = SIZE_MAX,
 	.run = do_wait,
 };
 
@@ -222,8 +212,6 @@ const struct cli_command cli_logs = {
 	.spellings = "logs,container logs",
 	.operands = "CONTAINER",
 	.help = "Print a container's output",
-	.least = 1,
-	.most = 1,
 	.tables = { FLAGS(
 		{ "follow", 'f', FLAG_SWITCH, "Follow", "Go on until it stops", NULL },
 		{ "tail", 'n', FLAG_TEXT, "Tail", "Only that many of the last lines", NULL },
@@ -250,8 +238,6 @@ const struct cli_command cli_cp = {
 	.operands = "CONTAINER:SRC_PATH DEST_PATH|-\n"
 		    "\tdocker cp [OPTIONS] SRC_PATH|- CONTAINER:DEST_PATH",
 	.help = "Copy files into or out of a container",
-	.least = 2,
-	.most = 2,
 	.tables = { FLAGS(
 		{ "follow-link", 'L', FLAG_SWITCH, "FollowLink",
 	          "Follow the source if it is a link", NULL },

@@ -237,7 +237,6 @@ const struct cli_command cli_stats = {
 	.spellings = "stats,container stats",
 	.operands = "[CONTAINER...]",
 	.help = "Show containers' use of CPU, memory and processes",
-	.most = SIZE_MAX,
 	.tables = { FLAGS(ALL_FLAG, FORMAT_FLAG(0), NO_TRUNC_FLAG,
 	                  { "no-stream", 0, FLAG_SWITCH, "NoStream", "Print once", NULL }) },
 	.run = do_stats,

@@ -11,6 +11,7 @@
 #include "docker/container/fields.h"
 #include "docker/container/images.h"
 #include "sandbox/console.h"
+#include "sandbox/logout.h"
 
 #define ENV_FILE_FLAG                                                                              \
 	{                                                                                          \
@@ -154,6 +155,12 @@ static bool lacks_terminal(bool tty, uint32_t wanted)
 	return tty && (wanted & STREAM_IN) && !isatty(STDIN_FILENO);
 }
 
+static void warn_of_logout(void)
+{
+	if (logout_ends_daemons())
+		cli_complain("WARNING: " LOGOUT_ADVICE);
+}
+
 static int start_created(const struct cli *cli, const struct container *container,
                          struct error *err)
 {
@@ -162,6 +169,7 @@ static int start_created(const struct cli *cli, const struct container *containe
 	if (!(wanted & ~STREAM_IN)) {
 		puts(container->id);
 		fflush(stdout);
+		warn_of_logout();
 	}
 	if (wanted)
 		return run_attached(cli, container, wanted, true, err);
@@ -238,6 +246,8 @@ static int start_each(const struct cli *cli)
 			puts(cli->words.items[i]);
 		}
 	}
+	if (!failed.size)
+		warn_of_logout();
 	return failed.size ? cli_complain("Error: failed to start containers: %s", failed.data) : 0;
 }
 
@@ -311,8 +321,6 @@ const struct cli_command cli_run = {
 	.spellings = "run,container run",
 	.operands = "IMAGE [COMMAND] [ARG...]",
 	.help = "Create a container and run it",
-	.least = 1,
-	.most = SIZE_MAX,
 	.takes_command = true,
 	.tables = { FLAGS({ "detach", 'd', FLAG_SWITCH, "Client.Detach",
 	                    "Run in the background, and print the id", NULL },
@@ -325,8 +333,6 @@ const struct cli_command cli_create = {
 	.spellings = "create,container create",
 	.operands = "IMAGE [COMMAND] [ARG...]",
 	.help = "Create a container",
-	.least = 1,
-	.most = SIZE_MAX,
 	.takes_command = true,
 	.tables = { create_flags, container_fields },
 	.run = do_create,
@@ -336,8 +342,6 @@ const struct cli_command cli_start = {
 	.spellings = "start,container start",
 	.operands = "CONTAINER [CONTAINER...]",
 	.help = "Start stopped containers",
-	.least = 1,
-	.most = SIZE_MAX,
 	.tables = { FLAGS({ "attach", 'a', FLAG_SWITCH, "Attach", "Attach to its output", NULL },
 	                  { "interactive", 'i', FLAG_SWITCH, "Interactive",
 	                    "Attach to its stdin as well", NULL },
@@ -349,8 +353,6 @@ const struct cli_command cli_attach = {
 	.spellings = "attach,container attach",
 	.operands = "CONTAINER",
 	.help = "Attach to a running container's streams",
-	.least = 1,
-	.most = 1,
 	.tables = { FLAGS({ "no-stdin", 0, FLAG_SWITCH, "NoStdin", "Leave stdin alone", NULL },
 	                  SIG_PROXY_FLAG, ABSENT("detach-keys")) },
 	.run = do_attach,
@@ -360,8 +362,6 @@ const struct cli_command cli_exec = {
 	.spellings = "exec,container exec",
 	.operands = "CONTAINER COMMAND [ARG...]",
 	.help = "Run a command in a running container",
-	.least = 2,
-	.most = SIZE_MAX,
 	.takes_command = true,
 	.tables = { exec_fields, FLAGS(ENV_FILE_FLAG) },
 	.run = do_exec,

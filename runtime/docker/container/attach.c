@@ -23,7 +23,7 @@ struct relay {
 	int exit_code;
 };
 
-/* If the monitor has gone, the next read tells. */
+/* A failure shows at the next read. */
 static void send_message(struct relay *relay, enum container_message type, const char *data,
                          size_t size)
 {
@@ -31,7 +31,7 @@ static void send_message(struct relay *relay, enum container_message type, const
 	relay->channel_has_room = false;
 }
 
-/* The two keys count only when nothing else comes with them, so pasted or piped bytes pass. */
+/* The detach keys count only if a read gives nothing else, so pasted or piped bytes pass. */
 static void send_input(struct relay *relay, const char *data, size_t size)
 {
 	bool is_typed = relay->container->config.process.tty;
@@ -94,8 +94,12 @@ static int receive_output(struct relay *relay, struct error *err)
 	AUTO_MESSAGE struct message message = { 0 };
 
 	if (channel_receive(relay->link->fd, &message, err) < 0)
-		return error_wrap(err, "the monitor of container %s was killed",
-		                  relay->container->name);
+		return err->errnum != EPIPE
+		               ? -1
+		               : error_wrap(err, "the monitor of container %s was killed",
+		                            relay->container->name);
+	if (message.type == CONTAINER_DONE)
+		return 0;
 	if (message.type == CONTAINER_EXITED) {
 		relay->over = true;
 		return message_read(&message, &relay->exit_code, sizeof(relay->exit_code), err);

@@ -137,11 +137,11 @@ int control_start(const struct container *container, struct daemon_link *link, s
 
 	if (!link)
 		return control_request(container, CONTAINER_START, &request, err);
-	if (container_is_running(container))
-		return 0;
-	return send_request(link, CONTAINER_START, &request, true, err) < 0
-	               ? -1
-	               : receive_number(link, err);
+	if (send_request(link, CONTAINER_START, &request, link->daemon.dir != container->path,
+	                 err) < 0)
+		return -1;
+	/* A running container's output may come before the answer, so attach_relay skips that. */
+	return container_is_running(container) ? 0 : receive_number(link, err);
 }
 
 /* The old monitor leaves once its container has stopped, and one of this version takes over. */

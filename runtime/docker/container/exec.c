@@ -37,7 +37,7 @@ int exec_configure(const struct container *container, const json_t *body,
 	return 0;
 }
 
-/* What the exec does not say is as for the main command. */
+/* What `config` leaves out is taken from the container's main command. */
 static int prepare(struct exec *exec, const struct process_config *config, struct error *err)
 {
 	struct arena *arena = &exec->container->store->arena;
@@ -105,8 +105,9 @@ static void close_all_but(const int *kept, size_t count)
 	close_range((unsigned)highest + 1, ~0U, 0);
 }
 
-/* The parent goes on only when the grandchild is out of its process group, and has let go. */
-static int fork_away(const int *kept, size_t count, struct error *err)
+/* Double fork. Returns 0 in the grandchild, and 1 in the parent once the child has left its session
+ * and closed all descriptors but `kept`. */
+static int fork_detached(const int *kept, size_t count, struct error *err)
 {
 	pid_t child = fork();
 	int status = -1;
@@ -130,7 +131,7 @@ int exec_detach(const struct exec *exec, struct error *err)
 		             exec->process.output[1], exec->container->dir_fd };
 
 	if (!exec->unstarted)
-		return fork_away(kept, ARRAY_SIZE(kept), err);
+		return fork_detached(kept, ARRAY_SIZE(kept), err);
 	*err = exec->failure;
 	return -1;
 }
@@ -147,7 +148,7 @@ static void discard_later_output(const struct process *process)
 		if (ends[i].revents & POLLHUP)
 			ends[i].fd = -1;
 	if ((ends[0].fd < 0 && ends[1].fd < 0) ||
-	    fork_away(process->output, 2, &(struct error){ 0 }) != 0)
+	    fork_detached(process->output, 2, &(struct error){ 0 }) != 0)
 		return;
 	while ((ends[0].fd >= 0 || ends[1].fd >= 0) && poll(ends, ARRAY_SIZE(ends), -1) > 0)
 		for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
@@ -186,7 +187,7 @@ int exec_finish(struct exec *exec, const struct streams *streams)
 		verdict_of(&exec->container->store->arena, has_result ? &result : NULL, &err);
 
 	verdict_log(exec->container, &exec->command, has_result ? &result : NULL, &err);
-	/* EPIPE: the container has stopped under it, which needs no explaining. */
+	/* EPIPE means that the container stopped, for which Docker prints nothing. */
 	if (*verdict.lines && (has_result || err.errnum != EPIPE))
 		streams_write(streams, !exec->process.pty, verdict.lines, strlen(verdict.lines));
 	if (verdict.out_of_memory)

@@ -17,7 +17,7 @@ struct exec {
 	struct command command;
 	struct process process;
 	struct daemon_link terminal_link;
-	bool unstarted; /* through a fault of the command's own, which `failure` names */
+	bool unstarted; /* its user, directory or program is missing; `failure` says which */
 	struct error failure;
 };
 
@@ -32,6 +32,6 @@ int exec_start(const struct container *container, const struct process_config *c
 /* Carries its streams until it has ended, and returns its exit code. */
 int exec_finish(struct exec *exec, const struct streams *streams);
 
-/* Forks a process that holds nothing of the caller's but the command. Returns 0 there. */
+/* Forks a background process with only the exec's descriptors. Returns 0 there, and 1 here. */
 int exec_detach(const struct exec *exec, struct error *err);
 void exec_close(struct exec *exec);

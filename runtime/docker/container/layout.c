@@ -83,7 +83,7 @@ static void request_hosts(struct arena *arena, struct strings extra, struct requ
 	}
 }
 
-/* Only a guess, since a name cannot be looked up yet; each command has ids of its own anyway. */
+/* A name cannot be looked up before the root is mounted. Each command gets its real ids later. */
 static struct user_ids guess_user(const char *user)
 {
 	const char *group = strchr(user, ':');
@@ -132,7 +132,7 @@ static int plan_container(const struct container *container, bool throwaway, str
 	return plan_make(arena, settings, &request, plan, err);
 }
 
-/* apt would change to a user of its own to download, and gives up when it finds that it has not. */
+/* apt drops to the user _apt to download, and fails when it sees that its uid did not change. */
 static void configure_apt(int root_fd)
 {
 	static const char text[] = "APT::Sandbox::User \"root\";\n";

@@ -32,7 +32,7 @@ enum container_message {
 	 * `force` a stopped container's sandbox is opened, for as long as the caller stays. */
 	CONTAINER_BORROW,
 
-	/* From one who is attached; they get no answer. */
+	/* From an attached caller. These get no answer. */
 	CONTAINER_INPUT,
 	CONTAINER_INPUT_END,
 	CONTAINER_DETACH,

@@ -12,7 +12,7 @@
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-/* These say what holds anyway, or matter only to Docker Desktop and SELinux labels. */
+/* Most of these ask for the default, or matter only to Docker Desktop and SELinux. */
 #define BIND_OPTIONS "rw ro z Z private rprivate nocopy consistent cached delegated"
 #define TMPFS_OPTIONS "rw ro exec noexec nosuid nodev noatime relatime rprivate uid gid size mode"
 

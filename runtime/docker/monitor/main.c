@@ -3,16 +3,16 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "base/signals.h"
 #include "contract/report.h"
 #include "docker/container/listing.h"
 #include "docker/monitor/monitor.h"
 
 enum slot { AT_STDOUT, AT_STDERR, AT_STDIN, AT_SANDBOX, AT_LISTENER, AT_SIGNALS, AT_CALLERS };
 
-/* systemd waits 90 s between SIGTERM and SIGKILL, but a shutdown should not. */
+/* From SIGTERM or SIGHUP to SIGKILL for the container. The keeper waits longer than this. */
 enum { LEAVE_GRACE_MS = 5000 };
 
 static struct caller *unused_caller(struct monitor *monitor)
@@ -135,17 +135,10 @@ static void serve_once(struct monitor *monitor)
 
 static int begin(struct monitor *monitor, const char *id, struct error *err)
 {
-	sigset_t signals;
-
 	signal(SIGPIPE, SIG_IGN);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	monitor->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (monitor->signal_fd < 0)
-		return error_errno(err, "listen for signals");
-	if (container_adopt(&monitor->store, id, &monitor->container, err) < 0)
+	monitor->signal_fd = signals_open((const int[]){ SIGTERM, SIGHUP, 0 }, err);
+	if (monitor->signal_fd < 0 ||
+	    container_adopt(&monitor->store, id, &monitor->container, err) < 0)
 		return -1;
 	monitor->instance = INSTANCE_NONE;
 	monitor->process = PROCESS_NONE;

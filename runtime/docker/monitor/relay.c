@@ -7,7 +7,7 @@ struct queued {
 	uint32_t type, size;
 };
 
-/* A caller that has gone is found out by reading, so only a full socket counts here. */
+/* Fails only on a full socket. The loop notices a closed one when it reads. */
 static bool try_send(const struct caller *caller, uint32_t type, const void *body, size_t size)
 {
 	struct error err;
@@ -69,7 +69,7 @@ void relay_carry_input(struct monitor *monitor)
 		return;
 	if (input->size) {
 		ssize_t put = write(monitor->process.input, input->data, input->size);
-		/* What nobody can read any more is dropped. */
+		/* Input is dropped once the command has closed its end. */
 		if (put < 0)
 			put = errno == EAGAIN && (!monitor->process.pty ||
 			                          monitor->process.output[0] >= 0)

@@ -98,7 +98,7 @@ static json_t *call(struct runner *runner, const struct template_node *node, jso
 	json_array_append(arguments, piped);
 
 	size_t count = json_array_size(arguments);
-	if (count < function->least || count > function->most) {
+	if (count < function->min_args || count > function->max_args) {
 		error_set(runner->err, ERROR_INVALID, "template: wrong number of args for %s",
 		          function->name);
 		return NULL;

@@ -36,7 +36,7 @@ struct template_node {
 /* What is missing is JSON's null. */
 struct template_function {
 	const char *name;
-	size_t least, most; /* arguments */
+	size_t min_args, max_args;
 	/* Returns a new reference, or NULL on failure. */
 	json_t *(*call)(const char *name, const json_t *arguments, struct error *err);
 };
