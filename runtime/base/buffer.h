@@ -24,3 +24,10 @@ char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_commit(struct buffer *buffer, size_t size);
 bool buffer_equals(const struct buffer *a, const struct buffer *b);
 void buffer_free(struct buffer *buffer);
+
+/* Walks a buffer that holds whole items of `type`, and that does not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name can have none */
+#define BUFFER_FOR_EACH(type, item, buffer)                                                        \
+	for (type *item = (type *)(buffer)->data;                                                  \
+	     item && (char *)item < (buffer)->data + (buffer)->size; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -51,6 +51,10 @@ ssize_t file_peek(int dir_fd, const char *path, char *out, size_t size)
 	AUTO_CLOSE int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
 	ssize_t got = fd < 0 ? -1 : read(fd, out, size - 1);
 
+	if (got == (ssize_t)size - 1) {
+		errno = EFBIG;
+		got = -1;
+	}
 	out[got < 0 ? 0 : got] = '\0';
 	return got;
 }
@@ -72,11 +76,33 @@ int file_poke(int dir_fd, const char *path, struct error *err, const char *fmt, 
 	return 0;
 }
 
-uint64_t file_field(const char *text, const char *key)
+int file_field(const char *text, const char *key, uint64_t *out)
 {
-	for (const char *at = text; (at = strstr(at, key)); at++)
-		if (at == text || at[-1] == '\n')
-			return strtoull(at + strlen(key), NULL, 10);
+	const char *at = strstr(text, key);
+	char *end;
+
+	while (at && at != text && at[-1] != '\n')
+		at = strstr(at + 1, key);
+	if (!at)
+		return -1;
+	at += strlen(key);
+	at += strspn(at, " \t");
+	uint64_t value = strtoull(at, &end, 10);
+	if (*at < '0' || *at > '9' || !strchr(end, '\n'))
+		return -1;
+	*out = value;
+	return 0;
+}
+
+int file_read_number(int dir_fd, const char *path, const char *key, uint64_t *out,
+                     struct error *err)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (file_read(dir_fd, path, 1 << 20, &text, err) < 0)
+		return -1;
+	if (file_field(text.data, key, out) < 0)
+		return error_set(err, ERROR_SYSTEM, "%s lacks the number %s", path, key);
 	return 0;
 }
 

@@ -18,14 +18,20 @@ int file_read_fd(int fd, size_t max_bytes, struct buffer *out, struct error *err
 /* Passes over the byte order mark with which some editors start a text. */
 const char *file_skip_mark(const char *text);
 
-/* One read of a kernel file such as /proc/PID/stat. Returns the length of the text in `out`. */
+/* One read of a kernel file such as /proc/PID/stat. Returns the length of the text in `out`.
+ * A text that fills `out` may have been cut short, and fails with EFBIG. */
 ssize_t file_peek(int dir_fd, const char *path, char *out, size_t size);
 
 /* One write to a kernel file that exists, such as uid_map or memory.max. */
 int file_poke(int dir_fd, const char *path, struct error *err, const char *fmt, ...) PRINTF_LIKE(4);
 
-/* The number after `key` at the start of a line of a kernel file's text, or 0. */
-uint64_t file_field(const char *text, const char *key);
+/* The number after `key` at the start of a line of a kernel file's text. Returns -1 if no
+ * line has it, or if that line is cut short. With "" it is the number that the text starts with. */
+int file_field(const char *text, const char *key, uint64_t *out);
+
+/* The same, from a kernel file of any length. */
+int file_read_number(int dir_fd, const char *path, const char *key, uint64_t *out,
+                     struct error *err);
 
 /* Writes everything, waiting where `fd` is not blocking. */
 int file_write_fd(int fd, const void *data, size_t size);

@@ -32,11 +32,16 @@ static int keep_only(uint64_t kept)
 	return result;
 }
 
+int privilege_keep(uint64_t kept, struct error *err)
+{
+	if (keep_only(kept) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "drop capabilities");
+	return 0;
+}
+
 int privilege_drop(uid_t uid, gid_t gid, uint64_t kept, struct error *err)
 {
 	if (geteuid() == 0 && leave_root(uid, gid) < 0)
 		return error_errno(err, "change from root to user %u", (unsigned)uid);
-	if (keep_only(kept) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-		return error_errno(err, "drop capabilities");
-	return 0;
+	return privilege_keep(kept, err);
 }

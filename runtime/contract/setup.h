@@ -50,6 +50,8 @@ struct order {
 
 void wire_setup(struct wire *wire, struct setup *setup);
 
+enum { FILL_BYTES_PER_US = 10240 }; /* the fastest that a program is taken to allocate */
+
 enum { LEDGER_SLOTS = 4096 };
 
 /* A jail allows a rise of this part of its room. The rest may fill between two of the keeper's
@@ -63,8 +65,8 @@ struct ledger {
 	_Atomic uint64_t cpu_paid_until_us;
 	_Atomic uint32_t slot_count;
 	_Atomic uint64_t memory_bytes[LEDGER_SLOTS];
-	/* One look at the host's gauge serves every sandbox whose memory is steady. Its jail writes
-	 * how far the gauge may rise before it must look itself. The keeper negates that once it is
-	 * on guard, and when the gauge has risen so far, writes 0 and sends SETUP_STIR. */
+	/* One look at the host's memory serves every sandbox that is idle. Its jail writes
+	 * how far that may rise before it must look itself. The keeper negates that once it is
+	 * on guard, and when it has risen so far, writes 0 and sends SETUP_STIR. */
 	_Atomic int64_t allowed_rise_bytes[LEDGER_SLOTS];
 };

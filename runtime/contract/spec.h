@@ -26,7 +26,6 @@ enum mount_kind {
 	MOUNT_TMPFS,   /* a file system of its own, which counts as memory */
 	MOUNT_OVERLAY, /* a directory of the image, writable although the root is not */
 	MOUNT_KIND_COUNT,
-	MOUNT_THAW = MOUNT_OVERLAY,
 };
 
 struct mount_point {
@@ -38,6 +37,7 @@ struct mount_point {
 	uint32_t mode;          /* MOUNT_DISK, MOUNT_TMPFS */
 	bool is_file;           /* MOUNT_BIND: anything but a directory */
 	bool read_only, no_exec;
+	bool counts_as_disk; /* MOUNT_BIND: a directory whose files count against the disk limit */
 };
 
 /* Mounted in order, after /proc and /dev. */

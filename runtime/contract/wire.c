@@ -119,6 +119,7 @@ static void wire_mount(struct wire *wire, struct mount_point *mount)
 	wire_bool(wire, &mount->is_file);
 	wire_bool(wire, &mount->read_only);
 	wire_bool(wire, &mount->no_exec);
+	wire_bool(wire, &mount->counts_as_disk);
 }
 
 static void wire_file(struct wire *wire, struct inner_file *file)

@@ -27,13 +27,14 @@ struct host_objects {
 
 static bool has_privilege(const struct host_objects *host)
 {
-	char status[8192];
+	AUTO_BUFFER struct buffer status = { 0 };
+	struct error ignored;
 
 	(void)host;
-	file_peek(AT_FDCWD, "/proc/self/status", status, sizeof(status));
-	return !strstr(status, "\nCapPrm:\t0000000000000000") ||
-	       !strstr(status, "\nCapBnd:\t0000000000000000") ||
-	       file_field(status, "NoNewPrivs:") != 1 || file_field(status, "Seccomp:") != 2;
+	return file_read(AT_FDCWD, "/proc/self/status", 1 << 20, &status, &ignored) < 0 ||
+	       !strstr(status.data, "\nCapPrm:\t0000000000000000") ||
+	       !strstr(status.data, "\nCapBnd:\t0000000000000000") ||
+	       !strstr(status.data, "\nNoNewPrivs:\t1") || !strstr(status.data, "\nSeccomp:\t2");
 }
 
 static bool sees_file(const struct host_objects *host)

@@ -71,7 +71,8 @@ static void write_durations(struct buffer *out, const struct metrics *metrics)
 
 void metrics_write(struct buffer *out, const struct metrics *metrics, const struct gauges *gauges)
 {
-	char status[4096];
+	uint64_t resident_kib;
+	struct error ignored;
 
 	write_counts(out, metrics);
 	write_durations(out, metrics);
@@ -83,7 +84,7 @@ void metrics_write(struct buffer *out, const struct metrics *metrics, const stru
 	          (double)gauges->queued);
 	write_one(out, "tuckbox_connections", "gauge", "Open connections.",
 	          (double)gauges->connections);
-	file_peek(AT_FDCWD, "/proc/self/status", status, sizeof(status));
-	write_one(out, "process_resident_memory_bytes", "gauge", "The server's own memory.",
-	          (double)file_field(status, "VmRSS:") * 1024);
+	if (file_read_number(AT_FDCWD, "/proc/self/status", "VmRSS:", &resident_kib, &ignored) == 0)
+		write_one(out, "process_resident_memory_bytes", "gauge", "The server's own memory.",
+		          (double)resident_kib * 1024);
 }

@@ -3,13 +3,11 @@
 
 #include "base/channel.h"
 #include "base/file.h"
+#include "jail/init.h"
 #include "jail/launch.h"
-#include "jail/limits/cpu.h"
 #include "jail/limits/pause.h"
 #include "jail/setup/skeleton.h"
 #include "jail/task.h"
-#include "jail/watchdog/proc_scan.h"
-#include "jail/watchdog/watch.h"
 
 struct request {
 	struct jail *jail;
@@ -102,22 +100,17 @@ static int serve_freeze(struct request *request, struct error *err)
 
 	if (message_read(&request->message, &frozen, sizeof(frozen), err) < 0)
 		return -1;
-	request->caller->freezes = frozen;
-	pause_update(request->jail, frozen);
-	return channel_send(request->caller->fd, ANSWER, &request->jail->noticed, sizeof(bool),
-	                    err);
+	pause_request(request->jail, request->caller, frozen);
+	return 0;
 }
 
+/* It is answered when the watchdog's reading comes. */
 static int serve_usage(struct request *request, struct error *err)
 {
-	struct jail *jail = request->jail;
-
-	watch_read(jail);
-	proc_scan_refresh(jail);
-	struct usage usage = { .memory_bytes = jail->watch.memory_bytes, .cpu_us = cpu_read(jail) };
-	for (size_t i = 0; i < jail->census.count; i++)
-		usage.pids += jail->census.members[i].threads;
-	return channel_send(request->caller->fd, ANSWER, &usage, sizeof(usage), err);
+	(void)err;
+	request->caller->awaits_usage = true;
+	init_order(request->jail, ORDER_READ, NULL, 0);
+	return 0;
 }
 
 static int serve_spaces(struct request *request, struct error *err)
@@ -144,7 +137,8 @@ static void hang_up(struct jail *jail, struct caller *caller)
 	struct task *task = caller->task;
 
 	close_slot(&caller->fd);
-	caller->freezes = false;
+	caller->freezes = caller->awaits_usage = false;
+	caller->freeze_deadline_us = 0;
 	if (task) {
 		task->caller = NULL;
 		task_end(jail, task, STATUS_CANCELLED);

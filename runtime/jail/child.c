@@ -85,10 +85,10 @@ static int lower_rlimit(int resource, uint64_t soft, uint64_t hard)
 	return setrlimit(resource, &limit);
 }
 
-/* The kernel counts processes by user namespace, and init is one of this one's. */
+/* The kernel counts processes by user namespace, and init's threads are among this one's. */
 static int limit_processes(const struct child *standby, struct error *err)
 {
-	uint64_t most = plus(jail_limit(standby->jail, LIMIT_PIDS), 1);
+	uint64_t most = plus(jail_limit(standby->jail, LIMIT_PIDS), INIT_THREADS);
 
 	if (!jail_has(standby->jail, CONTROLLER_PIDS) && lower_rlimit(RLIMIT_NPROC, most, most) < 0)
 		return error_errno(err, "limit processes");
@@ -104,7 +104,17 @@ static int take_own_ids(const struct child *standby, struct error *err)
 	if ((task->uid != spec->uid || task->gid != spec->gid) &&
 	    identity_unshare(PROC_FD, task->uid, task->gid, err) < 0)
 		return -1;
-	return identity_drop(task->uid, task->gid, err);
+	return identity_drop(task->uid, task->gid, 0, err);
+}
+
+/* The kernel counts these for the user as a whole, up to the limit that tuckbox itself has. */
+static int take_share(int resource, uint64_t most, unsigned part)
+{
+	struct rlimit all = { 0 };
+
+	getrlimit(resource, &all);
+	return lower_rlimit(resource, MIN(most, all.rlim_cur / part),
+	                    MIN(most, all.rlim_cur / part));
 }
 
 /* The keeper has the limits of whoever started it; a program's must not depend on that. */
@@ -113,8 +123,8 @@ static int set_rlimits(const struct child *standby, struct error *err)
 	const struct rlimit_settings *asked = &standby->jail->spec->rlimits;
 	int failed = lower_rlimit(RLIMIT_STACK, MIB(8), RLIM_INFINITY) |
 	             lower_rlimit(RLIMIT_CORE, 0, 0) | lower_rlimit(RLIMIT_NICE, 0, 0) |
-	             lower_rlimit(RLIMIT_RTPRIO, 0, 0) |
-	             lower_rlimit(RLIMIT_SIGPENDING, 8192, 8192);
+	             lower_rlimit(RLIMIT_RTPRIO, 0, 0) | take_share(RLIMIT_SIGPENDING, 8192, 4) |
+	             take_share(RLIMIT_MSGQUEUE, MIB(1), 2);
 
 	for (size_t i = 0; i < asked->count; i++)
 		if (asked->items[i].resource != RLIMIT_NOFILE)

@@ -2,25 +2,21 @@
 #include "jail/init.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/capability.h>
 #include <sys/mount.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/channel.h"
 #include "base/file.h"
 #include "jail/setup/identity.h"
+#include "jail/watchdog/loop.h"
 
-enum { ORDERS_FD, DEATHS_FD, FIRST_FREE_FD };
-
-/* A program can lower init's priority, so the jail waits no longer than this for it. */
-enum { ANSWER_WAIT_MS = 100 };
+enum { JAIL_FD };
 
 /* The host grants these to the user as a whole, as a rule 128 instances. */
 static int share_inotify(const struct jail *jail, int proc_fd, struct error *err)
@@ -33,6 +29,7 @@ static int share_inotify(const struct jail *jail, int proc_fd, struct error *err
 	return file_poke(proc_fd, "sys/user/max_inotify_watches", err, "%" PRIu64, watches);
 }
 
+/* Returns the sandbox's /proc. */
 static int prepare(const struct jail *jail, struct error *err)
 {
 	const struct spec *spec = jail->spec;
@@ -51,78 +48,46 @@ static int prepare(const struct jail *jail, struct error *err)
 	    identity_unshare(proc_fd, spec->uid, spec->gid, err) < 0 ||
 	    share_inotify(jail, proc_fd, err) < 0)
 		return -1;
-	return identity_drop(spec->uid, spec->gid, err);
-}
-
-static void reap(int children_fd)
-{
-	struct signalfd_siginfo signal;
-	struct death death = { 0 };
-
-	if (read(children_fd, &signal, sizeof(signal)) < 0)
-		_exit(1);
-	while ((death.pid = wait4(-1, &death.status, WNOHANG | __WALL, &death.usage)) > 0)
-		if (write(DEATHS_FD, &death, sizeof(death)) < 0)
-			_exit(1);
-}
-
-static void obey(void)
-{
-	char signal;
-
-	if (read(ORDERS_FD, &signal, 1) != 1)
-		_exit(0);
-	kill(-1, signal);
-	send(ORDERS_FD, &signal, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+	/* A capability that the programs lack also keeps them from changing init's priority. */
+	if (identity_drop(spec->uid, spec->gid, 1ULL << CAP_SYS_PTRACE, err) < 0)
+		return -1;
+	return take_fd(&proc_fd);
 }
 
 /* The kernel gives pid 1 no signal from inside that it has no handler for. */
-static _Noreturn void be_init(const struct jail *jail, int orders_fd, int deaths_fd)
+static _Noreturn void be_init(const struct jail *jail, int jail_fd)
 {
+	static struct watchdog watchdog = { .jail_fd = JAIL_FD };
 	struct error err;
-	sigset_t children;
 
-	if (dup2(orders_fd, ORDERS_FD) < 0 || dup2(deaths_fd, DEATHS_FD) < 0 ||
-	    close_range(FIRST_FREE_FD, ~0U, 0) < 0)
+	if (dup2(jail_fd, JAIL_FD) < 0 || close_range(JAIL_FD + 1, ~0U, 0) < 0)
 		_exit(1);
-	if (prepare(jail, &err) < 0) {
-		channel_send_error(ORDERS_FD, &err);
-		_exit(1);
-	}
-	sigemptyset(&children);
-	sigaddset(&children, SIGCHLD);
-	sigprocmask(SIG_SETMASK, &children, NULL);
-	struct pollfd events[] = { { signalfd(-1, &children, 0), POLLIN, 0 },
-		                   { ORDERS_FD, POLLIN, 0 } };
-	if (events[0].fd < 0 || channel_send(ORDERS_FD, ANSWER, NULL, 0, &err) < 0)
-		_exit(1);
-	while (TEMP_FAILURE_RETRY(poll(events, ARRAY_SIZE(events), -1)) > 0) {
-		if (events[0].revents)
-			reap(events[0].fd);
-		if (events[1].revents)
-			obey();
-	}
+	watchdog.filter = jail->filter;
+	watchdog.weighs_memory = !jail_has(jail, CONTROLLER_MEMORY);
+	watchdog.memory_limit_bytes =
+		watchdog.weighs_memory ? jail_limit(jail, LIMIT_MEMORY) : LIMIT_NONE;
+	watchdog.pids_limit =
+		jail_has(jail, CONTROLLER_PIDS) ? LIMIT_NONE : jail_limit(jail, LIMIT_PIDS);
+	watchdog.own_network = !jail->spec->host_network;
+	watchdog.proc_fd = prepare(jail, &err);
+	if (watchdog.proc_fd >= 0 && watchdog_run(&watchdog, &err) < 0)
+		error_wrap(&err, "the watchdog cannot hold the limits, so the sandbox was ended");
+	channel_send_error(JAIL_FD, &err);
 	_exit(1);
 }
 
 int init_start(struct jail *jail, struct error *err)
 {
-	int orders[2], deaths[2];
+	int ends[2];
 
-	if (channel_pair(orders, err) < 0)
+	if (channel_pair(ends, err) < 0)
 		return -1;
-	if (pipe2(deaths, O_CLOEXEC) < 0 || fcntl(deaths[0], F_SETFL, O_NONBLOCK) < 0)
-		return error_errno(err, "create a pipe");
+	AUTO_CLOSE int inits_end = ends[1];
+	jail->init_fd = ends[0];
 	jail->init_pid = fork();
 	if (jail->init_pid == 0)
-		be_init(jail, orders[1], deaths[1]);
-	if (jail->init_pid < 0)
-		return error_errno(err, "start init");
-	close(orders[1]);
-	close(deaths[1]);
-	jail->init_fd = orders[0];
-	jail->deaths_fd = deaths[0];
-	return 0;
+		be_init(jail, inits_end);
+	return jail->init_pid < 0 ? error_errno(err, "start init") : 0;
 }
 
 int init_await(struct jail *jail, struct error *err)
@@ -130,22 +95,51 @@ int init_await(struct jail *jail, struct error *err)
 	AUTO_MESSAGE struct message ready = { 0 };
 	char path[32];
 
-	if (channel_expect(jail->init_fd, ANSWER, 0, &ready, err) < 0)
+	if (channel_expect(jail->init_fd, EVENT_READY, 0, &ready, err) < 0)
 		return -1;
 	snprintf(path, sizeof(path), "%d/ns/user", jail->init_pid);
 	jail->users_fd = openat(jail->host_proc_fd, path, O_RDONLY | O_CLOEXEC);
-	return jail->users_fd < 0 ? error_errno(err, "open the user namespace") : 0;
+	if (jail->users_fd < 0 || fcntl(jail->init_fd, F_SETFL, O_NONBLOCK) < 0)
+		return error_errno(err, "open the user namespace");
+	init_show_filesystem(jail, FILESYSTEM_DISK, jail->disk_fd);
+	return 0;
 }
 
-void init_signal_all(const struct jail *jail, int signal)
+static void send_order(struct jail *jail, enum watchdog_message order, const void *body,
+                       size_t size, int fd)
 {
-	char byte;
+	struct error err;
 
-	while (recv(jail->init_fd, &byte, 1, MSG_DONTWAIT) > 0)
-		; /* answers that came too late */
-	byte = (char)signal;
-	if (send(jail->init_fd, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1)
-		poll(&(struct pollfd){ .fd = jail->init_fd, .events = POLLIN }, 1, ANSWER_WAIT_MS);
+	/* If init has gone, the loop is about to hear why. */
+	if (channel_send_fds(jail->init_fd, order, body, size, &fd, fd >= 0, &err) < 0 &&
+	    err.errnum != EPIPE && err.errnum != ECONNRESET) {
+		error_wrap(&err, "the sandbox's init takes no orders, so the sandbox was ended");
+		jail_fail(jail, &err);
+	}
+}
+
+void init_order(struct jail *jail, enum watchdog_message order, const void *body, size_t size)
+{
+	send_order(jail, order, body, size, -1);
+}
+
+void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd)
+{
+	send_order(jail, ORDER_FILESYSTEM, &role, sizeof(role), fd);
+}
+
+void init_show_task(struct jail *jail, const struct task *task, int listener_fd)
+{
+	bool limits_cpu = limit_in_force(task->result.limits.value[LIMIT_CPU_TIME]) ||
+	                  jail_limit(jail, LIMIT_CPUS) != LIMIT_NONE || jail->ledger->millicores;
+	const struct task_order order = { .id = task->id,
+		                          .pid = task->pid,
+		                          .marker = task->marker,
+		                          .launched = task->launched,
+		                          .started = task->started_us,
+		                          .limits_cpu = limits_cpu && jail->cgroup_fd < 0 };
+
+	send_order(jail, ORDER_TASK, &order, sizeof(order), listener_fd);
 }
 
 void init_end(struct jail *jail)

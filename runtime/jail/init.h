@@ -1,22 +1,19 @@
-/* init.h - pid 1 of the sandbox. It reaps, and its end is the end of every other process. */
+/* init.h - pid 1 of the sandbox, which is also its watchdog. Its end is the end of every other
+ * process. */
 #pragma once
 
-#include <sys/resource.h>
-
 #include "jail/jail.h"
-
-struct death {
-	pid_t pid;
-	int status;
-	struct rusage usage;
-};
 
 /* Init mounts /proc and makes the program's user namespace while the jail goes on. */
 int init_start(struct jail *jail, struct error *err);
 int init_await(struct jail *jail, struct error *err);
 
-/* Signals every other process in one step, which no fork can outrun. */
-void init_signal_all(const struct jail *jail, int signal);
+/* None of these waits. An order that cannot be sent fails the jail. */
+void init_order(struct jail *jail, enum watchdog_message order, const void *body, size_t size);
+void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd);
+
+/* `listener_fd` is -1 but for the one call that hands it over. */
+void init_show_task(struct jail *jail, const struct task *task, int listener_fd);
 
 /* Returns when no process of the sandbox is left. */
 void init_end(struct jail *jail);

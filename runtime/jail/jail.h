@@ -8,18 +8,18 @@
 #include <sys/types.h>
 
 #include "contract/filter.h"
-#include "contract/gauge.h"
 #include "contract/result.h"
 #include "contract/setup.h"
-
-#define MIB(count) ((uint64_t)(count) << 20)
-#define NEVER UINT64_MAX
+#include "jail/arithmetic.h"
+#include "jail/watchdog/messages.h"
 
 /* One channel to the jail. */
 struct caller {
 	struct caller *next;
 	int fd; /* -1 once it has hung up */
 	bool freezes;
+	uint64_t freeze_deadline_us; /* 0 unless it waits for the sandbox to be frozen */
+	bool awaits_usage;
 	struct task *task; /* whose result it waits for */
 };
 
@@ -38,14 +38,16 @@ struct task {
 	struct caller *caller;
 	uint32_t uid, gid;
 	bool pty, launched, leave_running;
+	char name[64];  /* the start of its command, for notices */
 	int streams[3]; /* the caller's ends, until it has them */
 
 	pid_t pid; /* of the main process, as the sandbox numbers it */
 	int pidfd;
 	int link_fd;   /* to the main process, until it is the program */
-	int notify_fd; /* seccomp's listener; it hangs up when the last process has gone */
+	int notify_fd; /* seccomp's listener; init answers it, and it hangs up with the last process
+	                */
 	int cgroup_fd;
-	unsigned number;
+	uint32_t id;
 	ino_t marker; /* its cgroup namespace, by which its processes are known */
 	bool exited, failed, judged;
 	struct error failure; /* why the program could not start */
@@ -53,66 +55,48 @@ struct task {
 	uint64_t made_us, started_us;
 	uint64_t deadline_us; /* of its timeout, and then of each round of killing */
 	unsigned kill_rounds;
-	uint64_t reaped_cpu_us;   /* of the processes that init has reaped */
-	uint64_t vanished_cpu_us; /* last seen of the processes that are gone */
+	uint64_t reaped_cpu_us; /* of the processes that init has reaped */
 	uint64_t memory_bytes;
-	uint64_t largest_bytes, faulted_bytes; /* ru_maxrss and ru_minflt of what init has reaped */
-	uint64_t disk_peak_bytes;
-	uint64_t mapped_file_bytes, mapped_shared_bytes; /* the most that one process had mapped */
+	uint64_t likely_peak_bytes; /* see struct death */
+	bool reached_pids, filled_disk;
+	uint64_t forks_refused_before; /* by the sandbox's cgroup, when the task started */
+	uint64_t disk_deadline_us;     /* once its result waits for a last walk of the disk */
 	struct result result;
 };
 
-/* A process of the sandbox, as the last census found it. */
-struct member {
-	pid_t pid, parent;
-	pid_t thread; /* one that still has the address space; usually `pid` */
-	uint64_t born;
-	struct task *task; /* NULL if that cannot be told */
-	char state;
-	bool forked;     /* and has not called exec, so it shares pages with its relatives */
-	bool may_borrow; /* may be the child of a vfork, which lives in its parent's memory */
-	bool stopped_itself;
-	int pidfd; /* -1 until census_identify */
-	uint64_t threads, cpu_us, children_cpu_us;
-	uint64_t private_bytes, table_bytes, descriptor_slots;
+struct memory_watch {
+	uint64_t bytes;         /* at the last reading */
+	uint64_t ceiling_bytes; /* as the watchdog was last told; 0 stands for the limit */
+	uint64_t due_us;
+	bool dozing;
 };
 
-struct proc_scan {
-	DIR *proc;
-	struct member *members; /* by pid */
-	size_t count;
-	uint64_t taken_us;
-};
-
-struct watch {
-	uint64_t glance_due_us, reading_due_us, reading_allowed_us;
-	uint64_t memory_bytes; /* at the last reading */
-	int64_t gauge_at_reading, gauge_at_glance;
-	uint64_t huge_faults_at_start;
-	struct gauge host;
-	struct buffers {
-		uint64_t bytes, unlinked_bytes, due_us;
-		int64_t base_bytes; /* what the host had available with no socket unseen */
-	} buffers;
-	struct regions {
-		struct buffer known;
-		int64_t base_bytes; /* the host's shared memory when there was no region */
-	} regions;
-};
-
-struct ration {
+/* A token bucket: the sandbox is paused until it has earned back the CPU time that it used. */
+struct cpu_quota {
 	uint64_t due_us, charged_us;
 	uint64_t retired_us; /* the CPU time of no present task */
 	_Atomic uint64_t paid_until_us;
-	uint64_t held_until_us, used_while_held_us;
-	bool held, newcomer;
+	uint64_t paused_until_us;
+	bool pauses, has_new_task;
 };
 
-/* What the program writes to its root, where that lies on a host disk. */
-struct upper {
-	int fd, scratch_fd; /* scratch_fd holds it if it is to be removed afterwards */
+/* The sandbox's files that lie on a host disk, which sets no limit by itself. */
+struct disk_watch {
+	pid_t walker_pid;
+	int walker_fd; /* -1 if it has no such files */
+	int host_fd;   /* on the file system that holds them */
 	uint64_t used_bytes, used_files, allowed_bytes, allowed_files;
-	uint64_t free_bytes_then, free_files_then, walk_due_us, walk_allowed_us;
+	uint64_t unlinked_bytes;
+	uint64_t free_bytes_then, free_files_then; /* the host's, when the last walk began */
+	uint64_t walk_started_us, walk_ended_us, walk_cost_us, due_us;
+	bool walking, wants_walk;
+	bool pauses, walks_paused;
+	bool over; /* at the last walk, for certain */
+};
+
+struct pause {
+	bool paused;
+	uint32_t serial, confirmed_serial; /* of the watchdog's pause_order */
 };
 
 struct jail {
@@ -126,30 +110,43 @@ struct jail {
 	struct ledger *ledger;
 	char *own_name; /* argv[0] */
 
-	int host_proc_fd, meminfo_fd;
+	int host_proc_fd;
 	int *bind_fds; /* for each of spec->mounts */
 	int root_fd, kit_fd, disk_fd, proc_fd, pts_fd;
-	int *tmpfs_fds; /* for each of spec->mounts: its file system, if that counts as memory */
-	int memfd_fd;   /* the file system behind memfd_create, or -1 */
 	int gate_fd;
 	int cgroup_fd;
-	struct upper upper;
+	int upper_fd;   /* the directory of a writable root's changes, if that is on a host disk */
+	int scratch_fd; /* holds that directory if it is to be removed afterwards */
 
 	pid_t init_pid;
-	int init_fd;   /* orders and their answers */
-	int deaths_fd; /* one struct death for each process that init reaps */
-	int users_fd;  /* the program's user namespace */
+	int init_fd;  /* see watchdog/messages.h */
+	int users_fd; /* the program's user namespace */
 	struct sock_fprog program;
+	/* While init is killing every process, no new one may start. 0 at other times. */
+	uint64_t kill_deadline_us;
 
 	struct caller *callers;
 	struct task *tasks; /* the newest first */
-	unsigned tasks_made;
-	bool doomed, paused;
-	bool noticed; /* a call under FILTER_NOTICE has been made */
-	struct proc_scan census;
-	struct watch watch;
-	struct ration ration;
+	uint32_t tasks_made;
+	bool doomed;
+	bool noticed;           /* a call under FILTER_NOTICE has been made */
+	struct notices notices; /* for the next result */
+	struct memory_watch memory;
+	struct cpu_quota quota;
+	struct disk_watch disk;
+	struct pause pause;
+
+	/* A limit could not be measured or enforced. The sandbox then ends with no verdict. */
+	bool failed;
+	struct error failure;
 };
+
+static inline void jail_fail(struct jail *jail, const struct error *err)
+{
+	if (!jail->failed)
+		jail->failure = *err;
+	jail->failed = true;
+}
 
 static inline uint64_t jail_limit(const struct jail *jail, enum limit limit)
 {
@@ -169,14 +166,16 @@ static inline bool jail_has(const struct jail *jail, enum controller controller)
 	return jail->setup.controllers & controller;
 }
 
-/* a - b, or 0. */
-static inline uint64_t less(uint64_t a, uint64_t b)
+/* One for each page, which a file with any content takes, and some for directories. */
+static inline uint64_t jail_file_limit(const struct jail *jail)
 {
-	return a > b ? a - b : 0;
+	return jail_limit(jail, LIMIT_DISK) / 4096 + 1024;
 }
 
-/* a + b, or LIMIT_NONE. */
-static inline uint64_t plus(uint64_t a, uint64_t b)
+static inline bool jail_is_occupied(const struct jail *jail)
 {
-	return a + b < a ? LIMIT_NONE : a + b;
+	for (const struct task *task = jail->tasks; task; task = task->next)
+		if (task->launched && task->state != TASK_OVER)
+			return true;
+	return false;
 }

@@ -2,6 +2,7 @@
 #include "jail/launch.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -10,12 +11,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "jail/child.h"
+#include "jail/init.h"
 #include "jail/limits/cgroup.h"
 #include "jail/limits/limits.h"
+#include "jail/limits/memory.h"
 #include "jail/setup/skeleton.h"
 #include "jail/streams.h"
 #include "jail/task.h"
-#include "jail/watchdog/watch.h"
 
 static int start_standby(struct jail *jail, struct task *task, struct error *err)
 {
@@ -102,7 +104,8 @@ int launch_ahead(struct jail *jail, struct error *err)
 	if (prestart) {
 		encode(spec->prestart, &command);
 		send_command(task, &command);
-		watch_wake(jail, task->made_us);
+		init_show_task(jail, task, -1);
+		memory_wake(jail, task->made_us);
 	}
 	return 0;
 }
@@ -136,6 +139,13 @@ static struct task *find_task(struct jail *jail, const struct command *command, 
 	return make_task(jail, command->uid, command->gid, command->terminal == TERMINAL_PTY, err);
 }
 
+static void name_task(struct task *task, const struct command *command)
+{
+	for (size_t i = 0, size = 0; i < command->argv.count && size < sizeof(task->name); i++)
+		size += (size_t)snprintf(task->name + size, sizeof(task->name) - size, "%s%s",
+		                         i ? " " : "", command->argv.items[i]);
+}
+
 int launch_command(struct jail *jail, struct caller *caller, const struct buffer *request,
                    struct error *err)
 {
@@ -167,8 +177,12 @@ int launch_command(struct jail *jail, struct caller *caller, const struct buffer
 	task->caller = caller;
 	caller->task = task;
 	limits_describe(jail, &command, &task->result);
-	jail->ration.due_us = 0;
-	jail->ration.newcomer = true;
-	watch_wake(jail, task->started_us);
-	return streams_hand_over(task, &command, err);
+	name_task(task, &command);
+	int status = streams_hand_over(task, &command, err);
+	task->forks_refused_before = task->id > 1 ? cgroup_refused_forks(jail) : 0;
+	jail->quota.due_us = 0;
+	jail->quota.has_new_task = true;
+	init_show_task(jail, task, -1);
+	memory_wake(jail, task->started_us);
+	return status;
 }

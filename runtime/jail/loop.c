@@ -8,11 +8,12 @@
 #include "base/channel.h"
 #include "base/clock.h"
 #include "jail/caller.h"
+#include "jail/events.h"
 #include "jail/limits/cpu.h"
+#include "jail/limits/disk.h"
+#include "jail/limits/memory.h"
 #include "jail/limits/pause.h"
-#include "jail/seccomp.h"
 #include "jail/task.h"
-#include "jail/watchdog/watch.h"
 
 /* A descriptor that is waited on. Handlers free nothing, so `object` stays valid for the turn. */
 struct source {
@@ -58,54 +59,55 @@ static int hear_keeper(struct jail *jail, void *object, short events, struct err
 	(void)object, (void)events;
 	if (channel_expect(SETUP_KEEPER_FD, SETUP_STIR, 0, &stir, err) < 0)
 		return lost(err, "the keeper was stopped or killed");
-	watch_stir(jail);
+	memory_stir(jail);
 	return 0;
 }
 
 static int hear_init(struct jail *jail, void *object, short events, struct error *err)
 {
-	struct death deaths[32];
-	ssize_t size = read(jail->deaths_fd, deaths, sizeof(deaths));
-
 	(void)object, (void)events;
-	if (size == 0)
-		return lost(err, "its init was killed");
-	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*deaths); i++)
-		task_hear_death(jail, &deaths[i]);
-	return 0;
+	if (events_hear(jail, err) == 0)
+		return 0;
+	return err->errnum == EPIPE || err->errnum == ECONNRESET ? lost(err, "its init was killed")
+	                                                         : -1;
+}
+
+static int hear_walker(struct jail *jail, void *object, short events, struct error *err)
+{
+	(void)object, (void)events;
+	return disk_hear_walker(jail, err);
 }
 
 static int hear_link(struct jail *jail, void *task, short events, struct error *err)
 {
-	(void)jail, (void)events, (void)err;
-	task_hear_link(task);
+	(void)events, (void)err;
+	task_hear_link(jail, task);
 	return 0;
 }
 
-static int hear_filter(struct jail *jail, void *object, short events, struct error *err)
+static int hear_listener(struct jail *jail, void *object, short events, struct error *err)
 {
 	struct task *task = object;
 
-	(void)err;
+	(void)jail, (void)err;
 	if (events & POLLHUP)
 		close_slot(&task->notify_fd);
-	else if ((events & POLLIN) && !seccomp_answer(jail, task))
-		task_end(jail, task, STATUS_SIGNAL);
 	return 0;
 }
 
 static int hear_caller(struct jail *jail, void *caller, short events, struct error *err)
 {
 	(void)events, (void)err;
-	caller_serve(jail, caller);
+	if (!jail->kill_deadline_us)
+		caller_serve(jail, caller);
 	return 0;
 }
 
-static void add(struct sources *all, int fd, struct source source)
+static void add(struct sources *all, int fd, short events, struct source source)
 {
 	if (fd < 0)
 		return;
-	buffer_add(&all->polls, &(struct pollfd){ .fd = fd, .events = POLLIN },
+	buffer_add(&all->polls, &(struct pollfd){ .fd = fd, .events = events },
 	           sizeof(struct pollfd));
 	buffer_add(&all->sources, &source, sizeof(source));
 }
@@ -113,17 +115,19 @@ static void add(struct sources *all, int fd, struct source source)
 static void gather(const struct jail *jail, struct sources *all)
 {
 	all->polls.size = all->sources.size = 0;
-	add(all, jail->deaths_fd, (struct source){ hear_init, NULL });
+	add(all, jail->init_fd, POLLIN, (struct source){ hear_init, NULL });
+	add(all, jail->disk.walker_fd, POLLIN, (struct source){ hear_walker, NULL });
 	for (struct task *task = jail->tasks; task; task = task->next) {
-		add(all, task->link_fd, (struct source){ hear_link, task });
-		add(all, task->notify_fd, (struct source){ hear_filter, task });
+		add(all, task->link_fd, POLLIN, (struct source){ hear_link, task });
+		add(all, task->notify_fd, 0, (struct source){ hear_listener, task });
 	}
-	for (struct caller *caller = jail->callers; caller; caller = caller->next)
-		add(all, caller->fd, (struct source){ hear_caller, caller });
+	for (struct caller *caller = jail->callers; caller && !jail->kill_deadline_us;
+	     caller = caller->next)
+		add(all, caller->fd, POLLIN, (struct source){ hear_caller, caller });
 	/* Last, so that a loss which came before a program's exit is seen in the same turn. */
-	add(all, SETUP_KEEPER_FD, (struct source){ hear_keeper, NULL });
+	add(all, SETUP_KEEPER_FD, POLLIN, (struct source){ hear_keeper, NULL });
 	for (int i = 0; i < (int)jail->setup.server_count; i++)
-		add(all, SETUP_SERVER_FD + i, (struct source){ hear_server, NULL });
+		add(all, SETUP_SERVER_FD + i, POLLIN, (struct source){ hear_server, NULL });
 }
 
 static int turn(struct jail *jail, struct sources *all, uint64_t due_us, struct error *err)
@@ -150,6 +154,15 @@ static bool is_wanted(const struct jail *jail)
 	return false;
 }
 
+/* Returns when to call it again. */
+static uint64_t enforce_limits(struct jail *jail, uint64_t now_us)
+{
+	uint64_t memory_us = memory_tick(jail, now_us), disk_us = disk_tick(jail, now_us);
+	uint64_t cpu_us = cpu_tick(jail, now_us), pause_us = pause_tick(jail, now_us);
+
+	return MIN(MIN(memory_us, disk_us), MIN(cpu_us, pause_us));
+}
+
 int loop_run(struct jail *jail, struct error *err)
 {
 	struct sources all = { 0 };
@@ -160,10 +173,15 @@ int loop_run(struct jail *jail, struct error *err)
 		caller_sweep(jail);
 		if (!is_wanted(jail))
 			return 0;
-		uint64_t watch_us = watch_tick(jail, now_us), cpu_us = cpu_tick(jail, now_us);
-		uint64_t task_us = task_due_us(jail);
-		pause_update(jail, false);
-		if (turn(jail, &all, MIN(task_us, MIN(watch_us, cpu_us)), err) < 0)
+		uint64_t due_us = enforce_limits(jail, now_us);
+		if (jail->kill_deadline_us && now_us >= jail->kill_deadline_us)
+			return lost(err, "its init does not answer");
+		if (jail->failed) {
+			*err = jail->failure;
+			return -1;
+		}
+		due_us = MIN(due_us, jail->kill_deadline_us ?: NEVER);
+		if (turn(jail, &all, MIN(due_us, task_due_us(jail)), err) < 0)
 			return -1;
 	}
 }

@@ -1,5 +1,6 @@
 /* main.c - tuckbox-jail: builds one sandbox, supervises it and takes it down. */
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,8 +12,8 @@
 #include "jail/init.h"
 #include "jail/launch.h"
 #include "jail/limits/cgroup.h"
+#include "jail/limits/disk.h"
 #include "jail/limits/limits.h"
-#include "jail/limits/upper.h"
 #include "jail/loop.h"
 #include "jail/seccomp.h"
 #include "jail/setup/bind.h"
@@ -21,7 +22,7 @@
 #include "jail/setup/mounts.h"
 #include "jail/setup/root.h"
 #include "jail/setup/skeleton.h"
-#include "jail/watchdog/memory.h"
+#include "jail/setup/upper.h"
 
 static int receive_setup(struct jail *jail, struct error *err)
 {
@@ -103,12 +104,12 @@ static int (*const steps[])(struct jail *jail, struct error *err) = {
 	map_ledger,
 	cgroup_create,
 	bind_open_all,
+	disk_start,
 	loopback_create,
 	enter_namespaces,
 	init_start,
 	root_open,
 	mounts_make_own,
-	memory_start,
 	init_await,
 	mounts_make_rest,
 	root_enter,
@@ -130,18 +131,25 @@ int main(int argc, char **argv)
 {
 	static struct jail jail = { .first_channel = -1,
 		                    .root_fd = -1,
-		                    .memfd_fd = -1,
+		                    .upper_fd = -1,
+		                    .scratch_fd = -1,
 		                    .gate_fd = -1,
 		                    .cgroup_fd = -1,
-		                    .upper = { .fd = -1, .scratch_fd = -1 } };
+		                    .disk.walker_fd = -1 };
 	struct error err;
+	sigset_t blocked;
 
+	/* At a logout every process gets SIGTERM. The jail must outlast the saving of its files. */
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTERM);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	jail.own_name = argc ? argv[0] : NULL;
 	int status = build(&jail, &err);
 	caller_add(&jail, jail.first_channel);
 	if (status == 0)
 		status = loop_run(&jail, &err);
 
+	disk_end(&jail);
 	init_end(&jail);
 	for (struct caller *caller = jail.callers; caller && status < 0; caller = caller->next)
 		channel_send_error(caller->fd, &err);

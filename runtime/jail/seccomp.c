@@ -1,41 +1,63 @@
-/* seccomp.c - loading the profile's filter, and answering the calls that it refuses. */
+/* seccomp.c - preparing and loading the profile's filter. */
 #include "jail/seccomp.h"
 
 #include <endian.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stddef.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "base/file.h"
-#include "jail/refusal.h"
-#include "jail/watchdog/memory.h"
+#include "jail/watchdog/refusal.h"
 
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
+#define KEEP_BITS(mask) BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask)
 #define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 #define NUMBER offsetof(struct seccomp_data, nr)
-#define FIRST_ARGUMENT (offsetof(struct seccomp_data, args) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
+#define ARGUMENT(index)                                                                            \
+	(offsetof(struct seccomp_data, args[index]) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
 
-/* These come before the profile's test of the architecture, so they may only refuse. */
+#define WHEN(call, action) LOAD(NUMBER), SKIP_UNLESS(call, 1), RETURN(action)
+#define WHEN_BITS(call, index, mask, value, action)                                                \
+	LOAD(NUMBER), SKIP_UNLESS(call, 4), LOAD(ARGUMENT(index)), KEEP_BITS(mask),                \
+		SKIP_UNLESS(value, 1), RETURN(action)
+
+#ifdef SYS_mmap2
+#define SYS_MAP SYS_mmap2
+#else
+#define SYS_MAP SYS_mmap
+#endif
+
+/* These lists come before the profile's test of the architecture, so they may only refuse a
+ * call, or send it to init, which asks the profile. */
 static const struct sock_filter guard_init[] = {
 	/* Init has the program's uid, and would die of a lowered limit with the verdict untold. */
-	LOAD(NUMBER),      SKIP_UNLESS(SYS_prlimit64, 3),     LOAD(FIRST_ARGUMENT),
-	SKIP_UNLESS(1, 1), RETURN(SECCOMP_RET_ERRNO | EPERM),
+	WHEN_BITS(SYS_prlimit64, 0, ~0U, 1, SECCOMP_RET_ERRNO | EPERM),
+	WHEN_BITS(SYS_prlimit64, 0, ~0U, INIT_THREADS, SECCOMP_RET_ERRNO | EPERM),
 };
 
-static const struct sock_filter watch_memfd[] = {
+/* Unless the profile is for debuggers, no process may slip from init's tracing. */
+static const struct sock_filter guard_tracing[] = {
+	WHEN_BITS(SYS_clone, 0, CLONE_UNTRACED, CLONE_UNTRACED, SECCOMP_RET_ERRNO | EPERM),
+};
+
+/* Where no cgroup counts memory. See watchdog/calls.c. */
+static const struct sock_filter watch_memory[] = {
+	WHEN(SYS_memfd_create, SECCOMP_RET_USER_NOTIF),
+	WHEN_BITS(SYS_MAP, 3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED | MAP_ANONYMOUS,
+	          SECCOMP_RET_USER_NOTIF),
+	/* Nothing shows how large a ruleset is. */
+	WHEN(SYS_landlock_create_ruleset, SECCOMP_RET_ERRNO | ENOSYS),
 	LOAD(NUMBER),
-	SKIP_UNLESS(SYS_memfd_create, 1),
+	SKIP_UNLESS(SYS_setsockopt, 5),
+	LOAD(ARGUMENT(1)),
+	SKIP_UNLESS(SOL_SOCKET, 3),
+	LOAD(ARGUMENT(2)),
+	SKIP_UNLESS(SO_SNDBUF, 1),
 	RETURN(SECCOMP_RET_USER_NOTIF),
 };
-
-static bool stays_in_kernel(uint32_t action)
-{
-	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_ERRNO ||
-	       action == (SECCOMP_RET_ERRNO | ENOSYS);
-}
 
 int seccomp_prepare(struct jail *jail, struct error *err)
 {
@@ -45,18 +67,21 @@ int seccomp_prepare(struct jail *jail, struct error *err)
 
 	if (filter == MAP_FAILED)
 		return error_errno(err, "map the filter");
-	if (filter->length > BPF_MAXINSNS - ARRAY_SIZE(guard_init) - ARRAY_SIZE(watch_memfd))
+	if (filter->length > BPF_MAXINSNS - ARRAY_SIZE(guard_init) - ARRAY_SIZE(guard_tracing) -
+	                             ARRAY_SIZE(watch_memory))
 		return error_set(err, ERROR_INVALID, "the profile has too many rules");
 	buffer_add(&bytes, guard_init, sizeof(guard_init));
+	if (!refusal_allows(filter, SYS_ptrace))
+		buffer_add(&bytes, guard_tracing, sizeof(guard_tracing));
 	if (!jail_has(jail, CONTROLLER_MEMORY))
-		buffer_add(&bytes, watch_memfd, sizeof(watch_memfd));
+		buffer_add(&bytes, watch_memory, sizeof(watch_memory));
 	buffer_add(&bytes, filter->program, filter->length * sizeof(struct sock_filter));
 	jail->program.filter = (struct sock_filter *)bytes.data;
 	jail->program.len = (unsigned short)(bytes.size / sizeof(struct sock_filter));
 
 	for (size_t i = jail->program.len - filter->length; i < jail->program.len; i++) {
 		struct sock_filter *step = &jail->program.filter[i];
-		if (step->code == (BPF_RET | BPF_K) && !stays_in_kernel(step->k))
+		if (step->code == (BPF_RET | BPF_K) && !refusal_stays_in_kernel(step->k))
 			step->k = SECCOMP_RET_USER_NOTIF;
 	}
 	return 0;
@@ -73,50 +98,4 @@ int seccomp_load(const struct jail *jail, struct error *err)
 	if (err->errnum == EBUSY)
 		error_remedy(err, "tuckbox cannot run under another supervisor of system calls");
 	return -1;
-}
-
-/* The kernel's own memfd could be hidden from any census, so the program gets a nameless file that
- * the watchdog can weigh. Returns 0 once the call has been answered, or an errno. */
-static int lend_memfd(struct jail *jail, int notify_fd, const struct seccomp_notif *call)
-{
-	uint32_t flags = (uint32_t)call->data.args[1];
-
-	if (flags & MFD_HUGETLB)
-		return EINVAL;
-	AUTO_CLOSE int fd = memory_open_file(jail);
-	struct seccomp_notif_addfd gift = { .id = call->id,
-		                            .flags = SECCOMP_ADDFD_FLAG_SEND,
-		                            .srcfd = (uint32_t)fd,
-		                            .newfd_flags = flags & MFD_CLOEXEC ? O_CLOEXEC : 0 };
-	return fd < 0 || ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0 ? errno : 0;
-}
-
-bool seccomp_answer(struct jail *jail, struct task *task)
-{
-	struct seccomp_notif call = { 0 };
-	struct denial denial;
-
-	if (ioctl(task->notify_fd, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
-		return true; /* the caller has died, or taken a signal */
-
-	uint32_t action = refusal_judge(jail->filter, &call.data, &denial);
-	struct seccomp_notif_resp answer = {
-		.id = call.id, .error = -(int)(action & SECCOMP_RET_DATA & ~FILTER_GUARD)
-	};
-	bool notice = action == (SECCOMP_RET_ERRNO | FILTER_NOTICE);
-	if (!stays_in_kernel(action) && !notice)
-		result_deny(&task->result, &denial);
-	if (notice) {
-		jail->noticed = true;
-		answer.error = 0;
-		answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-	} else if (action == SECCOMP_RET_ALLOW) {
-		answer.error = -lend_memfd(jail, task->notify_fd, &call);
-		if (!answer.error)
-			return true;
-	} else if ((action & SECCOMP_RET_ACTION_FULL) != SECCOMP_RET_ERRNO) {
-		return false;
-	}
-	ioctl(task->notify_fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-	return true;
 }

@@ -1,9 +1,10 @@
 /* task.h - the life of one command, from its start to its verdict. */
 #pragma once
 
-#include "jail/init.h"
+#include "jail/jail.h"
 
 struct task *task_new(struct jail *jail);
+struct task *task_find(const struct jail *jail, uint32_t id);
 
 static inline bool task_is_alive(const struct task *task)
 {
@@ -16,7 +17,8 @@ void task_end(struct jail *jail, struct task *task, enum status status);
 void task_signal(const struct task *task, int signal, bool to_group);
 
 /* These only take note; task_settle_all acts on it. */
-void task_hear_link(struct task *task);
+void task_hear_link(struct jail *jail, struct task *task);
+void task_hear_usage(struct jail *jail, const struct task_usage *usage);
 void task_hear_death(struct jail *jail, const struct death *death);
 
 /* Sends the results that are due and frees the tasks that are over. */

@@ -77,7 +77,7 @@ static bool sets_limits(struct arena *arena, const char *dir)
 {
 	static const char *const files[] = { "memory.max",  "memory.high", "cpu.max",
 		                             "cpuset.cpus", "pids.max",    "io.max" };
-	char text[16];
+	char text[4096];
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		if (file_peek(AT_FDCWD, arena_format(arena, "%s/%s", dir, files[i]), text,
@@ -149,15 +149,17 @@ static int move_to_leaf(int base_fd, const char *pid, struct error *err)
 /* Processes stay under every limit that they were under. The root of the tree may keep its own. */
 static int evacuate(int base_fd, struct error *err)
 {
-	char pids[4096], *rest;
+	char *rest;
 
 	if (faccessat(base_fd, "cgroup.type", F_OK, 0) < 0)
 		return 0;
 	for (int round = 0; round < 64; round++) {
-		if (file_peek(base_fd, "cgroup.procs", pids, sizeof(pids)) <= 0)
+		AUTO_BUFFER struct buffer pids = { 0 };
+		if (file_read(base_fd, "cgroup.procs", 64 << 20, &pids, err) < 0)
+			return -1;
+		if (!pids.size)
 			return 0;
-		*strrchr(pids, '\n') = '\0'; /* the last may be cut */
-		for (char *pid = strtok_r(pids, "\n", &rest); pid;
+		for (char *pid = strtok_r(pids.data, "\n", &rest); pid;
 		     pid = strtok_r(NULL, "\n", &rest))
 			if (move_to_leaf(base_fd, pid, err) < 0)
 				return -1;

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "base/file.h"
+
 enum { MAX_WAIT_US = 100000 };
 
 int guard_open(struct keeper *keeper, struct error *err)
@@ -12,17 +14,36 @@ int guard_open(struct keeper *keeper, struct error *err)
 	return keeper->guard.meminfo_fd < 0 ? error_errno(err, "open /proc/meminfo") : 0;
 }
 
-/* Pipes and sockets show only in what is available, and a jail must also see the files that are
- * mapped, or it would take them for a peak. A fall earns no credit, since it may be another's. */
+static int read_host_memory(int meminfo_fd, struct host_memory *out)
+{
+	enum { SHARED, ANON, SLAB, TABLES, SWAP_FREE, AVAILABLE, COUNT };
+	static const char *const keys[COUNT] = { "Shmem:",      "AnonPages:", "SUnreclaim:",
+		                                 "PageTables:", "SwapFree:",  "MemAvailable:" };
+	uint64_t kib[COUNT];
+	char text[4096] = "";
+
+	if (pread(meminfo_fd, text, sizeof(text) - 1, 0) < 0)
+		return -1;
+	for (int i = 0; i < COUNT; i++)
+		if (file_field(text, keys[i], &kib[i]) < 0)
+			return -1;
+	out->committed_bytes =
+		(int64_t)(kib[SHARED] + kib[ANON] + kib[SLAB] + kib[TABLES] - kib[SWAP_FREE]) *
+		1024;
+	out->available_bytes = (int64_t)kib[AVAILABLE] * 1024;
+	return 0;
+}
+
+/* Pipes and sockets show only in what is available. A fall earns no credit, since it may be
+ * another's. If the host cannot be read, every sandbox must look for itself. */
 static int64_t read_rise(struct guard *guard)
 {
-	struct gauge before = guard->gauge;
+	const struct host_memory before = guard->last;
 
-	gauge_read(guard->meminfo_fd, &guard->gauge);
-	int64_t rise = MAX(guard->gauge.committed_bytes - before.committed_bytes,
-	                   before.available_bytes - guard->gauge.available_bytes);
-	rise = MAX(rise, guard->gauge.mapped_bytes - before.mapped_bytes);
-	return MAX(rise, 0);
+	if (read_host_memory(guard->meminfo_fd, &guard->last) < 0)
+		return INT64_MAX / 2;
+	return MAX(0, MAX(guard->last.committed_bytes - before.committed_bytes,
+	                  before.available_bytes - guard->last.available_bytes));
 }
 
 /* Returns how long the box may go unwatched. */
@@ -39,7 +60,7 @@ static uint64_t guard_box(struct keeper *keeper, struct box *box, int64_t rise_b
 		channel_send(box->jail.link_fd, SETUP_STIR, NULL, 0, &ignored);
 	}
 	uint64_t rest_bytes = (uint64_t)llabs(allowed) * (LEDGER_ROOM_PER_RISE - 1);
-	return allowed ? rest_bytes / GAUGE_FILL_BYTES_PER_US : NEVER;
+	return allowed ? rest_bytes / FILL_BYTES_PER_US : NEVER;
 }
 
 uint64_t guard_tick(struct keeper *keeper, uint64_t now_us)

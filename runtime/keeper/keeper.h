@@ -6,7 +6,6 @@
 
 #include <sys/stat.h>
 
-#include "contract/gauge.h"
 #include "contract/setup.h"
 #include "sandbox/clients.h"
 
@@ -69,7 +68,7 @@ struct box {
 	struct kind *heir_kind; /* to which its heir is to go, or NULL */
 	struct layers layers;
 	uint64_t since_us, claim_bytes; /* the most memory that it may come to hold */
-	int64_t risen_bytes; /* of the host's gauge, since the keeper went on guard for it */
+	int64_t risen_bytes; /* of the host's memory, since the keeper went on guard for it */
 	struct record record;
 	int monitor_fd;    /* a pidfd of the monitor that opened it, or -1 */
 	struct kind *kind; /* while it waits as a spare */
@@ -100,7 +99,9 @@ struct keeper {
 	bool has_pool;
 	struct guard {
 		int meminfo_fd;
-		struct gauge gauge;
+		struct host_memory {
+			int64_t committed_bytes, available_bytes;
+		} last;
 		uint64_t due_us;
 	} guard;
 

@@ -17,12 +17,13 @@
 
 static const struct {
 	enum controller controller;
-	const char *name;
+	const char *name,
+		*file; /* a kernel can be built with a controller, and without its limit */
 } controllers[] = {
-	{ CONTROLLER_MEMORY, "memory" },
-	{ CONTROLLER_CPU, "cpu" },
-	{ CONTROLLER_PIDS, "pids" },
-	{ CONTROLLER_IO, "io" },
+	{ CONTROLLER_MEMORY, "memory", "memory.max" },
+	{ CONTROLLER_CPU, "cpu", "cpu.max" },
+	{ CONTROLLER_PIDS, "pids", "pids.max" },
+	{ CONTROLLER_IO, "io", "io.max" },
 };
 
 static int enter_anything(void *context, const struct tree_entry *entry, struct error *err)
@@ -84,6 +85,7 @@ static void enable_controllers(struct keeper *keeper)
 		const char *name = controllers[i].name;
 		if (file_poke(keeper->base_fd, "cgroup.subtree_control", &ignored, "+%s", name) <
 		            0 ||
+		    faccessat(keeper->pool_fd, controllers[i].file, F_OK, 0) < 0 ||
 		    (controllers[i].controller == CONTROLLER_MEMORY &&
 		     !can_forbid_swap(keeper->pool_fd)) ||
 		    file_poke(keeper->pool_fd, "cgroup.subtree_control", &ignored, "+%s", name) < 0)

@@ -42,9 +42,9 @@ load jail
 	assert_json 'all(.status == "ok") and (map(.durationMs) | max > 1400)'
 }
 
-@test "a program that wakes itself under the watchdog's quota is ended" {
-	run -124 probe --cpus 0.05 --cpu-shares 2048 -- swarm restless 8000
-	assert_json '.status == "cpu_time" and .cpuMs < 3000'
+@test "a program cannot wake itself from the quota's pause" {
+	run -124 probe --cpus 0.1 --timeout 1.5 -- swarm restless 8000
+	assert_json '.status == "timeout" and .cpuMs < .durationMs / 3'
 }
 
 @test "a quota leaves stopped what the program has stopped" {

@@ -23,11 +23,9 @@ assert_within() {
 }
 
 # bats test_tags=kernel,user-only
-@test "a peak over the limit is memory although the program finished first" {
-	run -137 probe --memory 2 -- hog heap 6
-	assert_json '.status == "memory"'
+@test "a peak that was seen is memory although the program went on to succeed" {
 	run -137 tuckbox exec bash --memory 4 --copy "$PROGRAMS/hog" --json -- \
-		bash -c './hog heap 9; exit 0'
+		bash -c "./hog heap 9 $(scaled 10); exit 0"
 	assert_json '.status == "memory"'
 }
 

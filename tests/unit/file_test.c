@@ -67,8 +67,14 @@ static void links_never_lead_out(void **state)
 
 static void fields_start_a_line(void **state)
 {
-	assert_int_equal(file_field("no_oom 1\noom 22\n", "oom "), 22);
-	assert_int_equal(file_field("no_oom 1\n", "oom "), 0);
+	uint64_t value = 0;
+
+	assert_int_equal(file_field("no_oom 1\noom 22\n", "oom ", &value), 0);
+	assert_int_equal(value, 22);
+	assert_int_equal(file_field("no_oom 1\n", "oom ", &value), -1);
+	assert_int_equal(file_field("oom 2", "oom ", &value), -1);
+	assert_int_equal(file_field("oom \n3\n", "oom ", &value), -1);
+	assert_int_equal(file_field("max\n", "", &value), -1);
 }
 
 static int note_entry(void *context, const struct tree_entry *entry, struct error *err)

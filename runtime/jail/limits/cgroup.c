@@ -2,16 +2,13 @@
 #include "jail/limits/cgroup.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
-#include "base/clock.h"
 #include "base/file.h"
-
-enum { FREEZE_WAIT_US = 2000000 };
 
 /* tmpfs pages are charged here too, so the kernel caps the sum. The jail tells them apart. */
 static int limit_memory(const struct jail *jail, struct error *err)
@@ -116,7 +113,7 @@ static struct task_name name_of(const struct task *task)
 {
 	struct task_name name;
 
-	snprintf(name.text, sizeof(name.text), "command-%u", task->number);
+	snprintf(name.text, sizeof(name.text), "command-%u", task->id);
 	return name;
 }
 
@@ -153,48 +150,73 @@ void cgroup_remove(struct jail *jail)
 	unlinkat(SETUP_CGROUP_FD, jail->order.name, AT_REMOVEDIR);
 }
 
-uint64_t cgroup_read(int cgroup_fd, const char *file, const char *key)
+uint64_t cgroup_read(struct jail *jail, int cgroup_fd, const char *file, const char *key)
 {
-	char text[4096];
+	uint64_t value = 0;
+	struct error err;
 
-	file_peek(cgroup_fd, file, text, sizeof(text));
-	return file_field(text, key);
+	if (file_read_number(cgroup_fd, file, key, &value, &err) < 0)
+		jail_fail(jail, &err);
+	return value;
 }
 
-uint64_t cgroup_memory(int cgroup_fd, uint64_t files_bytes, uint64_t *mapped_bytes)
+/* The pages and inodes of the sandbox's disk, which the kernel charges as memory. */
+static int weigh_files(const struct jail *jail, uint64_t *bytes, struct error *err)
 {
-	char text[4096];
+	enum { INODE_BYTES = 1024 };
+	struct statfs disk;
 
-	/* One file, for figures of one moment. "kernel" is missing before Linux 5.18. */
-	file_peek(cgroup_fd, "memory.stat", text, sizeof(text));
-	uint64_t slab = file_field(text, "slab ");
-	uint64_t kernel = MAX(file_field(text, "kernel "), slab + file_field(text, "pagetables "));
-
-	*mapped_bytes = file_field(text, "file_mapped ");
-	return file_field(text, "anon ") + file_field(text, "sock ") +
-	       less(file_field(text, "shmem ") +
-	                    less(kernel, file_field(text, "slab_reclaimable ")),
-	            files_bytes);
+	if (fstatfs(jail->disk_fd, &disk) < 0)
+		return error_errno(err, "weigh the sandbox's disk");
+	*bytes = MAX(*bytes, (disk.f_blocks - disk.f_bfree) * (uint64_t)disk.f_bsize +
+	                             (disk.f_files - disk.f_ffree) * INODE_BYTES);
+	return 0;
 }
 
-void cgroup_kill(const struct task *task)
+int cgroup_parse_memory(const char *text, uint64_t files_bytes, uint64_t *out, struct error *err)
 {
-	struct error ignored;
+	enum { ANON, SOCK, SHMEM, SLAB, RECLAIMABLE, TABLES, COUNT };
+	static const char *const keys[COUNT] = {
+		"anon ", "sock ", "shmem ", "slab ", "slab_reclaimable ", "pagetables "
+	};
+	uint64_t value[COUNT], kernel;
 
-	file_poke(task->cgroup_fd, "cgroup.kill", &ignored, "1");
+	for (int i = 0; i < COUNT; i++)
+		if (file_field(text, keys[i], &value[i]) < 0)
+			return error_set(err, ERROR_SYSTEM, "memory.stat lacks %s", keys[i]);
+	if (file_field(text, "kernel ", &kernel) < 0) /* before Linux 5.18 */
+		kernel = value[SLAB] + value[TABLES];
+	*out = value[ANON] + value[SOCK] +
+	       less(value[SHMEM] + less(kernel, value[RECLAIMABLE]), files_bytes);
+	return 0;
 }
 
-void cgroup_freeze(const struct jail *jail, bool frozen)
+uint64_t cgroup_memory(struct jail *jail, int cgroup_fd)
 {
-	uint64_t deadline_us = clock_now_us() + FREEZE_WAIT_US;
-	AUTO_CLOSE int events_fd = openat(jail->cgroup_fd, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	struct error ignored;
-	char text[128] = "";
+	AUTO_BUFFER struct buffer text = { 0 };
+	uint64_t files_bytes = 0, bytes = 0;
+	struct error err;
 
-	if (file_poke(jail->cgroup_fd, "cgroup.freeze", &ignored, "%d", frozen) < 0 || !frozen)
-		return;
-	/* The kernel spaces its notices 10 ms apart, so look again sooner. */
-	while (pread(events_fd, text, sizeof(text) - 1, 0) > 0 && !file_field(text, "frozen ") &&
-	       clock_now_us() < deadline_us)
-		poll(&(struct pollfd){ .fd = events_fd, .events = POLLPRI }, 1, 1);
+	/* Files may grow or shrink meanwhile, so the larger of two weights is taken off. */
+	if (weigh_files(jail, &files_bytes, &err) < 0 ||
+	    file_read(cgroup_fd, "memory.stat", MIB(1), &text, &err) < 0 ||
+	    weigh_files(jail, &files_bytes, &err) < 0 ||
+	    cgroup_parse_memory(text.data, files_bytes, &bytes, &err) < 0)
+		jail_fail(jail, &err);
+	return bytes;
+}
+
+uint64_t cgroup_refused_forks(struct jail *jail)
+{
+	return jail_has(jail, CONTROLLER_PIDS)
+	               ? cgroup_read(jail, jail->cgroup_fd, "pids.events", "max ")
+	               : 0;
+}
+
+void cgroup_write(struct jail *jail, int cgroup_fd, const char *file, int value)
+{
+	struct error err;
+
+	if (file_poke(cgroup_fd, file, &err, "%d", value) < 0)
+		jail_fail(jail, &err);
 }

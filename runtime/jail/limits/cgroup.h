@@ -10,13 +10,17 @@ int cgroup_add_task(const struct jail *jail, struct task *task, struct error *er
 void cgroup_remove_task(const struct jail *jail, struct task *task);
 void cgroup_remove(struct jail *jail);
 
+/* A failure of any of these fails the jail, so no verdict rests on the 0 that is returned. */
+
 /* The number after `key` in one of a cgroup's files; "" is the file's only number. */
-uint64_t cgroup_read(int cgroup_fd, const char *file, const char *key);
+uint64_t cgroup_read(struct jail *jail, int cgroup_fd, const char *file, const char *key);
+void cgroup_write(struct jail *jail, int cgroup_fd, const char *file, int value);
 
-/* The memory that the kernel cannot take back, less `files_bytes` of what lies in tmpfs. */
-uint64_t cgroup_memory(int cgroup_fd, uint64_t files_bytes, uint64_t *mapped_bytes);
+/* The memory that the kernel cannot take back, apart from the files of the sandbox's disk. */
+uint64_t cgroup_memory(struct jail *jail, int cgroup_fd);
 
-void cgroup_kill(const struct task *task);
+/* In the whole sandbox so far; 0 without the pids controller. */
+uint64_t cgroup_refused_forks(struct jail *jail);
 
-/* Freezing returns once nothing runs. */
-void cgroup_freeze(const struct jail *jail, bool frozen);
+/* The part of cgroup_memory that reads the text of memory.stat. */
+int cgroup_parse_memory(const char *text, uint64_t files_bytes, uint64_t *out, struct error *err);

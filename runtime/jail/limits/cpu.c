@@ -5,16 +5,14 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "jail/init.h"
 #include "jail/limits/cgroup.h"
-#include "jail/limits/pause.h"
-#include "jail/task.h"
-#include "jail/watchdog/proc_scan.h"
 
 /* Nobody may go below nice 0, so that stands for this weight. Weights only compare sandboxes. */
 enum { SHARES_AT_NICE_0 = 2048 };
 
 enum { MIN_SLICE_US = 25000, MAX_SLICE_US = 100000 };
-enum { MIN_TICK_US = 5000, MAX_TICK_US = 100000, MAX_STOLEN_US = 1000000 };
+enum { MIN_TICK_US = 5000, MAX_TICK_US = 100000 };
 
 uint64_t cpu_shares(const struct jail *jail)
 {
@@ -38,40 +36,25 @@ int cpu_nice(const struct jail *jail)
 	return nice;
 }
 
-static uint64_t read_by_census(const struct jail *jail, const struct task *task)
-{
-	uint64_t living = 0, waited = task->reaped_cpu_us;
-
-	for (size_t i = 0; i < jail->census.count; i++) {
-		const struct member *member = &jail->census.members[i];
-		if (member->task != task)
-			continue;
-		living += member->cpu_us;
-		waited += member->children_cpu_us;
-	}
-	/* The kernel forgets the time of a child whose parent ignores SIGCHLD. */
-	return living + MAX(waited, task->vanished_cpu_us);
-}
-
 static uint64_t total_used(const struct jail *jail)
 {
-	uint64_t total = jail->ration.retired_us;
+	uint64_t total = jail->quota.retired_us;
 
 	for (const struct task *task = jail->tasks; task; task = task->next)
 		total += task->result.cpu_us;
 	return total;
 }
 
+static void read_cgroup(struct jail *jail, struct task *task)
+{
+	if (task->cgroup_fd >= 0)
+		task->result.cpu_us = cgroup_read(jail, task->cgroup_fd, "cpu.stat", "usage_usec ");
+}
+
 uint64_t cpu_read(struct jail *jail)
 {
-	if (jail->cgroup_fd < 0)
-		proc_scan_refresh(jail);
-	for (struct task *task = jail->tasks; task; task = task->next) {
-		uint64_t used = jail->cgroup_fd < 0
-		                        ? read_by_census(jail, task)
-		                        : cgroup_read(task->cgroup_fd, "cpu.stat", "usage_usec ");
-		task->result.cpu_us = MAX(task->result.cpu_us, used);
-	}
+	for (struct task *task = jail->tasks; task; task = task->next)
+		read_cgroup(jail, task);
 	return total_used(jail);
 }
 
@@ -83,7 +66,8 @@ static uint64_t slice_us(const struct jail *jail, uint64_t now_us)
 	return MIN(MAX(age_us / 16, MIN_SLICE_US), MAX_SLICE_US);
 }
 
-/* A quota is a clock that use moves on, and its users wait for the real one to catch up. */
+/* Takes `used_us` out of a token bucket, which is kept as the time at which it will be out of debt.
+ * Credit from before `earliest_us` has lapsed. */
 static uint64_t pay(_Atomic uint64_t *paid_until_us, uint64_t used_us, uint64_t millicores,
                     uint64_t earliest_us)
 {
@@ -105,53 +89,36 @@ static uint64_t own_quota(const struct jail *jail)
 /* Returns the time until which the sandbox is in debt. */
 static uint64_t charge(struct jail *jail, uint64_t now_us)
 {
-	struct ration *ration = &jail->ration;
-	uint64_t used_us = less(total_used(jail), ration->charged_us);
+	struct cpu_quota *quota = &jail->quota;
+	uint64_t used_us = less(total_used(jail), quota->charged_us);
 	uint64_t earliest_us = less(now_us, 2 * slice_us(jail, now_us));
-	uint64_t own = pay(&ration->paid_until_us, used_us, own_quota(jail), earliest_us);
+	uint64_t own = pay(&quota->paid_until_us, used_us, own_quota(jail), earliest_us);
 	uint64_t pool = pay(&jail->ledger->cpu_paid_until_us, used_us, jail->ledger->millicores,
 	                    earliest_us);
 
-	ration->charged_us += used_us;
+	quota->charged_us += used_us;
 	return MAX(own, pool);
 }
 
 void cpu_close_account(struct jail *jail, struct task *task)
 {
-	uint64_t used = jail->cgroup_fd < 0
-	                        ? task->reaped_cpu_us
-	                        : cgroup_read(task->cgroup_fd, "cpu.stat", "usage_usec ");
-
-	task->result.cpu_us = MAX(task->result.cpu_us, used);
+	task->result.cpu_us = MAX(task->result.cpu_us, task->reaped_cpu_us);
+	read_cgroup(jail, task);
 	charge(jail, clock_now_us());
 }
 
-/* SIGSTOP is all that holds a sandbox without a cgroup, and a timer can undo it. */
-static void end_if_stealing(struct jail *jail, uint64_t used_us)
-{
-	struct ration *ration = &jail->ration;
-
-	ration->used_while_held_us = ration->held ? ration->used_while_held_us + used_us : 0;
-	if (ration->used_while_held_us > MAX_STOLEN_US)
-		for (struct task *task = jail->tasks; task; task = task->next)
-			task_end(jail, task, STATUS_CPU_TIME);
-}
-
+/* Returns when to look again. */
 static uint64_t hold_to_quota(struct jail *jail, uint64_t now_us)
 {
-	struct ration *ration = &jail->ration;
-	uint64_t used_us = less(total_used(jail), ration->charged_us);
+	struct cpu_quota *quota = &jail->quota;
+	uint64_t used_us = less(total_used(jail), quota->charged_us);
 	uint64_t debt_until_us = charge(jail, now_us);
 
-	end_if_stealing(jail, used_us);
 	/* Others go on adding to the user-wide debt, so each waits only for what it found there. */
-	if (used_us || ration->newcomer)
-		ration->held_until_us = debt_until_us;
-	ration->newcomer = false;
-	ration->held = ration->held_until_us > now_us;
-	pause_update(jail, used_us > 0);
-	return ration->held ? MIN(ration->held_until_us, now_us + MAX_TICK_US)
-	                    : now_us + slice_us(jail, now_us);
+	if (used_us || quota->has_new_task)
+		quota->paused_until_us = debt_until_us;
+	quota->pauses = quota->paused_until_us > now_us;
+	return quota->pauses ? quota->paused_until_us : now_us + slice_us(jail, now_us);
 }
 
 static uint64_t core_count(void)
@@ -161,38 +128,46 @@ static uint64_t core_count(void)
 	return sched_getaffinity(0, sizeof(cores), &cores) < 0 ? 1 : (uint64_t)CPU_COUNT(&cores);
 }
 
-static uint64_t cpu_time_of(const struct task *task)
+static bool has_quota(const struct jail *jail)
 {
-	uint64_t limit_ms = task->result.limits.value[LIMIT_CPU_TIME];
+	return own_quota(jail) != LIMIT_NONE || jail->ledger->millicores;
+}
 
-	return task->state == TASK_RUNNING && limit_in_force(limit_ms) ? limit_ms * 1000 : NEVER;
+void cpu_act(struct jail *jail, uint64_t now_us)
+{
+	uint64_t due_us = now_us + MAX_TICK_US;
+
+	if (!jail->tasks)
+		return;
+	for (const struct task *task = jail->tasks; task; task = task->next) {
+		uint64_t left_us = less(cpu_time_limit_us(task), task->result.cpu_us);
+		due_us = MIN(due_us, plus(now_us, MAX(left_us / core_count(), MIN_TICK_US)));
+	}
+	uint64_t next_us = has_quota(jail) ? hold_to_quota(jail, now_us) : NEVER;
+	jail->quota.has_new_task = false;
+	jail->quota.due_us = jail->quota.pauses ? next_us : MIN(due_us, next_us);
 }
 
 uint64_t cpu_tick(struct jail *jail, uint64_t now_us)
 {
-	struct ration *ration = &jail->ration;
-	bool rationed = own_quota(jail) != LIMIT_NONE || jail->ledger->millicores || ration->held;
-	bool wanted = false;
+	struct cpu_quota *quota = &jail->quota;
+	bool wanted = quota->pauses;
 
 	for (const struct task *task = jail->tasks; task; task = task->next)
-		wanted |= cpu_time_of(task) != NEVER || (rationed && task->state != TASK_AHEAD);
-	if (!wanted)
-		return NEVER;
-	if (now_us < ration->due_us)
-		return ration->due_us;
+		wanted |= cpu_time_limit_us(task) != NEVER ||
+		          (has_quota(jail) && task->state != TASK_AHEAD);
+	if (!wanted || now_us < quota->due_us)
+		return wanted ? quota->due_us : NEVER;
 
-	uint64_t start_cpu_us = clock_cpu_us();
-	cpu_read(jail);
-	uint64_t cost_us = clock_cpu_us() - start_cpu_us, due_us = now_us + MAX_TICK_US;
-	for (struct task *task = jail->tasks; task; task = task->next) {
-		uint64_t left_us = less(cpu_time_of(task), task->result.cpu_us);
-		if (!left_us)
-			task_end(jail, task, STATUS_CPU_TIME);
-		due_us = MIN(due_us, plus(now_us, MAX(left_us / core_count(), MIN_TICK_US)));
+	if (quota->pauses && now_us >= quota->paused_until_us) {
+		quota->pauses = false;
+		quota->due_us = now_us + (jail->tasks ? slice_us(jail, now_us) : 0);
+	} else if (jail->cgroup_fd >= 0 || quota->has_new_task) {
+		cpu_read(jail);
+		cpu_act(jail, now_us);
+	} else {
+		init_order(jail, ORDER_READ, NULL, 0);
+		quota->due_us = NEVER;
 	}
-	if (rationed) {
-		uint64_t next_us = hold_to_quota(jail, now_us);
-		due_us = MIN(due_us, ration->held ? next_us : MAX(next_us, now_us + 200 * cost_us));
-	}
-	return ration->due_us = due_us;
+	return quota->due_us;
 }

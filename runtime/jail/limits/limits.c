@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
+#include "base/file.h"
 #include "jail/limits/cpu.h"
 
 static const struct {
@@ -25,9 +26,25 @@ static const struct {
 
 static enum enforcer enforcer_of(const struct jail *jail, enum limit limit)
 {
-	if (limit == LIMIT_DISK && jail->upper.fd >= 0)
+	if (limit == LIMIT_DISK && jail->disk.walker_fd >= 0)
 		return BY_WATCHDOG;
 	return jail_has(jail, means[limit].controller) ? BY_CGROUP : means[limit].otherwise;
+}
+
+/* At 3, Yama lets no process trace another. A kernel without Yama has no such file. */
+static int check_watchdog(const struct jail *jail, struct error *err)
+{
+	uint64_t scope = 0;
+
+	if (file_read_number(jail->host_proc_fd, "sys/kernel/yama/ptrace_scope", "", &scope, err) <
+	    0)
+		return err->errnum == ENOENT ? 0 : -1;
+	if (scope < 3 || jail_has(jail, CONTROLLER_MEMORY))
+		return 0;
+	return error_set(
+		err, ERROR_UNSUPPORTED,
+		"without cgroups the limits need ptrace, which kernel.yama.ptrace_scope = 3 "
+		"forbids; `tuckbox doctor` shows how to delegate cgroups");
 }
 
 int limits_check(struct jail *jail, struct error *err)
@@ -37,11 +54,11 @@ int limits_check(struct jail *jail, struct error *err)
 
 	for (enum limit limit = LIMIT_FIRST_OF_SANDBOX; limit < LIMIT_COUNT; limit++)
 		if (jail_limit(jail, limit) != LIMIT_NONE && enforcer_of(jail, limit) == BY_NOTHING)
-			return error_set(
-				err, ERROR_UNSUPPORTED,
-				"--%s needs the io controller of cgroup v2, which this user does "
-				"not have; `tuckbox doctor` shows how to delegate it",
-				limit_rows[limit].option);
+			return error_set(err, ERROR_UNSUPPORTED,
+			                 "--%s needs the io controller of cgroup v2 with io.max, "
+			                 "which this user does "
+			                 "not have; `tuckbox doctor` shows how to delegate it",
+			                 limit_rows[limit].option);
 	getrlimit(RLIMIT_NOFILE, &most);
 	if (files != LIMIT_NONE && files > most.rlim_max)
 		return error_set(err, ERROR_UNSUPPORTED,
@@ -49,7 +66,7 @@ int limits_check(struct jail *jail, struct error *err)
 		                 " is above this user's hard limit of %" PRIu64
 		                 "; ask for less, or raise `ulimit -Hn`",
 		                 files, (uint64_t)most.rlim_max);
-	return 0;
+	return check_watchdog(jail, err);
 }
 
 void limits_describe(const struct jail *jail, const struct command *command, struct result *out)

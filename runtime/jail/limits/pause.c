@@ -1,81 +1,103 @@
-/* pause.c - stopping all of the sandbox's processes. */
+/* pause.c - pausing all of the sandbox's processes: for a caller, the CPU quota or a disk walk. */
 #include "jail/limits/pause.h"
 
-#include <signal.h>
+#include <sys/param.h>
 
+#include "base/channel.h"
 #include "base/clock.h"
+#include "contract/protocol.h"
 #include "jail/init.h"
 #include "jail/limits/cgroup.h"
-#include "jail/watchdog/proc_scan.h"
 
-enum { MAX_WAIT_US = 1000000 };
+/* The kernel spaces a cgroup's events 10 ms apart, so its state is polled. */
+enum { FREEZE_US = 10000000, FREEZER_POLL_US = 1000 };
 
-void pause_begin(struct jail *jail)
+static bool is_awaited(const struct jail *jail)
 {
-	const struct proc_scan *census = &jail->census;
-
-	if (!jail->paused) {
-		proc_scan_refresh(jail);
-		for (size_t i = 0; i < census->count; i++)
-			census->members[i].stopped_itself = census->members[i].state == 'T';
-	}
-	init_signal_all(jail, SIGSTOP);
-	jail->paused = true;
+	for (const struct caller *caller = jail->callers; caller; caller = caller->next)
+		if (caller->freeze_deadline_us)
+			return true;
+	return false;
 }
 
-void pause_end(struct jail *jail)
+static bool is_wanted(const struct jail *jail)
 {
-	const struct proc_scan *census = &jail->census;
-	bool any_stopped_itself = false;
-
-	jail->paused = false;
-	for (size_t i = 0; i < census->count; i++)
-		any_stopped_itself |= census->members[i].stopped_itself;
-	if (!any_stopped_itself) {
-		init_signal_all(jail, SIGCONT);
-		return;
-	}
-	/* Children first, or a shell would find its job stopped. */
-	proc_scan_take(jail);
-	for (size_t i = census->count; i-- > 0;)
-		if (!census->members[i].stopped_itself)
-			proc_scan_signal(jail, &census->members[i], SIGCONT);
-}
-
-/* A thread that sleeps with SIGSTOP pending will not run the program again either. */
-static void await_stillness(struct jail *jail)
-{
-	uint64_t deadline_us = clock_now_us() + MAX_WAIT_US;
-
-	for (bool running = true; running && clock_now_us() < deadline_us;) {
-		proc_scan_take(jail);
-		running = false;
-		for (size_t i = 0; i < jail->census.count && !running; i++)
-			running = proc_scan_is_running(jail, &jail->census.members[i]);
-		if (running)
-			usleep(100);
-	}
-}
-
-void pause_update(struct jail *jail, bool again)
-{
-	bool frozen = false, occupied = false;
+	bool wanted = jail->quota.pauses || jail->disk.pauses;
 
 	for (const struct caller *caller = jail->callers; caller; caller = caller->next)
-		frozen |= caller->freezes;
-	for (const struct task *task = jail->tasks; task; task = task->next)
-		occupied |= task->launched && task->state != TASK_OVER;
+		wanted |= caller->freezes;
+	return wanted && jail_is_occupied(jail);
+}
 
-	bool wanted = occupied && (frozen || jail->ration.held);
-	if (wanted == jail->paused && !(wanted && again))
-		return;
+static void apply(struct jail *jail)
+{
+	struct pause *pause = &jail->pause;
+	struct pause_order order = { .paused = pause->paused = is_wanted(jail) };
+
 	if (jail->cgroup_fd >= 0) {
-		cgroup_freeze(jail, jail->paused = wanted);
-	} else if (!wanted) {
-		pause_end(jail);
-	} else {
-		pause_begin(jail);
-		if (frozen)
-			await_stillness(jail);
+		cgroup_write(jail, jail->cgroup_fd, "cgroup.freeze", order.paused);
+		return;
 	}
+	if (order.paused && is_awaited(jail))
+		order.serial = ++pause->serial;
+	init_order(jail, ORDER_PAUSE, &order, sizeof(order));
+}
+
+static void answer(const struct jail *jail, struct caller *caller)
+{
+	struct error ignored;
+
+	caller->freeze_deadline_us = 0;
+	channel_send(caller->fd, ANSWER, &jail->noticed, sizeof(jail->noticed), &ignored);
+}
+
+void pause_request(struct jail *jail, struct caller *caller, bool frozen)
+{
+	caller->freezes = frozen;
+	caller->freeze_deadline_us = frozen ? clock_now_us() + FREEZE_US : 0;
+	if (is_wanted(jail) || jail->pause.paused)
+		apply(jail);
+	if (!frozen)
+		answer(jail, caller);
+}
+
+static bool is_still(struct jail *jail)
+{
+	if (!jail->pause.paused)
+		return true; /* nothing is running */
+	if (jail->cgroup_fd >= 0)
+		return cgroup_read(jail, jail->cgroup_fd, "cgroup.events", "frozen ");
+	return jail->pause.confirmed_serial == jail->pause.serial;
+}
+
+static void refuse(struct caller *caller)
+{
+	struct error err;
+
+	error_set(&err, ERROR_BUSY,
+	          "the sandbox could not be paused within %d s, since a process is stuck in the "
+	          "kernel; end that process, or try again",
+	          FREEZE_US / 1000000);
+	channel_send_error(caller->fd, &err);
+	caller->freezes = false;
+	caller->freeze_deadline_us = 0;
+}
+
+uint64_t pause_tick(struct jail *jail, uint64_t now_us)
+{
+	uint64_t due_us = NEVER;
+
+	for (struct caller *caller = jail->callers; caller; caller = caller->next)
+		if (caller->freeze_deadline_us && now_us >= caller->freeze_deadline_us)
+			refuse(caller);
+	if (is_wanted(jail) != jail->pause.paused)
+		apply(jail);
+	bool still = is_awaited(jail) && is_still(jail) && !jail->failed;
+	for (struct caller *caller = jail->callers; caller; caller = caller->next)
+		if (caller->freeze_deadline_us && still)
+			answer(jail, caller);
+		else if (caller->freeze_deadline_us)
+			due_us = MIN(due_us, jail->cgroup_fd >= 0 ? now_us + FREEZER_POLL_US
+			                                          : caller->freeze_deadline_us);
+	return due_us;
 }

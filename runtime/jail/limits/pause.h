@@ -1,12 +1,12 @@
-/* pause.h - stopping all of the sandbox's processes, for a caller or for the CPU quota. */
+/* pause.h - pausing all of the sandbox's processes: for a caller, the CPU quota or a disk walk.
+ *
+ * The cgroup's freezer does it, or else the watchdog. Neither is visible to job control. */
 #pragma once
 
 #include "jail/jail.h"
 
-/* Stops or resumes them as the callers' `freezes` and the ration's `held` now say. With `again`,
- * it does not trust them to have stayed stopped. While a caller freezes, nothing runs on return. */
-void pause_update(struct jail *jail, bool again);
+/* Takes JAIL_FREEZE. A caller that freezes is answered once nothing runs, or with an error. */
+void pause_request(struct jail *jail, struct caller *caller, bool frozen);
 
-/* Without a cgroup: the two halves, for one who needs a census that nothing can outrun. */
-void pause_begin(struct jail *jail);
-void pause_end(struct jail *jail);
+/* Pauses or resumes as all reasons together now say. Returns when to call it again. */
+uint64_t pause_tick(struct jail *jail, uint64_t now_us);

@@ -7,6 +7,7 @@
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 
+#include "base/privilege.h"
 #include "base/userns.h"
 
 void identity_create_as(uint32_t id)
@@ -34,12 +35,14 @@ int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err)
 	                    "this kernel refuses user namespaces; `tuckbox doctor` has the fix");
 }
 
-int identity_drop(uint32_t uid, uint32_t gid, struct error *err)
+int identity_drop(uint32_t uid, uint32_t gid, uint64_t kept, struct error *err)
 {
 	/* A change of ids resets the dumpable flag to what fs.suid_dumpable says. */
 	if (setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
 	    prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno(err, "become uid %u", uid);
+	if (kept)
+		return privilege_keep(kept, err);
 	if (cap_set_mode(CAP_MODE_NOPRIV) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return error_errno(err, "drop capabilities");
 	return 0;

@@ -17,5 +17,6 @@ int identity_leave_root(uint32_t host_id, struct error *err);
 /* Enters a new user namespace whose only ids, `uid` and `gid`, are this process's. */
 int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err);
 
-/* Keeps those ids alone, empties every capability set and sets no_new_privs. */
-int identity_drop(uint32_t uid, uint32_t gid, struct error *err);
+/* Keeps those ids alone, and of the capabilities only those whose bits are set in `kept`. Sets
+ * no_new_privs. */
+int identity_drop(uint32_t uid, uint32_t gid, uint64_t kept, struct error *err);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "jail/init.h"
 #include "jail/setup/identity.h"
 #include "jail/setup/root.h"
 
@@ -66,6 +67,8 @@ int mounts_make_own(struct jail *jail, struct error *err)
 	if (mount("devpts", "root/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, options) < 0)
 		return error_errno(err, "mount /dev/pts");
 	jail->pts_fd = open("root/dev/pts", O_PATH | O_CLOEXEC);
+	if (jail->pts_fd < 0)
+		return error_errno(err, "open /dev/pts");
 	if (jail->spec->hide_code)
 		return 0;
 	if (bind_path("kit/code", "root" SPEC_CODE_DIR) < 0 ||
@@ -126,6 +129,8 @@ static int make_disk(struct jail *jail, size_t index, const char *place, struct 
 static int make_bind(struct jail *jail, size_t index, const char *place, struct error *err)
 {
 	(void)place, (void)err;
+	if (jail->spec->mounts.items[index].counts_as_disk)
+		init_show_filesystem(jail, FILESYSTEM_HOST, jail->bind_fds[index]);
 	return take_fd(&jail->bind_fds[index]);
 }
 
@@ -143,11 +148,13 @@ static int make_tmpfs(struct jail *jail, size_t index, const char *place, struct
 	if (mkdir(place, 0700) < 0 ||
 	    mount("tmpfs", place, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0)
 		return error_errno(err, "create a tmpfs");
-	jail->tmpfs_fds[index] = open(place, O_PATH | O_CLOEXEC);
-	return clone_place(place, err);
+	int fd = clone_place(place, err);
+	if (fd >= 0)
+		init_show_filesystem(jail, FILESYSTEM_MEMORY, fd);
+	return fd;
 }
 
-static int make_thaw(struct jail *jail, size_t index, const char *place, struct error *err)
+static int make_overlay(struct jail *jail, size_t index, const char *place, struct error *err)
 {
 	AUTO_CLOSE int lower_fd =
 		open_target(jail, jail->spec->mounts.items[index].target, S_IFDIR);
@@ -165,7 +172,7 @@ static int (*const makers[MOUNT_KIND_COUNT])(struct jail *, size_t, const char *
 	[MOUNT_DISK] = make_disk,
 	[MOUNT_BIND] = make_bind,
 	[MOUNT_TMPFS] = make_tmpfs,
-	[MOUNT_THAW] = make_thaw,
+	[MOUNT_OVERLAY] = make_overlay,
 };
 
 static int attach(struct jail *jail, size_t index, struct error *err)
@@ -203,10 +210,8 @@ int mounts_make_rest(struct jail *jail, struct error *err)
 
 	if (restrict_proc(jail, err) < 0)
 		return -1;
-	jail->tmpfs_fds = arena_alloc(&jail->arena, mounts->count * sizeof(int));
 	for (size_t i = 0; i < mounts->count; i++) {
-		jail->tmpfs_fds[i] = -1;
-		if (mounts->items[i].kind == MOUNT_THAW && jail->spec->writable)
+		if (mounts->items[i].kind == MOUNT_OVERLAY && jail->spec->writable)
 			continue;
 		if (attach(jail, i, err) < 0)
 			return error_wrap(err, "mount on %s", mounts->items[i].target);

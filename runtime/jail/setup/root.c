@@ -8,13 +8,8 @@
 #include <sys/xattr.h>
 
 #include "base/file.h"
-#include "jail/limits/upper.h"
-
-uint64_t root_file_limit(const struct jail *jail)
-{
-	/* One for each page, which a file with any content takes, and some for directories. */
-	return jail_limit(jail, LIMIT_DISK) / 4096 + 1024;
-}
+#include "jail/setup/bind.h"
+#include "jail/setup/upper.h"
 
 static int mount_disk(struct jail *jail, struct error *err)
 {
@@ -22,13 +17,13 @@ static int mount_disk(struct jail *jail, struct error *err)
 	bool bounded = bytes != LIMIT_NONE;
 	const char *options = arena_format(
 		&jail->arena, "mode=711,size=%" PRIu64 ",nr_inodes=%" PRIu64,
-		bounded ? bytes : MIB(1) << 20, bounded ? root_file_limit(jail) : 1 << 28);
+		bounded ? bytes : MIB(1) << 20, bounded ? jail_file_limit(jail) : 1 << 28);
 
 	/* A write through a mapping moves no time but the access time, which sessions rely on. */
 	if (mount("disk", "disk", "tmpfs", MS_NOSUID | MS_NODEV | MS_STRICTATIME, options) < 0)
 		return error_errno(err, "mount the sandbox's disk");
 	jail->disk_fd = open("disk", O_PATH | O_CLOEXEC);
-	return 0;
+	return jail->disk_fd < 0 ? error_errno(err, "open the sandbox's disk") : 0;
 }
 
 static int make_own_dir(const struct jail *jail, const char *path, struct error *err)
@@ -83,6 +78,8 @@ int root_mount(struct jail *jail, struct error *err)
 		lower = arena_format(&jail->arena, "%s:%s", lower, layers->items[i]);
 	if (jail->spec->writable && mount_disk(jail, err) < 0)
 		return -1;
+	if (jail->spec->root_bind.source)
+		return bind_mount_root(jail, err);
 	if (jail->spec->writable && disk_can_hold_root(jail)) {
 		upper = "disk/root";
 	} else if (jail->spec->writable) {

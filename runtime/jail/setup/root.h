@@ -19,6 +19,3 @@ int root_overlay(struct jail *jail, const char *target, const char *lower, const
 
 /* Makes "root" the root of the jail and of init, and lets go of the host's mounts. */
 int root_enter(struct jail *jail, struct error *err);
-
-/* The cap on the number of files that goes with the disk limit. */
-uint64_t root_file_limit(const struct jail *jail);

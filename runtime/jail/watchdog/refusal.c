@@ -1,5 +1,5 @@
 /* refusal.c - the profile's answer to a system call, and the line that would change it. */
-#include "jail/refusal.h"
+#include "jail/watchdog/refusal.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -90,4 +90,11 @@ uint32_t refusal_judge(const struct filter *filter, const struct seccomp_data *c
 	else
 		write_line(name, call, words_read, out);
 	return action;
+}
+
+bool refusal_allows(const struct filter *filter, int number)
+{
+	const struct seccomp_data call = { .nr = number, .arch = filter->arch };
+
+	return interpret(filter, &call, &(uint32_t){ 0 }) == SECCOMP_RET_ALLOW;
 }

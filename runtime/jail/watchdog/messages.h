@@ -1,0 +1,95 @@
+/* messages.h - what the jail and the watchdog tell each other.
+ *
+ * The jail sends orders and never waits for an answer. The watchdog measures, pauses and kills,
+ * and the jail alone gives verdicts. Every pid here is the sandbox's own. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "contract/result.h"
+
+/* Init has two threads, with the pids 1 and 2. Both count against RLIMIT_NPROC. */
+enum { INIT_THREADS = 2 };
+
+enum watchdog_message {
+	ORDER_FILESYSTEM = 1, /* enum filesystem_role, with a descriptor on that file system */
+	ORDER_TASK,           /* struct task_order, with its seccomp listener once it has one */
+	ORDER_KILL,           /* struct kill_order; answered with EVENT_KILLED */
+	ORDER_READ,           /* answered with EVENT_READING */
+	ORDER_CEILING,        /* uint64_t: the memory that the user-wide cap leaves this sandbox */
+	ORDER_DOZE,           /* bool: whether the keeper watches the host's memory in its place */
+	ORDER_PAUSE,          /* struct pause_order */
+
+	EVENT_READY,
+	EVENT_DEATH,   /* struct death */
+	EVENT_READING, /* struct reading, then a struct task_usage for each task */
+	EVENT_REFUSAL, /* struct refusal */
+	EVENT_NOTICED, /* a call under FILTER_NOTICE is about to go through */
+	EVENT_KILLED,
+	EVENT_STOPPED, /* uint32_t: the serial of the pause_order under which nothing runs now */
+	WATCHDOG_MESSAGE_COUNT,
+};
+
+enum filesystem_role {
+	FILESYSTEM_DISK,   /* the tmpfs that holds the sandbox's files */
+	FILESYSTEM_MEMORY, /* a tmpfs whose content counts as memory */
+	FILESYSTEM_HOST,   /* a mount of a host disk that counts against the disk limit */
+};
+
+/* Sent whenever one of its fields changes. */
+struct task_order {
+	uint32_t id;
+	pid_t pid;       /* of its main process */
+	ino_t marker;    /* its cgroup namespace, by which its processes are known; or 0 */
+	bool launched;   /* its program is executing, or about to */
+	bool started;    /* a caller has asked for it */
+	bool limits_cpu; /* the CPU time of every process must be counted exactly */
+};
+
+struct kill_order {
+	uint32_t task;
+	bool everything; /* it is the only task, and the jail starts no other before the answer */
+	bool pause;      /* first, since some process has stayed ahead of the earlier rounds */
+	bool strangers;  /* also the processes whose task cannot be told */
+};
+
+struct pause_order {
+	bool paused;
+	uint32_t serial; /* if not 0, answer with EVENT_STOPPED */
+};
+
+struct task_usage {
+	uint32_t id;
+	uint64_t cpu_us, memory_bytes, peak_memory_bytes;
+	bool reached_pids, filled_disk;
+};
+
+/* A process that init has reaped. */
+struct death {
+	pid_t pid;
+	int status;
+	uint64_t cpu_us;
+	uint64_t likely_peak_bytes; /* an estimate: to be reported, and never judged */
+	struct task_usage task;     /* id 0 if its task cannot be told */
+};
+
+/* What the kernel counts by user, so that one sandbox could leave none for the others. */
+enum hoard { HOARD_NONE, HOARD_IN_FLIGHT, HOARD_EPOLL };
+
+struct reading {
+	uint64_t memory_bytes, threads;
+	uint64_t unlinked_bytes; /* of removed files on a host disk that are still open */
+	bool requested;          /* it answers an ORDER_READ */
+	bool over;               /* certainly above its ceiling, and paused until it is not */
+	bool idle;
+	enum hoard hoard;
+	uint32_t hoarder; /* the task that has the most of it */
+};
+
+struct refusal {
+	uint32_t task;
+	bool fatal; /* the profile's answer is to kill, and the call is left waiting */
+	struct denial denial;
+};
