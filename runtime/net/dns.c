@@ -65,7 +65,7 @@ size_t dns_forward(void *unused, const struct dns_query *query, unsigned char *o
 
 	(void)unused;
 	if (res_ninit(&resolver) == 0) {
-		/* A cut answer goes back as it is, and the client asks again over TCP. */
+		/* A truncated answer goes back as it is, and the client asks again over TCP. */
 		resolver.options |= query->stream ? RES_USEVC : RES_IGNTC;
 		size = res_nsend(&resolver, query->data, (int)query->size, out, DNS_MAX_BYTES);
 		res_nclose(&resolver);

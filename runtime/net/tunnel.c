@@ -25,8 +25,9 @@ void tunnel_abort(int fd)
 	           sizeof(struct linger));
 }
 
-/* Only a hint: the server was asked to close, and what follows could reach no other. So a status
- * line that comes in pieces, or after an interim 1xx answer, may go without. */
+/* Adds the field after the status line. It is only a hint, since the server was asked to close and
+ * a further request could reach no other server. So it is left out if the status line comes in
+ * pieces, or is a 1xx. */
 static void announce_close(struct flow *flow)
 {
 	char *rest = memchr(flow->data, '\n', flow->end);

@@ -36,7 +36,7 @@ bool indexes_split_url(struct arena *arena, const char *url, struct package_inde
 	return valid && out->url;
 }
 
-/* Words that are no URL, such as Go's "direct", are passed over. */
+/* Words that are no URL, such as Go's "direct", are skipped. */
 static void add_urls(struct arena *arena, const char *urls, struct package_index index,
                      struct indexes *out)
 {
@@ -44,7 +44,7 @@ static void add_urls(struct arena *arena, const char *urls, struct package_index
 
 	strings_split(arena, &words, urls ? urls : "", " \t\n,|\"'");
 	for (size_t i = 0; i < words.count; i++) {
-		/* An image may be anyone's, so a certificate must vouch for the host. */
+		/* An image is untrusted, and could name a private server; so it needs TLS. */
 		if (!index.configured && strncmp(words.items[i], "https://", 8) != 0)
 			continue;
 		if (!indexes_split_url(arena, words.items[i], &index))

@@ -1,4 +1,4 @@
-/* install.c - carrying out the order for one layer. */
+/* install.c - installing the packages of one layer. */
 #include "package/install.h"
 
 #include <string.h>

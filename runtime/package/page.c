@@ -146,7 +146,9 @@ static struct token string_at(const char *start, const char *end)
 
 static bool token_equals(struct token token, const char *text, size_t length)
 {
-	if (!token.size || !memchr(token.start, '\\', token.size))
+	if (!token.start)
+		return false;
+	if (!memchr(token.start, '\\', token.size))
 		return token.size == length + 2 && memcmp(token.start + 1, text, length) == 0;
 
 	json_auto_t *decoded = json_loadb(token.start, token.size, JSON_DECODE_ANY, NULL);

@@ -19,7 +19,7 @@
 #include "package/links.h"
 #include "package/page.h"
 
-enum { MAX_CONNECTIONS = 64, HELD_MAX_BYTES = 512 << 20 };
+enum { MAX_CONNECTIONS = 64, HELD_MAX_BYTES = 512 << 20, HTML_MAX_BYTES = 64 << 20 };
 
 enum { RELAY_READY = 1 };
 
@@ -42,7 +42,7 @@ struct exchange {
 	struct fetch fetch;
 	bool rewrite; /* a page with links is held back until it is complete */
 	struct buffer page;
-	bool answered;
+	bool answered, too_large;
 };
 
 static void record_error(struct server *server, const struct error *err)
@@ -108,8 +108,10 @@ static int take_body(void *context, const char *data, size_t size)
 	    !page_has_links(&exchange->server->installer->links, type_of(exchange)))
 		return send_chunk(exchange, data, size);
 	buffer_add(&exchange->page, data, size);
-	return atomic_fetch_add(&exchange->server->held_bytes, size) + size <= HELD_MAX_BYTES ? 0
-	                                                                                      : -1;
+	exchange->too_large =
+		atomic_fetch_add(&exchange->server->held_bytes, size) + size > HELD_MAX_BYTES ||
+		(exchange->page.size > HTML_MAX_BYTES && strcasestr(type_of(exchange), "html"));
+	return exchange->too_large ? -1 : 0;
 }
 
 static int finish(struct exchange *exchange)
@@ -155,6 +157,11 @@ static int forward(struct arena *arena, struct exchange *exchange, const struct 
 	fetch->sink = take_body;
 	fetch->context = exchange;
 	if (fetch_run(arena, fetch, err) < 0) {
+		if (exchange->too_large)
+			error_set(
+				err, ERROR_REFUSED,
+				"an index's pages may be %d MiB at a time, and one of HTML %d MiB",
+				HELD_MAX_BYTES >> 20, HTML_MAX_BYTES >> 20);
 		record_error(exchange->server, err);
 		return error_set(err, ERROR_SYSTEM, "the index could not be reached");
 	}

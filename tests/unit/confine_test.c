@@ -2,12 +2,16 @@
 #include "unit.h"
 
 #include <netdb.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/channel.h"
 #include "base/confine.h"
 #include "base/file.h"
+#include "base/userns.h"
 
 #define EXPECT(condition)                                                                          \
 	if (!(condition))                                                                          \
@@ -111,12 +115,57 @@ static void the_network_comes_with_a_read_only_view(void **state)
 	assert_ok(run_confined(*state, CONFINE_NETWORK, check_network, &err));
 }
 
+/* As under systemd-resolved. */
+static int link_resolv_conf(void *scratch, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+
+	if (userns_enter(AT_FDCWD, 1, 1, err) < 0)
+		return -1;
+	EXPECT(unshare(CLONE_NEWNS) == 0 && mount("etc", "/etc", "tmpfs", 0, NULL) == 0);
+	EXPECT(symlink(arena_format(&arena, "..%s/run/stub", (char *)scratch),
+	               "/etc/resolv.conf") == 0);
+	return 0;
+}
+
+static int read_resolv_conf_twice(void *scratch, int channel, struct error *err)
+{
+	AUTO_MESSAGE struct message replaced = { 0 };
+	char text[8];
+
+	EXPECT(file_peek(AT_FDCWD, "/etc/resolv.conf", text, sizeof(text)) == 3);
+	EXPECT(channel_send(channel, 1, NULL, 0, err) == 0);
+	EXPECT(channel_receive(channel, &replaced, err) == 0);
+	EXPECT(file_peek(AT_FDCWD, "/etc/resolv.conf", text, sizeof(text)) == 5);
+	return 0;
+}
+
+static void a_linked_resolv_conf_is_followed_when_it_is_replaced(void **state)
+{
+	const struct confined_task task = { .prepare = link_resolv_conf,
+		                            .run = read_resolv_conf_twice,
+		                            .context = *state };
+	AUTO_MESSAGE struct message was_read = { 0 };
+	struct confined_child child;
+	struct error err;
+
+	assert_int_equal(mkdir("run", 0700), 0);
+	assert_ok(file_replace("run/stub", "old", 3, &err));
+	assert_ok(confine_start(&(struct confinement){ .allowed = CONFINE_NETWORK }, &task, &child,
+	                        &err));
+	assert_ok(channel_expect(child.channel, 1, 0, &was_read, &err));
+	assert_ok(file_replace("run/stub", "newer", 5, &err));
+	assert_ok(channel_send(child.channel, 1, NULL, 0, &err));
+	assert_ok(confine_wait(&child, &err));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		unit_test_in_scratch(by_default_only_descriptors_work),
 		unit_test_in_scratch(a_directory_becomes_the_root),
 		unit_test_in_scratch(the_network_comes_with_a_read_only_view),
+		unit_test_in_scratch(a_linked_resolv_conf_is_followed_when_it_is_replaced),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
