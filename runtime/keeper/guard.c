@@ -1,4 +1,4 @@
-/* guard.c - watching the host's memory for the jails that doze. */
+/* guard.c - polling the host's memory once, on behalf of all jails that are idle. */
 #include "keeper/guard.h"
 
 #include <fcntl.h>
@@ -46,18 +46,18 @@ static int64_t read_rise(struct guard *guard)
 	                  before.available_bytes - guard->last.available_bytes));
 }
 
-/* Returns how long the box may go unwatched. */
-static uint64_t guard_box(struct keeper *keeper, struct box *box, int64_t rise_bytes)
+/* Returns how long the jail may go unwatched. */
+static uint64_t guard_jail(struct keeper *keeper, struct jail_entry *jail, int64_t rise_bytes)
 {
-	_Atomic int64_t *entry = &keeper->ledger->allowed_rise_bytes[box->order.slot];
+	_Atomic int64_t *entry = &keeper->ledger->allowed_rise_bytes[jail->order.slot];
 	int64_t allowed = *entry;
 	struct error ignored;
 
 	if (allowed > 0 && atomic_compare_exchange_strong(entry, &allowed, -allowed)) {
-		box->risen_bytes = 0;
-	} else if (allowed < 0 && (box->risen_bytes += rise_bytes) > -allowed) {
+		jail->risen_bytes = 0;
+	} else if (allowed < 0 && (jail->risen_bytes += rise_bytes) > -allowed) {
 		*entry = 0;
-		channel_send(box->jail.link_fd, SETUP_STIR, NULL, 0, &ignored);
+		channel_send(jail->process.link_fd, SETUP_STIR, NULL, 0, &ignored);
 	}
 	uint64_t rest_bytes = (uint64_t)llabs(allowed) * (LEDGER_ROOM_PER_RISE - 1);
 	return allowed ? rest_bytes / FILL_BYTES_PER_US : NEVER;
@@ -74,9 +74,9 @@ uint64_t guard_tick(struct keeper *keeper, uint64_t now_us)
 		return guard->due_us;
 
 	int64_t rise_bytes = read_rise(guard);
-	for (struct box *box = keeper->boxes; box; box = box->next) {
-		uint64_t box_us = guard_box(keeper, box, rise_bytes);
-		wait_us = MIN(wait_us, box_us);
+	for (struct jail_entry *jail = keeper->jails; jail; jail = jail->next) {
+		uint64_t jail_us = guard_jail(keeper, jail, rise_bytes);
+		wait_us = MIN(wait_us, jail_us);
 	}
 	return guard->due_us = now_us + wait_us;
 }

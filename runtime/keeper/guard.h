@@ -1,4 +1,5 @@
-/* guard.h - watching the host's memory for the jails that doze. See struct ledger. */
+/* guard.h - polling the host's memory once, on behalf of all jails that are idle. See struct
+ * ledger. */
 #pragma once
 
 #include "keeper/keeper.h"

@@ -44,8 +44,8 @@ struct heir {
 enum { MAX_HEIRS = 8 };
 
 /* Sandboxes that are interchangeable, and what it takes to build one. */
-struct kind {
-	struct kind *next; /* used less recently */
+struct cached_spec {
+	struct cached_spec *next; /* used less recently */
 	struct arena arena;
 	struct buffer key; /* the spec's wire form */
 	struct spec spec;
@@ -61,18 +61,19 @@ struct kind {
 };
 
 /* A jail. */
-struct box {
-	struct box *next;
-	struct heir jail;
+struct jail_entry {
+	struct jail_entry *next;
+	struct heir process;
 	struct order order;
-	struct kind *heir_kind; /* to which its heir is to go, or NULL */
+	struct cached_spec *heir_spec; /* to which its heir is to go, or NULL */
 	struct layers layers;
 	uint64_t since_us, claim_bytes; /* the most memory that it may come to hold */
-	int64_t risen_bytes; /* of the host's memory, since the keeper went on guard for it */
+	int64_t risen_bytes; /* of the host's memory, since the keeper began to poll for this jail
+	                      */
 	struct record record;
-	int monitor_fd;    /* a pidfd of the monitor that opened it, or -1 */
-	struct kind *kind; /* while it waits as a spare */
-	int channel;       /* likewise */
+	int monitor_fd;             /* a pidfd of the monitor that opened it, or -1 */
+	struct cached_spec *cached; /* while it waits as a spare */
+	int channel;                /* likewise */
 };
 
 struct keeper {
@@ -107,8 +108,8 @@ struct keeper {
 
 	struct layer *layers;
 	struct filter_entry *filters;
-	struct kind *kinds;
-	struct box *boxes;
+	struct cached_spec *specs;
+	struct jail_entry *jails;
 	struct clients clients;
 };
 

@@ -9,14 +9,14 @@
 
 #include "base/clock.h"
 #include "base/signals.h"
-#include "keeper/box.h"
 #include "keeper/guard.h"
-#include "keeper/kind.h"
+#include "keeper/jails.h"
 #include "keeper/layer.h"
 #include "keeper/pool.h"
 #include "keeper/requests.h"
 #include "keeper/scratch.h"
 #include "keeper/spare.h"
+#include "keeper/spec_cache.h"
 #include "keeper/squash.h"
 
 enum {
@@ -34,7 +34,7 @@ static void reap(struct keeper *keeper)
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-		if (box_reap(keeper, pid, status == 0)) {
+		if (jails_reap(keeper, pid, status == 0)) {
 			keeper->refill_due_us = 0;
 			untidy |= WIFSIGNALED(status);
 		} else if (!squash_reap(keeper, pid, status)) {
@@ -55,9 +55,9 @@ static void terminate(struct keeper *keeper)
 		return;
 	keeper->terminate_us = clock_now_us() + MONITOR_GRACE_US;
 	requests_retire(keeper);
-	for (const struct box *box = keeper->boxes; box; box = box->next)
-		if (box->monitor_fd >= 0)
-			pidfd_send_signal(box->monitor_fd, SIGTERM, NULL, 0);
+	for (const struct jail_entry *jail = keeper->jails; jail; jail = jail->next)
+		if (jail->monitor_fd >= 0)
+			pidfd_send_signal(jail->monitor_fd, SIGTERM, NULL, 0);
 }
 
 static void read_signal(struct keeper *keeper, int signal_fd)
@@ -86,9 +86,9 @@ static uint64_t leaving_time(struct keeper *keeper, uint64_t now_us)
 {
 	bool busy = keeper->clients.first, has_monitor = false;
 
-	for (const struct box *box = keeper->boxes; box; box = box->next) {
-		busy |= box->record.kind != SANDBOX_SPARE;
-		has_monitor |= box->monitor_fd >= 0;
+	for (const struct jail_entry *jail = keeper->jails; jail; jail = jail->next) {
+		busy |= jail->record.kind != SANDBOX_SPARE;
+		has_monitor |= jail->monitor_fd >= 0;
 	}
 	if (keeper->terminate_us)
 		return has_monitor ? keeper->terminate_us : 0;
@@ -136,7 +136,7 @@ static bool reap_for_a_while(struct keeper *keeper, int signal_fd)
 		if (pid && WIFSTOPPED(status))
 			kill(pid, SIGCONT);
 		else if (pid)
-			box_reap(keeper, pid, false);
+			jails_reap(keeper, pid, false);
 		else if (clock_now_us() > deadline_us)
 			return false;
 		else if (poll(&(struct pollfd){ signal_fd, POLLIN, 0 }, 1, DAEMON_TICK_MS) > 0)
@@ -152,11 +152,11 @@ static void shut_down(struct keeper *keeper, int signal_fd)
 {
 	requests_retire(keeper);
 	close_slot(&keeper->clients.listen_fd);
-	box_end_all(keeper);
+	jails_end_all(keeper);
 	layer_sweep(keeper, true);
 	if (!reap_for_a_while(keeper, signal_fd)) {
-		for (const struct box *box = keeper->boxes; box; box = box->next)
-			kill(box->jail.pid, SIGKILL);
+		for (const struct jail_entry *jail = keeper->jails; jail; jail = jail->next)
+			kill(jail->process.pid, SIGKILL);
 		reap_for_a_while(keeper, signal_fd);
 	}
 	scratch_sweep(keeper);
@@ -182,8 +182,8 @@ int keeper_loop_run(struct keeper *keeper, struct error *err)
 		uint64_t leave_us = leaving_time(keeper, now_us);
 		if (now_us >= leave_us)
 			break;
-		kind_sweep(keeper, false);
-		uint64_t spare_us = spare_tend(keeper, now_us),
+		spec_cache_sweep(keeper, false);
+		uint64_t spare_us = spare_refill(keeper, now_us),
 			 guard_us = guard_tick(keeper, now_us);
 		layer_sweep(keeper, false);
 		serve_once(keeper, signal_fd,

@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/tree.h"
-#include "keeper/box.h"
+#include "keeper/jails.h"
 
 #define POOL_PREFIX "tuckbox.pool-"
 
@@ -167,7 +167,7 @@ void pool_sweep(const struct keeper *keeper)
 	AUTO_CLOSEDIR DIR *dir = keeper->pool_fd < 0 ? NULL : file_open_dir(keeper->pool_fd, ".");
 
 	for (struct dirent *entry; dir && (entry = file_next_entry(dir));)
-		if (entry->d_type == DT_DIR && !box_is_named(keeper, entry->d_name))
+		if (entry->d_type == DT_DIR && !jails_has_name(keeper, entry->d_name))
 			remove_cgroup(keeper->pool_fd, entry->d_name);
 }
 

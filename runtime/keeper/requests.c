@@ -6,11 +6,11 @@
 #include <sys/pidfd.h>
 
 #include "base/clock.h"
-#include "keeper/box.h"
-#include "keeper/kind.h"
+#include "keeper/jails.h"
 #include "keeper/layer.h"
 #include "keeper/pool.h"
 #include "keeper/spare.h"
+#include "keeper/spec_cache.h"
 #include "keeper/starter.h"
 
 /* What a request's server returns in place of 0 while the connection is to stay open. */
@@ -21,7 +21,7 @@ void requests_retire(struct keeper *keeper)
 	if (daemon_has_name(&keeper->daemon, DAEMON_LOCK_FD))
 		daemon_set_aside(&keeper->daemon, keeper->facts.pid);
 	keeper->retired = true;
-	kind_sweep(keeper, true);
+	spec_cache_sweep(keeper, true);
 }
 
 static int retire(struct keeper *keeper, const struct client *client, struct error *err)
@@ -45,22 +45,22 @@ static int take_settings(struct keeper *keeper, const struct pool *pool, struct 
 	int changed = pool_apply(keeper, pool, err);
 
 	if (changed > 0)
-		kind_sweep(keeper, true);
+		spec_cache_sweep(keeper, true);
 	return changed < 0 ? -1 : 0;
 }
 
-static int hand_over(struct box *box, const struct client *client, const struct greeting *greeting,
-                     struct error *err)
+static int hand_over(struct jail_entry *jail, const struct client *client,
+                     const struct greeting *greeting, struct error *err)
 {
-	AUTO_CLOSE int channel = box_take_channel(box);
+	AUTO_CLOSE int channel = jails_take_channel(jail);
 
-	box->since_us = clock_now_us();
-	box->record.kind = greeting->kind;
-	box->record.pid = channel_peer_pid(client->fd);
+	jail->since_us = clock_now_us();
+	jail->record.kind = greeting->kind;
+	jail->record.pid = channel_peer_pid(client->fd);
 	if (greeting->kind != SANDBOX_RUN)
-		box->monitor_fd = pidfd_open(box->record.pid, 0);
-	box->record.created_us = box->record.changed_us = clock_read_us(CLOCK_REALTIME);
-	snprintf(box->record.image, sizeof(box->record.image), "%s", greeting->image);
+		jail->monitor_fd = pidfd_open(jail->record.pid, 0);
+	jail->record.created_us = jail->record.changed_us = clock_read_us(CLOCK_REALTIME);
+	snprintf(jail->record.image, sizeof(jail->record.image), "%s", greeting->image);
 	return channel_send_fds(client->fd, ANSWER, NULL, 0, &channel, 1, err);
 }
 
@@ -89,9 +89,9 @@ static int serve_open(struct keeper *keeper, struct client *client, struct error
 
 	if (status != 0)
 		return status == LAYER_PENDING ? KEEP_WAITING : -1;
-	struct kind *kind = kind_use(keeper, &wire_form, &layers, &greeting, err);
-	struct box *box = kind ? spare_take(keeper, kind, err) : NULL;
-	return box ? hand_over(box, client, &greeting, err) : -1;
+	struct cached_spec *cached = spec_cache_use(keeper, &wire_form, &layers, &greeting, err);
+	struct jail_entry *jail = cached ? spare_take(keeper, cached, err) : NULL;
+	return jail ? hand_over(jail, client, &greeting, err) : -1;
 }
 
 static int serve_describe(struct keeper *keeper, struct client *client, struct error *err)
@@ -113,11 +113,11 @@ static int serve_status(struct keeper *keeper, struct client *client, struct err
 {
 	AUTO_BUFFER struct buffer records = { 0 };
 
-	for (struct box *box = keeper->boxes; box; box = box->next) {
-		box->record.memory_bytes = keeper->ledger->memory_bytes[box->order.slot];
-		/* A spare without a kind has been dismissed. */
-		if (box->kind || box->record.kind != SANDBOX_SPARE)
-			buffer_add(&records, &box->record, sizeof(box->record));
+	for (struct jail_entry *jail = keeper->jails; jail; jail = jail->next) {
+		jail->record.memory_bytes = keeper->ledger->memory_bytes[jail->order.slot];
+		/* A spare without a spec has been dismissed. */
+		if (jail->cached || jail->record.kind != SANDBOX_SPARE)
+			buffer_add(&records, &jail->record, sizeof(jail->record));
 	}
 	return channel_send(client->fd, DAEMON_STATUS, records.data, records.size, err);
 }

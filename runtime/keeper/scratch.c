@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/tree.h"
-#include "keeper/box.h"
+#include "keeper/jails.h"
 
 int scratch_open(struct keeper *keeper, struct error *err)
 {
@@ -23,7 +23,7 @@ void scratch_sweep(const struct keeper *keeper)
 
 	for (struct dirent *entry; dir && (entry = file_next_entry(dir));) {
 		AUTO_CLOSE int fd = openat(dirfd(dir), entry->d_name, O_RDONLY | O_CLOEXEC);
-		if (!box_is_named(keeper, entry->d_name) && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		if (!jails_has_name(keeper, entry->d_name) && flock(fd, LOCK_EX | LOCK_NB) == 0)
 			tree_remove(dirfd(dir), entry->d_name, &ignored);
 	}
 }
