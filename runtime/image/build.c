@@ -112,7 +112,12 @@ int build_from_host(struct job *job, const struct recipe *recipe, const char *na
 		return -1;
 	strings_add(arena, &argv, "bash");
 	strings_add(arena, &argv, spawn_sibling(arena, "rootfs/base/from-host.sh"));
-	strings_extend(arena, &argv, &recipe->host_scripts);
+	for (size_t i = 0; i < recipe->host_scripts.count; i++) {
+		const char *script = setup_clean_script(job, recipe->host_scripts.items[i], err);
+		if (!script)
+			return error_wrap(err, "%s", recipe->host_scripts.items[i]);
+		strings_add(arena, &argv, script);
+	}
 	report_line("%s: copying from this machine", name);
 	if (tool_run((struct spawn){ .argv = argv.items, .dir = work }, TOOL_SHOWN, "bash", err) <
 	            0 ||

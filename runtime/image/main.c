@@ -7,7 +7,6 @@
 #include "contract/subcommand.h"
 #include "image/commands.h"
 #include "image/scratch.h"
-#include "image/setup.h"
 
 #define ROW(name, value, help, kind, field)                                                        \
 	{                                                                                          \
@@ -121,9 +120,6 @@ int main(int argc, char **argv)
 	struct arguments arguments;
 	struct error err;
 	int exit_code;
-
-	if (argc == 6 && strcmp(argv[1], SETUP_SUBCOMMAND) == 0)
-		return setup_main(argv + 2);
 
 	char *const *rest = argv + (argc > 1 && strcmp(argv[1], "image") == 0 ? 2 : argc > 0);
 	task.row = subcommand_parse(&arena, &commands, rest, &task.call, &arguments, &exit_code);

@@ -2,191 +2,147 @@
 #include "image/setup.h"
 
 #include <libgen.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
-#include <sys/prctl.h>
 
 #include "base/file.h"
+#include "base/script.h"
 #include "base/tree.h"
 #include "image/tool.h"
+#include "sandbox/install_policy.h"
+#include "sandbox/instance.h"
 
 #define RECIPE_DIR "/mnt/recipe"
 #define FOREIGN_ROOT "/mnt/image"
 
-struct stage {
-	struct arena *arena;
-	const char *script, *root, *tools, *tmp;
-	bool foreign;
+static const struct mount_point scratch_mounts[] = {
+	{ .kind = MOUNT_DISK, .target = "/tmp", .mode = 01777 },
+	{ .kind = MOUNT_DISK, .target = "/dev/shm", .mode = 01777 },
+	{ .kind = MOUNT_DISK, .target = "/mnt", .mode = 0755 },
 };
 
-static int enter_namespaces(struct error *err)
+const char *setup_clean_script(struct job *job, const char *script, struct error *err)
 {
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
+	AUTO_BUFFER struct buffer text = { 0 }, clean = { 0 };
 
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC |
-	            CLONE_NEWUTS) < 0)
-		return error_errno(err, "create a user namespace");
-	if (file_poke(AT_FDCWD, "/proc/self/setgroups", err, "deny") < 0 ||
-	    file_poke(AT_FDCWD, "/proc/self/uid_map", err, "0 %u 1", uid) < 0 ||
-	    file_poke(AT_FDCWD, "/proc/self/gid_map", err, "0 %u 1", gid) < 0)
-		return -1;
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 || sethostname("tuckbox", 7) < 0)
-		return error_errno(err, "set up the namespaces");
-	return 0;
+	if (file_read(AT_FDCWD, script, REQUEST_MAX_CODE_BYTES, &text, err) < 0 ||
+	    script_check(text.data, text.size, err) < 0)
+		return NULL;
+	script_clean(text.data, text.size, &clean);
+	if (clean.size == text.size)
+		return script;
+
+	const char *copy = job_path(job, "script");
+	if (file_replace(copy, clean.data, clean.size, err) < 0)
+		return NULL;
+	if (chmod(copy, 0755) == 0)
+		return copy;
+	error_errno(err, "set the mode of %s", copy);
+	return NULL;
 }
 
-/* Paths are relative to the working directory, which is the new root. A NULL type is a bind. */
-static int attach(const char *source, const char *target, const char *type, struct error *err)
+static void add_bind(struct arena *arena, struct request *request, const char *source,
+                     const char *target, bool read_only)
 {
-	if (mount(source, target, type, type ? MS_NOSUID | MS_NODEV : MS_BIND | MS_REC, NULL) < 0)
-		return error_errno(err, "mount %s on /%s", source, target);
-	return 0;
-}
-
-static int attach_new(const char *source, const char *target, struct error *err)
-{
-	return file_make_dirs(AT_FDCWD, target, 0755, err) < 0 ? -1
-	                                                       : attach(source, target, NULL, err);
-}
-
-static int make_read_only(const char *target, struct error *err)
-{
-	struct mount_attr attributes = { .attr_set = MOUNT_ATTR_RDONLY };
-
-	if (mount_setattr(AT_FDCWD, target, 0, &attributes, sizeof(attributes)) < 0)
-		return error_errno(err, "make %s read-only", target);
-	return 0;
-}
-
-static int make_devices(struct error *err)
-{
-	static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/random",
-		                               "/dev/urandom" };
-	static const char *const links[][2] = { { "/proc/self/fd", "dev/fd" },
-		                                { "fd/0", "dev/stdin" },
-		                                { "fd/1", "dev/stdout" },
-		                                { "fd/2", "dev/stderr" } };
-
-	if (attach("dev", "dev", "tmpfs", err) < 0 ||
-	    file_make_dirs(AT_FDCWD, "dev/shm", 0755, err) < 0)
-		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(devices); i++) {
-		if (mknod(devices[i] + 1, S_IFREG, 0) < 0)
-			return error_errno(err, "create %s", devices[i]);
-		if (attach(devices[i], devices[i] + 1, NULL, err) < 0)
-			return -1;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
-		if (symlink(links[i][0], links[i][1]) < 0)
-			return error_errno(err, "create /%s", links[i][1]);
-	return 0;
-}
-
-static int enter_root(const struct stage *stage, struct error *err)
-{
-	const char *recipe_dir = dirname(arena_text(stage->arena, stage->script));
-
-	if (attach(stage->tools, stage->tools, NULL, err) < 0)
-		return -1;
-	if (chdir(stage->tools) < 0)
-		return error_errno(err, "enter %s", stage->tools);
-	if (attach("proc", "proc", "proc", err) < 0 || make_devices(err) < 0 ||
-	    attach(stage->tmp, "tmp", NULL, err) < 0 || attach("mnt", "mnt", "tmpfs", err) < 0 ||
-	    attach_new(recipe_dir, &RECIPE_DIR[1], err) < 0 ||
-	    make_read_only(&RECIPE_DIR[1], err) < 0)
-		return -1;
-	/* A script that forgets the difference must fail, not change the twin. */
-	if (stage->foreign &&
-	    (attach_new(stage->root, &FOREIGN_ROOT[1], err) < 0 || make_read_only(".", err) < 0))
-		return -1;
-	if (chroot(".") < 0 || chdir(stage->foreign ? FOREIGN_ROOT : "/") < 0)
-		return error_errno(err, "enter %s", stage->tools);
-	return 0;
-}
-
-static int fail(struct error *err)
-{
-	fprintf(stderr, "E: %s\n", err->text);
-	return EXIT_FAILURE;
-}
-
-/* As pid 1, the shell takes whatever the script leaves running with it. */
-static int become_script(const struct stage *stage)
-{
-	const char *script =
-		arena_format(stage->arena, RECIPE_DIR "%s", strrchr(stage->script, '/'));
-	struct error err;
-
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	umask(022);
-	if (enter_root(stage, &err) == 0) {
-		execl("/bin/bash", "bash", "-eu", script, NULL);
-		error_errno(&err, "start the image's /bin/bash");
-	}
-	return fail(&err);
-}
-
-int setup_main(char *const *words)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	const struct stage stage = {
-		&arena,   words[0], words[1],
-		words[2], words[3], .foreign = strcmp(words[1], words[2]) != 0
+	*LIST_ADD(arena, &request->mounts) = (struct mount_point){
+		.kind = MOUNT_BIND, .source = source, .target = target, .read_only = read_only
 	};
-	struct error err;
+}
 
-	if (enter_namespaces(&err) < 0) {
-		error_remedy(
-			&err,
-			"tuckbox needs user namespaces; `tuckbox doctor` shows how to allow them");
-		return fail(&err);
-	}
-	pid_t pid = fork();
-	if (pid == 0)
-		return become_script(&stage);
-	if (pid < 0)
-		error_errno(&err, "fork");
-	/* With its pid namespace dead it can start no thread, as LeakSanitizer would at exit. */
-	_exit(pid < 0 || spawn_wait(pid, "it", &err) < 0 ? fail(&err) : 0);
+static int request_script(struct job *job, const char *script, const struct strings *env,
+                          struct request *request, struct error *err)
+{
+	struct arena *arena = job->arena;
+	const char *inner_path = arena_format(arena, RECIPE_DIR "%s", strrchr(script, '/'));
+	const char *clean = setup_clean_script(job, script, err);
+
+	if (!clean)
+		return -1;
+	add_bind(arena, request, dirname(arena_text(arena, script)), RECIPE_DIR, true);
+	if (clean != script)
+		add_bind(arena, request, clean, inner_path, true);
+	strings_split(arena, &request->args, "/bin/bash -eu", " ");
+	strings_add(arena, &request->args, inner_path);
+	strings_split(arena, &request->env, "HOME=/tmp LANG=C.UTF-8 RECIPE=" RECIPE_DIR, " ");
+	strings_add(arena, &request->env, arena_format(arena, "ARCH=%s", job->arch->name));
+	strings_extend(arena, &request->env, env);
+	return 0;
+}
+
+static void request_root(struct arena *arena, const char *root, const char *tools,
+                         struct request *request)
+{
+	request->layout = LAYOUT_BARE;
+	request->root_dir = tools;
+	/* A script that mistakes the twin for the image must fail, not change the twin. */
+	request->writable = strcmp(root, tools) == 0;
+	for (size_t i = 0; i < ARRAY_SIZE(scratch_mounts); i++)
+		*LIST_ADD(arena, &request->mounts) = scratch_mounts[i];
+	if (request->writable)
+		return;
+	add_bind(arena, request, root, FOREIGN_ROOT, false);
+	request->workdir = FOREIGN_ROOT;
+}
+
+static int run_plan(const struct settings *settings, const struct plan *plan, struct error *err)
+{
+	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
+	struct transcript transcript = { .output = TOOL_SHOWN };
+	struct streams streams = STREAMS_NONE;
+	struct result result;
+
+	streams.sink = transcript_add;
+	streams.context = &transcript;
+	if (instance_open(settings, plan, SANDBOX_RUN, &instance, err) < 0 ||
+	    instance_run(&instance, &plan->command, &streams, NULL, &result, err) < 0)
+		return -1;
+
+	const char *reason = transcript_finish(&transcript);
+	int limit = result_limit(&result);
+	if (result.status == STATUS_OK)
+		return 0;
+	if (limit >= 0)
+		return install_policy_explain(settings, &plan->limits, limit, "the script", err);
+	return error_set(err, ERROR_SYSTEM, "it ended with status %d%s%s", result.exit_code,
+	                 *reason ? ": " : "", reason);
 }
 
 int setup_run(struct job *job, const char *script, const char *root, const char *tools,
               const struct strings *env, struct error *err)
 {
-	struct arena *arena = job->arena;
-	const char *tmp = job_directory(job, "tmp", err);
-	const char *argv[] = { spawn_sibling(arena, "tuckbox-image"),
-		               SETUP_SUBCOMMAND,
-		               script,
-		               root,
-		               tools,
-		               tmp,
-		               NULL };
-	struct strings variables = { 0 };
+	struct settings settings;
+	struct plan plan;
 
-	if (!tmp)
+	if (settings_load(job->arena, &settings, err) < 0)
 		return -1;
-	strings_split(
-		arena, &variables,
-		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin HOME=/tmp LANG=C.UTF-8 "
-		"RECIPE=" RECIPE_DIR,
-		" ");
-	strings_add(arena, &variables, arena_format(arena, "ARCH=%s", job->arch->name));
-	strings_extend(arena, &variables, env);
-	if (tool_run((struct spawn){ .argv = argv, .env = variables.items }, TOOL_SHOWN, NULL,
-	             err) < 0)
+
+	struct request request = install_policy_request(job->arena, &settings);
+	request.merge_output = true;
+	request_root(job->arena, root, tools, &request);
+	if (request_script(job, script, env, &request, err) < 0 ||
+	    plan_make(job->arena, &settings, &request, &plan, err) < 0 ||
+	    run_plan(&settings, &plan, err) < 0)
 		return error_wrap(err, "run %s", script);
-	return tree_remove(AT_FDCWD, tmp, err);
+	return 0;
+}
+
+/* In a user namespace that lacks the id, programs run as the caller and nothing need change. */
+static int set_owner(void *context, const struct tree_entry *entry, struct error *err)
+{
+	const uint32_t *id = context;
+
+	if (fchownat(entry->dir_fd, entry->name, *id, *id, AT_SYMLINK_NOFOLLOW) < 0 &&
+	    errno != EINVAL)
+		return error_errno(err, "change the owner of %s", entry->name);
+	return 0;
 }
 
 int setup_prepare(const char *root, struct error *err)
 {
 	static const char *const mount_points[] = { "dev", "mnt", "proc", "tmp" };
 	AUTO_ARENA struct arena arena = { 0 };
+	struct settings settings;
+	const struct tree_visitor visitor = { .enter = set_owner,
+		                              .context = &settings.pool.root_uid };
 
 	for (size_t i = 0; i < ARRAY_SIZE(mount_points); i++)
 		if (file_make_dirs(AT_FDCWD, arena_format(&arena, "%s/%s", root, mount_points[i]),
@@ -194,5 +150,10 @@ int setup_prepare(const char *root, struct error *err)
 			return -1;
 	if (chmod(arena_format(&arena, "%s/tmp", root), 01777) < 0)
 		return error_errno(err, "set the mode of %s/tmp", root);
-	return 0;
+	if (geteuid() != 0)
+		return 0;
+	/* Root's programs have an id of their own. A tree that it owns needs no idmapped mount,
+	 * which overlays and network file systems lack. */
+	return settings_load(&arena, &settings, err) < 0 ? -1
+	                                                 : tree_walk(AT_FDCWD, root, &visitor, err);
 }

@@ -13,14 +13,19 @@ load image
 		cp "\$RECIPE/note" opt/note
 		echo "\$FLAVOUR \${SECRET-unset} \$(hostname) \$(grep -c : /proc/net/dev)" >>opt/note
 		test ! -e '$PWD'
-		if touch "\$RECIPE/written" 2>/dev/null; then exit 1; fi
+		if touch "\$RECIPE/written"; then exit 1; fi
+		if echo lost >/dev/null; then echo redirected >>opt/note; fi
+		grep '^Seccomp:' /proc/self/status >>opt/note
+		ulimit -n >>opt/note
+		if chmod u+s opt/note; then exit 1; fi
 	END
+	sed -i 's/$/\r/' mine/setup.sh
 	SECRET=x run -0 --separate-stderr tuckbox image build ./mine --json
 	assert_json '.[0] | .name == "mine" and .language == "bash" and (.version | startswith("5."))'
 	# shellcheck disable=SC2154
 	assert_contains "$stderr" "fetching the packages"
 	run -0 tuckbox run bash --image mine 'hello; cat /opt/note; echo $FLAVOUR'
-	assert_output $'Hello, world!\ncarried\nplain unset tuckbox 1\nplain'
+	assert_output $'Hello, world!\ncarried\nplain unset tuckbox 1\nredirected\nSeccomp:\t2\n1024\nplain'
 
 	sed -i s/hello/no-such-package/ mine/recipe.ini
 	run -125 tuckbox image build ./mine
