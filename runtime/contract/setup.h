@@ -14,7 +14,7 @@
 
 #include "contract/wire.h"
 
-#define STAGE_DIRS "root", "kit", "disk", "upper", "proc"
+#define STAGE_DIRS "root", "generated", "disk", "upper", "proc"
 
 enum {
 	SETUP_KEEPER_FD = 3, /* carries the messages below; its end of file ends the sandbox */

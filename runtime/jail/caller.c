@@ -30,7 +30,8 @@ void caller_add(struct jail *jail, int fd)
 static int serve_open(struct request *request, struct error *err)
 {
 	const struct jail *jail = request->jail;
-	AUTO_CLOSE int code_fd = openat(jail->kit_fd, "code", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int code_fd =
+		openat(jail->generated_fd, "code", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	return channel_send_fds(request->caller->fd, ANSWER, NULL, 0,
 	                        (int[]){ jail->root_fd, code_fd }, 2, err);

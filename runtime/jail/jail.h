@@ -112,7 +112,7 @@ struct jail {
 
 	int host_proc_fd;
 	int *bind_fds; /* for each of spec->mounts */
-	int root_fd, kit_fd, disk_fd, proc_fd, pts_fd;
+	int root_fd, generated_fd, disk_fd, proc_fd, pts_fd;
 	int gate_fd;
 	int cgroup_fd;
 	int upper_fd;   /* the directory of a writable root's changes, if that is on a host disk */

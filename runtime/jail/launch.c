@@ -72,13 +72,14 @@ static void encode(struct command command, struct buffer *out)
 static int close_gate(struct jail *jail, struct error *err)
 {
 	const char *code = arena_format(&jail->arena, "code/%s", jail->spec->prestart_file);
-	AUTO_CLOSE int code_fd = file_open_beneath(jail->kit_fd, code, O_WRONLY | O_CREAT, 0644);
+	AUTO_CLOSE int code_fd =
+		file_open_beneath(jail->generated_fd, code, O_WRONLY | O_CREAT, 0644);
 
 	if (code_fd < 0 || write(code_fd, "\n", 1) < 0 ||
 	    fchown(code_fd, jail->setup.host_id, jail->setup.host_id) < 0)
 		return error_errno(err, "create %s", code);
-	if (mknodat(jail->kit_fd, GATE_IN_KIT, S_IFIFO | 0644, 0) < 0 ||
-	    (jail->gate_fd = openat(jail->kit_fd, GATE_IN_KIT, O_RDWR | O_CLOEXEC)) < 0)
+	if (mknodat(jail->generated_fd, GENERATED_GATE, S_IFIFO | 0644, 0) < 0 ||
+	    (jail->gate_fd = openat(jail->generated_fd, GENERATED_GATE, O_RDWR | O_CLOEXEC)) < 0)
 		return error_errno(err, "create " SPEC_GATE);
 	return 0;
 }
@@ -86,7 +87,7 @@ static int close_gate(struct jail *jail, struct error *err)
 /* The FIFO stays open: the interpreter may have found its name and not yet opened it. */
 static void open_gate(const struct jail *jail)
 {
-	if (jail->gate_fd >= 0 && unlinkat(jail->kit_fd, GATE_IN_KIT, 0) == 0)
+	if (jail->gate_fd >= 0 && unlinkat(jail->generated_fd, GENERATED_GATE, 0) == 0)
 		file_write_fd(jail->gate_fd, "", 1);
 }
 

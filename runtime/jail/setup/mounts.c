@@ -52,7 +52,7 @@ static int fill_dev(struct jail *jail)
 
 int mounts_make_dev(struct jail *jail, struct error *err)
 {
-	if (bind_path("kit/dev", "root/dev") < 0 || fill_dev(jail) < 0 ||
+	if (bind_path("generated/dev", "root/dev") < 0 || fill_dev(jail) < 0 ||
 	    forbid_writing("root/dev") < 0)
 		return error_errno(err, "make /dev");
 	return 0;
@@ -71,7 +71,7 @@ int mounts_make_own(struct jail *jail, struct error *err)
 		return error_errno(err, "open /dev/pts");
 	if (jail->spec->hide_code)
 		return 0;
-	if (bind_path("kit/code", "root" SPEC_CODE_DIR) < 0 ||
+	if (bind_path("generated/code", "root" SPEC_CODE_DIR) < 0 ||
 	    forbid_writing("root" SPEC_CODE_DIR) < 0)
 		return error_errno(err, "mount " SPEC_CODE_DIR);
 	return 0;

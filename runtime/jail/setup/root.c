@@ -72,7 +72,7 @@ static bool disk_can_hold_root(const struct jail *jail)
 int root_mount(struct jail *jail, struct error *err)
 {
 	const struct strings *layers = &jail->setup.layer_dirs;
-	const char *lower = "kit/root", *upper = NULL;
+	const char *lower = "generated/root", *upper = NULL;
 
 	for (size_t i = 0; i < layers->count; i++)
 		lower = arena_format(&jail->arena, "%s:%s", lower, layers->items[i]);

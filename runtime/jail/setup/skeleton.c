@@ -25,7 +25,7 @@ struct walk {
 
 static const char *in_skeleton(struct jail *jail, const char *path)
 {
-	return arena_format(&jail->arena, "kit/root%s", path);
+	return arena_format(&jail->arena, "generated/root%s", path);
 }
 
 /* Returns the stage's path of what the topmost layer has at `path`, or NULL. A layer counts only
@@ -36,7 +36,7 @@ static const char *look_up(struct jail *jail, const char *path, struct stat *out
 
 	for (size_t i = 0; i <= layers->count; i++) {
 		const char *found = arena_format(&jail->arena, "%s%s",
-		                                 i ? layers->items[i - 1] : "kit/root", path);
+		                                 i ? layers->items[i - 1] : "generated/root", path);
 		AUTO_CLOSE int fd = file_open_beneath(AT_FDCWD, found, O_PATH | O_NOFOLLOW, 0);
 		if (fd >= 0 && fstat(fd, out) == 0)
 			return found;
@@ -135,9 +135,9 @@ static int fill(struct jail *jail, struct error *err)
 	const struct spec *spec = jail->spec;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
-		if (mkdirat(jail->kit_fd, fixed[i], 0755) < 0)
+		if (mkdirat(jail->generated_fd, fixed[i], 0755) < 0)
 			return error_errno(err, "create %s", fixed[i]);
-	if (!spec->hide_code && mkdirat(jail->kit_fd, "root" SPEC_CODE_DIR, 0755) < 0)
+	if (!spec->hide_code && mkdirat(jail->generated_fd, "root" SPEC_CODE_DIR, 0755) < 0)
 		return error_errno(err, "create " SPEC_CODE_DIR);
 	for (size_t i = 0; i < spec->files.count; i++)
 		if (lay_file(jail, &spec->files.items[i], err) < 0)
@@ -159,11 +159,11 @@ int skeleton_build(struct jail *jail, struct error *err)
 	for (size_t i = 0; i < layers->count; i++)
 		if (stat(layers->items[i], &top) < 0)
 			return error_errno(err, "read %s", jail->spec->layers.items[i]);
-	if (mount("kit", "kit", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") < 0) {
+	if (mount("generated", "generated", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") < 0) {
 		error_errno(err, "mount a tmpfs");
 		return error_remedy(err, "run `tuckbox doctor`");
 	}
-	jail->kit_fd = open("kit", O_PATH | O_CLOEXEC);
+	jail->generated_fd = open("generated", O_PATH | O_CLOEXEC);
 	identity_create_as(jail->setup.host_id);
 	int status = fill(jail, err);
 	identity_create_as(0);
@@ -174,20 +174,20 @@ bool skeleton_restore(const struct jail *jail)
 {
 	struct error ignored;
 
-	unlinkat(jail->kit_fd, GATE_IN_KIT, 0);
-	if (jail->renamed || tree_remove(jail->kit_fd, "code", &ignored) < 0)
+	unlinkat(jail->generated_fd, GENERATED_GATE, 0);
+	if (jail->renamed || tree_remove(jail->generated_fd, "code", &ignored) < 0)
 		return false;
 	/* A new directory, since a caller may still have the old one open. */
 	identity_create_as(jail->setup.host_id);
-	return mkdirat(jail->kit_fd, "code", 0755) == 0;
+	return mkdirat(jail->generated_fd, "code", 0755) == 0;
 }
 
 void skeleton_rename(struct jail *jail, const char *hostname)
 {
 	AUTO_CLOSE int name_fd =
-		file_open_beneath(jail->kit_fd, "root/etc/hostname", O_WRONLY | O_TRUNC, 0);
+		file_open_beneath(jail->generated_fd, "root/etc/hostname", O_WRONLY | O_TRUNC, 0);
 	AUTO_CLOSE int hosts_fd =
-		file_open_beneath(jail->kit_fd, "root/etc/hosts", O_WRONLY | O_APPEND, 0);
+		file_open_beneath(jail->generated_fd, "root/etc/hosts", O_WRONLY | O_APPEND, 0);
 
 	jail->renamed = true;
 	dprintf(name_fd, "%s\n", hostname);

@@ -3,14 +3,15 @@
 
 #include "jail/jail.h"
 
-#define GATE_IN_KIT (&SPEC_GATE[1])
+#define GENERATED_GATE (&SPEC_GATE[1])
 
-/* Mounts the stage's "kit", a file system that only the jail and its callers write to, and fills
- * kit/root. */
+/* Mounts the stage's "generated", a file system that only the jail and its callers write to, and
+ * fills generated/root. */
 int skeleton_build(struct jail *jail, struct error *err);
 
 /* Writes a new host name to the skeleton's /etc/hostname and /etc/hosts, if it has them. */
 void skeleton_rename(struct jail *jail, const char *hostname);
 
-/* Takes this sandbox's code and gate out of the kit. Returns whether an heir can use it. */
+/* Takes this sandbox's code and gate out of the generated files. Returns whether an heir can use
+ * them. */
 bool skeleton_restore(const struct jail *jail);

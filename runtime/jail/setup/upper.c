@@ -39,8 +39,8 @@ void upper_release(struct jail *jail)
 		return;
 	/* The overlay lasts while it is anyone's root or directory. Whoever waits for the jail's
 	 * end of file may mount the same files at once, and exit would close descriptors first. */
-	if (jail->root_fd >= 0 && fchdir(jail->kit_fd) == 0 && umount2("/", MNT_DETACH) == 0 &&
-	    chroot(".") == 0)
+	if (jail->root_fd >= 0 && fchdir(jail->generated_fd) == 0 &&
+	    umount2("/", MNT_DETACH) == 0 && chroot(".") == 0)
 		close_slot(&jail->root_fd);
 	if (jail->scratch_fd >= 0)
 		tree_remove(jail->scratch_fd, jail->order.name, &ignored);
