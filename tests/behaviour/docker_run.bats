@@ -113,6 +113,18 @@ load docker
 	assert_output "tuckbox: ended at the disk limit of 1M"
 }
 
+@test "volumes count against the disk limit, and a bind of the host does not" {
+	local limited=(docker run --rm --network none --storage-opt size=4m)
+	for options in "-v /v" "-v counted:/v" "--read-only -v /v"; do
+		# shellcheck disable=SC2086 # several words
+		run -137 "${limited[@]}" $options bash sh -c 'head -c 16M /dev/zero >/v/big; sleep 100'
+		assert_contains "$output" "ended at the disk limit of 4M"
+	done
+	"${limited[@]}" -v counted:/v bash rm /v/big
+	"${limited[@]}" -v counted:/v bash sh -c 'head -c 1M /dev/zero >/v/small; sleep 0.6'
+	"${limited[@]}" -v "$PWD:/v" bash sh -c 'head -c 16M /dev/zero >/v/big; sleep 0.6'
+}
+
 @test "streams are binary-clean and not capped, and the log is bounded" {
 	head -c 24M /dev/urandom >noise
 	docker run -i --name echoing --network none --log-opt max-size=1m bash cat <noise | cmp - noise

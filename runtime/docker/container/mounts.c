@@ -232,7 +232,8 @@ static int request_mount(struct arena *arena, const struct container_mount *moun
 		*point = (struct mount_point){ .kind = MOUNT_BIND,
 			                       .source = source,
 			                       .target = target,
-			                       .read_only = !mount->writable };
+			                       .read_only = !mount->writable,
+			                       .counts_as_disk = mount->writable && *mount->name };
 		return file_make_dirs(AT_FDCWD, source, 0755, err);
 	}
 	*point = (struct mount_point){ .kind = MOUNT_TMPFS,
