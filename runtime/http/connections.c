@@ -137,7 +137,8 @@ void connections_hold_reply(struct connections *connections, struct connection *
 		pthread_mutex_lock(&connections->lock);
 	}
 	connections->body_bytes -= connection->body_bytes;
-	connection->body_bytes = connection->sent_bytes = 0;
+	connection->body_bytes = 0;
+	connection->sent_bytes = 0;
 	connection->reply_bytes = bytes;
 	connection->reply_since_us = clock_now_us();
 	pthread_mutex_unlock(&connections->lock);
