@@ -153,7 +153,8 @@ static int prepare_root(const struct plan *plan, const struct sandbox *sandbox, 
 	if (owner_act_as(sandbox, err) < 0)
 		return -1;
 
-	AUTO_CLOSE int workdir_fd = owner_make_dirs(sandbox->root_fd, plan->command.workdir);
+	int workdir_fd = owner_make_dirs(sandbox->root_fd, plan->command.workdir);
+	close_slot(&workdir_fd);
 	if (online)
 		configure_apt(sandbox->root_fd);
 	owner_leave();
