@@ -131,3 +131,11 @@ refused() {
 	run -125 ./tuckbox serve
 	assert_contains "$output" "minimal build"
 }
+
+# bats test_tags=user-only
+@test "--json holds the output once, however much escaping swells it" {
+	python3 -c 'import os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+assert status == 0 and usage.ru_maxrss < 32 << 10, usage' tuckbox run bash 'head -c 16M /dev/zero' --json
+}

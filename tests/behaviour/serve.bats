@@ -41,6 +41,11 @@ node_tests() {
 	node_tests routing
 }
 
+# bats test_tags=user-only
+@test "every front end gives notices in its own terms" {
+	node_tests notices
+}
+
 @test "the official MCP client uses every tool" {
 	node_tests mcp
 }

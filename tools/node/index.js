@@ -12,6 +12,8 @@ const SETTINGS =
   "defaultTimeoutMs defaultMemoryMB defaultCpuShares autoCleanup maxContainerAgeMs command";
 const COMMON =
   "language timeout memoryMB cpuShares networkDisabled packages args stdin env session signal";
+/** @type {Record<string, string>} */
+const LIMIT_OPTIONS = { timeout: "timeout", memory: "memoryMB" };
 const CLEANUP_INTERVAL_MS = 60_000;
 
 class SandboxError extends Error {
@@ -109,6 +111,18 @@ function runArguments(settings, options, file) {
 }
 
 /**
+ * A notice's remedy names an option of the command, which this package's caller cannot give.
+ * @param {string} message
+ */
+function inOwnTerms(message) {
+  return message.replace(/(?<=; for more, raise )--([a-z-]+)/, (_, limit) =>
+    limit in LIMIT_OPTIONS
+      ? `the option ${LIMIT_OPTIONS[limit]}`
+      : `the owner's setting [defaults] ${limit.replaceAll("-", "_")}`,
+  );
+}
+
+/**
  * @param {string} code
  * @param {(file: string) => Promise<RunResult>} use
  */
@@ -138,7 +152,10 @@ function createSandbox(settings = {}) {
       cleanedAt = Date.now();
       await ask(command, ["cleanup", "--json", "--keep-written", `--older-than=${maxAgeMs}ms`]);
     }
-    return ask(command, runArguments(settings, options, file), { input, signal: options.signal });
+    /** @type {RunResult} */
+    const result = await ask(command, runArguments(settings, options, file), { input, signal: options.signal });
+    for (const notice of result.notices) notice.message = inOwnTerms(notice.message);
+    return result;
   }
 
   /** @type {Sandbox} */
