@@ -1,6 +1,5 @@
 /* main.c - tuckbox-jail: builds one sandbox, supervises it and takes it down. */
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -137,12 +136,7 @@ int main(int argc, char **argv)
 		                    .cgroup_fd = -1,
 		                    .disk.walker_fd = -1 };
 	struct error err;
-	sigset_t blocked;
 
-	/* At a logout every process gets SIGTERM. The jail must outlast the saving of its files. */
-	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGTERM);
-	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	jail.own_name = argc ? argv[0] : NULL;
 	int status = build(&jail, &err);
 	caller_add(&jail, jail.first_channel);

@@ -88,6 +88,41 @@ load jail
 	assert_output saved
 }
 
+# bats test_tags=kernel,user-only
+@test "a program that keeps more than its share of descriptors in flight is ended" {
+	run -137 probe --memory 2G -- swarm flight 4
+	assert_json '.status == "memory" and (.notices[0].message | test("in flight"))'
+}
+
+# bats test_tags=kernel,user-only
+@test "a refused fork or thread, and a full disk, leave a notice" {
+	local way
+	for way in processes threads; do
+		run -0 probe --pids 10 -- swarm "$way" 50
+		assert_json '[.notices[].kind] == ["pids"]'
+	done
+	run -0 probe --pids 10 -- swarm threads 5
+	assert_json '.notices == []'
+	run -0 tuckbox exec bash --disk 2 --json -- bash -c 'head -c 3M /dev/zero >file; true'
+	assert_json '[.notices[].kind] == ["disk"]'
+}
+
+# bats test_tags=kernel,user-only
+@test "the next result tells of a background process that a limit has ended" {
+	local session=(--session s --lifecycle idle --memory 16 --disk 4)
+	fresh_home
+	tuckbox exec bash "${session[@]}" --copy "$PROGRAMS/hog" -- \
+		bash -c '(until [ -e go ]; do sleep 0.1; done; exec ./hog heap 60 300) &>/dev/null &'
+	tuckbox exec bash "${session[@]}" --json -- touch go >results
+	hears_of_it() {
+		tuckbox exec bash "${session[@]}" --json -- true >>results
+		grep -q process_ended results
+	}
+	wait_until hears_of_it
+	run jq -s . results
+	assert_json 'all(.status == "ok") and ([.[].notices[].message] | length == 1 and (.[0] | test("memory limit")))'
+}
+
 # bats test_tags=board,user-only
 @test "an io limit with no io controller refuses the run" {
 	run -125 tuckbox exec bash --io-write 1m -- echo ran

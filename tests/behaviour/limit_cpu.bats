@@ -64,3 +64,17 @@ load jail
 	run jq -s . heavy light
 	assert_json '.[0].cpuMs > 2 * .[1].cpuMs and .[1].limits.cpuShares.value == 128'
 }
+
+# bats test_tags=kernel
+@test "children too short to be seen count, although nobody waits for them" {
+	run -124 probe --cpu-time "$(scaled 300)ms" -- swarm fleeting 20000
+	assert_json --argjson ms "$(scaled 300)" '.status == "cpu_time" and .cpuMs < 2 * $ms'
+}
+
+# bats test_tags=board
+@test "a shell with job control does not see the quota's pauses" {
+	run -0 tuckbox exec bash --cpus 0.3 --timeout 300 --copy "$PROGRAMS/swarm" -- bash -c \
+		'set -m; trap "echo continued" CONT; for i in {1..12}; do /bin/true; done
+		./swarm spin 200; echo "status $?"'
+	assert_output 'status 0'
+}

@@ -103,3 +103,64 @@ assert_within() {
 	wait "$neighbour"
 	assert_within 60 heap 52
 }
+
+# bats test_tags=user-only
+@test "the kernel's memory counts, wherever the descriptor is" {
+	local way
+	for way in mappings epoll epoll-in-flight pipes-in-flight thread-pipes unaccepted; do
+		assert_over 8 "$way" 16
+	done
+	assert_over 8 large-closed-sockets 24
+	assert_within 16 mappings+epoll+epoll-in-flight+pipes-in-flight 2+2+2+2
+}
+
+# bats test_tags=user-only
+@test "pages count that no process has in its tables, or that a write has copied" {
+	local way
+	for way in left-shared trimmed-shared mapped-memfd copied; do
+		assert_over 16 "$way" 40
+	done
+	assert_within 16 left-shared+trimmed-shared+mapped-memfd 3+3+4
+}
+
+# bats test_tags=board,user-only
+@test "what was never touched, or was given back, does not count" {
+	assert_within 16 sparse-shared+threads+churn+closed-memfds 128+2+64+64
+	assert_json '.peakMemoryBytes < 8 * 1048576'
+}
+
+# bats test_tags=user-only
+@test "a mapped file is not memory, however much was allocated and freed before" {
+	truncate -s 200M big
+	chmod 644 big
+	run -0 tuckbox run python --memory 64 --bind "$PWD/big:/big" --json 'import mmap
+for _ in range(8): b"x" * (30 << 20)
+print(sum(mmap.mmap((f := open("/big")).fileno(), 0, prot=mmap.PROT_READ)[::4096]))'
+	assert_json '.status == "ok" and .peakMemoryBytes < 48 * 1048576'
+}
+
+# bats test_tags=user-only
+@test "idle processes that make a reading slow do not let a program run ahead of it" {
+	assert_over 64 heap+sleepers+heap 30+60+600
+	# The target is in the benchmark; this allows for a busy machine.
+	assert_json '.peakMemoryBytes < 250 * 1048576'
+}
+
+# bats test_tags=kernel,user-only
+@test "random mixes of memory get the verdict that their size calls for" {
+	export PROGRAMS TIME_SCALE
+	run -0 "$BATS_TEST_DIRNAME/limits/differential" 1 "$((TIME_SCALE > 1 ? 2 : 10))"
+}
+
+# bats test_tags=root-only
+@test "memory is read for a user in hundreds of groups" {
+	install -d -m 700 -o 60701 "$PROJECT/tmp/groups"
+	many() {
+		TUCKBOX_HOME=$PROJECT/tmp/groups setpriv --reuid 60701 --regid 60701 \
+			--groups "$(seq -s, 100000 100699)" tuckbox "$@"
+	}
+	many image import "$IMAGES/bash.sqsh" bash
+	run many exec bash --memory 16 --json --copy "$PROGRAMS/hog" -- ./hog heap 60 10
+	many stop
+	assert_json '.status == "memory" and .stdout == ""'
+}

@@ -1,11 +1,17 @@
 /* hog.c - takes a bounded amount of memory in each of the ways that a limit must count.
  *
- * usage: hog WAY MIB [SECONDS]. It prints "survived" once it has held it for that long. */
+ * usage: hog WAY[+WAY...] MIB[+MIB...] [SECONDS]
+ *
+ * It prints "survived" once it has held it all for that long. */
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/msg.h>
@@ -207,11 +213,13 @@ static void pipes(void)
 	}
 }
 
-static void fill_sockets(int close_sender)
+static void fill_sockets(int close_sender, int buffer_bytes)
 {
 	for (size_t done = 0; done < bytes;) {
 		int ends[2];
 		check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
+		if (buffer_bytes)
+			setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(int));
 		done += fill(ends[1]);
 		if (close_sender)
 			close(ends[1]);
@@ -220,12 +228,12 @@ static void fill_sockets(int close_sender)
 
 static void sockets(void)
 {
-	fill_sockets(0);
+	fill_sockets(0, 0);
 }
 
 static void closed_sockets(void)
 {
-	fill_sockets(1);
+	fill_sockets(1, 0);
 }
 
 static void events(void)
@@ -238,6 +246,206 @@ static void events(void)
 		check(inotify_add_watch(inotify_init(), ".", IN_OPEN | IN_CLOSE), "inotify");
 	for (int i = 0; i < PER_QUEUE / 2; i++)
 		close(creat(name, 0600));
+}
+
+static void large_closed_sockets(void)
+{
+	fill_sockets(1, 4 * MIB);
+}
+
+/* Both ends are closed, and the data waits in a connection that is never accepted. */
+static void unaccepted(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET };
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+	check(listen(listener, 4096), "listen");
+	getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
+	for (size_t done = 0; done < bytes;) {
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+		check(connect(fd, (struct sockaddr *)&address, sizeof(address)), "connect");
+		done += fill(fd);
+		close(fd);
+	}
+}
+
+static void pipes_in_flight(void)
+{
+	for (size_t done = 0; done < bytes;) {
+		int ends[2];
+		check(pipe(ends), "pipe");
+		fcntl(ends[1], F_SETPIPE_SZ, MIB);
+		done += fill(ends[1]);
+		close(ends[1]);
+		hide(ends[0]);
+	}
+}
+
+static void *keep_own_pipes(void *nothing)
+{
+	check(unshare(CLONE_FILES), "unshare");
+	pipes();
+	finish(nothing);
+	return NULL;
+}
+
+static void thread_pipes(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, keep_own_pipes, NULL);
+	pthread_join(thread, NULL);
+}
+
+static void fill_epoll_sets(int in_flight)
+{
+	enum { ITEM_BYTES = 200, PER_SET = 400 };
+	int targets[PER_SET];
+
+	for (int i = 0; i < PER_SET; i++)
+		check(targets[i] = eventfd(0, 0), "eventfd");
+	for (size_t done = 0; done < bytes; done += ITEM_BYTES * PER_SET) {
+		int set = epoll_create1(0);
+		for (int i = 0; i < PER_SET; i++)
+			check(epoll_ctl(set, EPOLL_CTL_ADD, targets[i], &(struct epoll_event){ 0 }),
+			      "epoll_ctl");
+		if (in_flight)
+			hide(set);
+	}
+}
+
+static void epoll(void)
+{
+	fill_epoll_sets(0);
+}
+
+static void epoll_in_flight(void)
+{
+	fill_epoll_sets(1);
+}
+
+/* Returns once the child has done its work. The child then exits, or sleeps until the end. */
+static void in_child(void (*work)(void), int stays)
+{
+	int done[2];
+
+	check(pipe(done), "pipe");
+	pid_t pid = fork();
+	check(pid, "fork");
+	if (pid == 0) {
+		work();
+		close(done[1]);
+		_exit(stays ? pause() : 0);
+	}
+	close(done[1]);
+	check(read(done[0], block, 1), "read");
+	close(done[0]);
+	if (!stays)
+		waitpid(pid, NULL, 0);
+}
+
+static void make_mappings(void)
+{
+	enum { MAPPING_BYTES = 200 };
+	size_t count = bytes / MAPPING_BYTES;
+	char *memory = map(count * 4096, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+	for (size_t i = 0; i < count; i += 2)
+		check(mprotect(memory + i * 4096, 4096, PROT_READ), "mprotect");
+}
+
+static void mappings(void)
+{
+	for (size_t left = bytes; left; left -= bytes) {
+		bytes = left < 8 * MIB ? left : 8 * MIB;
+		in_child(make_mappings, 1);
+	}
+}
+
+/* Here the amount is a count. They share all that was taken before. */
+static void sleepers(void)
+{
+	for (size_t i = 0; i < bytes / MIB; i++)
+		in_child(nothing, 1);
+}
+
+static void *rest(void *nothing)
+{
+	pause();
+	return nothing;
+}
+
+/* Likewise a count. */
+static void threads(void)
+{
+	pthread_t thread;
+
+	for (size_t i = 0; i < bytes / MIB; i++)
+		pthread_create(&thread, NULL, rest, NULL);
+}
+
+static char *inherited;
+
+static void write_inherited(void)
+{
+	memset(inherited, 2, bytes);
+}
+
+/* No process's own count grows, as each child only copies pages that it has already. */
+static void copied(void)
+{
+	bytes /= 4;
+	inherited = touch(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+	for (int i = 0; i < 3; i++)
+		in_child(write_inherited, 1);
+}
+
+/* Only children that have exited ever had the pages. */
+static void left_shared(void)
+{
+	size_t all = bytes;
+	char *region = map(all, MAP_SHARED | MAP_ANONYMOUS, -1);
+
+	for (bytes = MIB, inherited = region; inherited < region + all; inherited += MIB)
+		in_child(write_inherited, 0);
+}
+
+/* One page that stays mapped keeps them all. */
+static void trimmed_shared(void)
+{
+	for (size_t done = 0; done < bytes; done += MIB)
+		munmap(touch(MIB, MAP_SHARED | MAP_ANONYMOUS, -1) + 4096, MIB - 4096);
+}
+
+static void mapped_memfd(void)
+{
+	for (size_t done = 0; done < bytes; done += 4 * MIB) {
+		int fd = memfd_create("hog", 0);
+		check(fallocate(fd, 0, 0, 4 * MIB), "fallocate");
+		map(4096, MAP_SHARED, fd);
+		close(fd);
+	}
+}
+
+/* The rest take next to nothing, however large the amount. */
+static void sparse_shared(void)
+{
+	*map(bytes, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1) = 1;
+}
+
+static void churn(void)
+{
+	for (size_t done = 0; done < bytes; done += MIB)
+		munmap(touch(MIB, MAP_PRIVATE | MAP_ANONYMOUS, -1), MIB);
+}
+
+static void closed_memfds(void)
+{
+	for (size_t done = 0; done < bytes; done += MIB) {
+		int fd = memfd_create("hog", 0);
+		check(fallocate(fd, 0, 0, MIB), "fallocate");
+		close(fd);
+	}
 }
 
 static const struct {
@@ -259,17 +467,43 @@ static const struct {
 	{ "sockets", sockets },
 	{ "closed-sockets", closed_sockets },
 	{ "events", events },
+	{ "large-closed-sockets", large_closed_sockets },
+	{ "unaccepted", unaccepted },
+	{ "pipes-in-flight", pipes_in_flight },
+	{ "thread-pipes", thread_pipes },
+	{ "epoll", epoll },
+	{ "epoll-in-flight", epoll_in_flight },
+	{ "mappings", mappings },
+	{ "sleepers", sleepers },
+	{ "threads", threads },
+	{ "copied", copied },
+	{ "left-shared", left_shared },
+	{ "trimmed-shared", trimmed_shared },
+	{ "mapped-memfd", mapped_memfd },
+	{ "sparse-shared", sparse_shared },
+	{ "churn", churn },
+	{ "closed-memfds", closed_memfds },
 };
+
+static void take(const char *name, const char *mib)
+{
+	for (size_t i = 0; mib && i < sizeof(ways) / sizeof(ways[0]); i++)
+		if (strcmp(name, ways[i].name) == 0) {
+			bytes = strtoul(mib, NULL, 10) * MIB;
+			ways[i].take();
+			return;
+		}
+	exit(2);
+}
 
 int main(int argc, char **argv)
 {
-	for (size_t i = 0; argc > 2 && i < sizeof(ways) / sizeof(ways[0]); i++) {
-		if (strcmp(argv[1], ways[i].name) != 0)
-			continue;
-		bytes = strtoul(argv[2], NULL, 10) * MIB;
-		hold_us = argc > 3 ? (unsigned)(strtod(argv[3], NULL) * 1e6) : 0;
-		ways[i].take();
-		finish(NULL);
+	if (argc < 3)
+		return 2;
+	hold_us = argc > 3 ? (unsigned)(strtod(argv[3], NULL) * 1e6) : 0;
+	while (argv[1]) {
+		const char *name = strsep(&argv[1], "+");
+		take(name, strsep(&argv[2], "+"));
 	}
-	return 2;
+	finish(NULL);
 }

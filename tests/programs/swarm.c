@@ -128,6 +128,19 @@ static void forgetful(long ms)
 	relay(ms);
 }
 
+/* Children of 4 ms, which the kernel reaps with no sign of that in the parent's signal masks. */
+static void fleeting(long ms)
+{
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_flags = SA_NOCLDWAIT }, NULL);
+	for (; ms > 0; ms -= 4) {
+		if (fork() == 0) {
+			spin(4);
+			raise(SIGKILL);
+		}
+		wait(NULL);
+	}
+}
+
 /* Timers undo every SIGSTOP. Each is set anew, since a stop discards one that has fired. */
 static void restless(long ms)
 {
@@ -185,7 +198,7 @@ static const struct {
 	{ "processes", processes }, { "threads", threads }, { "files", files },
 	{ "spin", spin },           { "relay", relay },     { "forgetful", forgetful },
 	{ "restless", restless },   { "hop", hop },         { "flight", flight },
-	{ "instances", instances }, { "watches", watches },
+	{ "instances", instances }, { "watches", watches }, { "fleeting", fleeting },
 };
 
 int main(int argc, char **argv)

@@ -32,7 +32,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     options = parse_arguments()
     if not options.build:
-        subprocess.run(["make", "-s", "-C", TOP, "all", "build/stopwatch"], check=True)
+        targets = ["all", "test-programs", "build/stopwatch"]
+        subprocess.run(["make", "-s", "-C", TOP, *targets], check=True)
     missed = 0
     for file in sorted((TOP / "tools/benchmarks").glob("bench_*.py")):
         module = importlib.import_module(f"benchmarks.{file.stem}")

@@ -118,3 +118,38 @@ def bench_footprint_overshoot(bench: Bench) -> None:
     )
     held = results(spin, "--cpus", "0.5", "--timeout", "1")
     show("cores used in 1 s under --cpus 0.5", [r["cpuMs"] / r["durationMs"] for r in held])
+
+
+HOSTILE = {
+    "huge-heap": "1000",
+    "heap+sleepers+heap": "120+110+1000",
+    "copied": "600",
+    "mappings": "500",
+    "shared": "1000",
+    "left-shared": "600",
+    "memfd": "600",
+    "segments": "1000",
+    "large-closed-sockets": "1000",
+    "heap+sockets": "200+100",
+    "heap+pipes-in-flight": "230+60",
+}
+
+
+def bench_footprint_hostile(bench: Bench) -> None:
+    env = bench.home("bash", settings="[keeper]\ncgroup = none\n")
+    hog = Path(bench.tuckbox).parent / "tests/programs/hog"
+    worst = 0.0
+    print("MiB past --memory 256 at the reading that ended each hostile program: median, worst")
+    for ways, amounts in HOSTILE.items():
+        command = [bench.tuckbox, "exec", "bash", "--json", "--copy", str(hog), "--"]
+        command += ["./hog", ways, amounts, "10"]
+        results = [
+            json.loads(subprocess.run(command, env=env, capture_output=True).stdout)
+            for _ in range(max(round(5 * bench.scale), 1))
+        ]
+        if any(result["status"] != "memory" for result in results):
+            raise RuntimeError(f"hog {ways} was not ended: {results}")
+        past = [result["peakMemoryBytes"] / MIB - 256 for result in results]
+        print(f"  {ways:44}{statistics.median(past):8.2f}{max(past):8.2f}")
+        worst = max(worst, *past)
+    bench.target("MiB, the worst of all", worst, most=32)

@@ -9,7 +9,7 @@
 #include "jail/watchdog/proc_file.h"
 
 /* A vm_area_struct with its tree node and its anon_vma links, and a region's inode, rounded. */
-enum { MAPPING_BYTES = 320, REGION_BYTES = 1280 };
+enum { MAPPING_BYTES = 256, REGION_BYTES = 1280 };
 
 struct visit {
 	struct scanner *scanner;
@@ -130,15 +130,16 @@ static void group_mappings(struct buffer *mappings, struct buffer *regions)
 		      sizeof(struct region_mapping), by_inode_and_offset);
 	BUFFER_FOR_EACH (struct region_mapping, mapping, mappings) {
 		if (!last || last->inode != mapping->inode) {
-			buffer_add(regions, &(struct region){ mapping->inode, 0 }, sizeof(*last));
+			buffer_add(regions, &(struct region){ .inode = mapping->inode },
+			           sizeof(*last));
 			last = (struct region *)(regions->data + regions->size) - 1;
 		}
-		last->size_bytes = MAX(last->size_bytes, plus(mapping->offset, mapping->length));
+		last->seen_bytes = MAX(last->seen_bytes, plus(mapping->offset, mapping->length));
 	}
 }
 
 /* A program can unmap the end of a region before any scan has seen it. So whatever was asked for
- * and is not explained by the new regions may belong to each of them. A request is remembered for
+ * and is not explained by the new regions may belong to any of them. A request is remembered for
  * two scans, since it is heard before its mapping exists. */
 static void size_regions(struct scanner *scanner)
 {
@@ -147,18 +148,22 @@ static void size_regions(struct scanner *scanner)
 	uint64_t unexplained = plus(scan->requests.total_bytes, carried->total_bytes);
 	uint64_t largest = MAX(scan->requests.largest_bytes, carried->largest_bytes);
 	struct buffer regions = { 0 };
+	uint64_t unseen = 0;
 
 	group_mappings(&scan->region_mappings, &regions);
 	BUFFER_FOR_EACH (struct region, region, &regions)
 		if (!find_known(scanner, region))
-			unexplained = less(unexplained, region->size_bytes);
+			unexplained = less(unexplained, region->seen_bytes);
 	BUFFER_FOR_EACH (struct region, region, &regions) {
 		const struct region *known = find_known(scanner, region);
-		uint64_t worst = known ? known->size_bytes
-		                       : MIN(plus(region->size_bytes, unexplained), largest);
-		region->size_bytes = MAX(region->size_bytes, worst);
-		scan->region_size_bytes = plus(scan->region_size_bytes, region->size_bytes);
+		region->seen_bytes = MAX(region->seen_bytes, known ? known->seen_bytes : 0);
+		region->worst_bytes = known ? known->worst_bytes
+		                            : MIN(largest, plus(region->seen_bytes, unexplained));
+		scan->region_size_bytes = plus(scan->region_size_bytes, region->seen_bytes);
+		unseen = plus(unseen, less(region->worst_bytes, region->seen_bytes));
 	}
+	scanner->unseen_region_bytes = MIN(unseen, plus(scanner->unseen_region_bytes, unexplained));
+	scan->region_size_bytes = plus(scan->region_size_bytes, scanner->unseen_region_bytes);
 	*carried = (struct region_requests){ MIN(unexplained, scan->requests.total_bytes),
 		                             scan->requests.largest_bytes };
 	buffer_free(&scanner->regions);

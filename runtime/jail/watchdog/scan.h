@@ -29,7 +29,9 @@ struct scanned_process {
 
 /* One object of anonymous shared memory. It keeps all its pages while any part of it is mapped. */
 struct region {
-	uint64_t inode, size_bytes;
+	uint64_t inode;
+	uint64_t seen_bytes;  /* up to the furthest byte that was ever seen mapped */
+	uint64_t worst_bytes; /* the most that it can have been made with */
 };
 
 struct region_mapping {
@@ -79,6 +81,7 @@ struct scanner {
 	struct scan scan;
 	struct kernel_facts kernel;
 	struct buffer regions;              /* of struct region, by inode */
+	uint64_t unseen_region_bytes;       /* the most by which all regions exceed what was seen */
 	struct region_requests unexplained; /* by the regions that the last scan found */
 };
 

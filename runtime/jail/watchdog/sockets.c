@@ -36,7 +36,6 @@ static void tally_unix(int fd, struct socket_tally *tally)
 	int waiting = 0;
 
 	tally->unix_count++;
-	tally->has_listener |= get_option(fd, SO_ACCEPTCONN) > 0;
 	getsockname(fd, (struct sockaddr *)&name, &(socklen_t){ sizeof(name) });
 	tally->has_odd_name |= memchr(name.sun_path, '\n', sizeof(name.sun_path)) != NULL;
 	/* What a unix socket has sent is charged to it, and it lives on for that once closed. */
@@ -111,9 +110,19 @@ int sockets_peek_descriptors(int fd, uint64_t count, struct buffer *copies, stru
 	return found;
 }
 
-static int count_pending(const char *line, void *count)
+/* The unix sockets that /proc/net/unix lists, which are all but the closed ones. */
+struct listing {
+	uint64_t pending, others;
+};
+
+static int count_listed(const char *line, void *context)
 {
-	*(uint64_t *)count += proc_is_pending_connection(line);
+	struct listing *listing = context;
+
+	if (proc_is_pending_connection(line))
+		listing->pending++;
+	else if (strncmp(line, "Num", 3) != 0)
+		listing->others++;
 	return 0;
 }
 
@@ -125,7 +134,8 @@ static int weigh_closed_unix(struct scanner *scanner, const struct socket_tally 
 	struct scan *scan = &scanner->scan;
 	uint64_t full_bytes =
 		MAX(scan->send_buffer_bytes, scanner->kernel.send_buffer_bytes) * 3 / 2;
-	uint64_t total = 0, pending = 0;
+	struct listing listing = { 0 };
+	uint64_t total = 0;
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (!scan->own_network) {
@@ -135,14 +145,15 @@ static int weigh_closed_unix(struct scanner *scanner, const struct socket_tally 
 	if (proc_read(scanner->proc_fd, "self/net/protocols", &text, err) != 0 ||
 	    proc_parse_unix_count(text.data, &total) < 0)
 		return error_set(err, ERROR_SYSTEM, "/proc/net/protocols cannot be read");
-	uint64_t unseen =
-		less(total, tally->unix_count + tally->empty_closed_peers + OWN_UNIX_SOCKETS);
-	if (!unseen)
-		return 0;
-	if (tally->has_listener && !tally->has_odd_name &&
-	    proc_read_lines(scanner->proc_fd, "self/net/unix", count_pending, &pending, err) < 0)
+	uint64_t unseen = less(total, tally->unix_count + tally->empty_closed_peers);
+	if (!tally->has_odd_name &&
+	    proc_read_lines(scanner->proc_fd, "self/net/unix", count_listed, &listing, err) < 0)
 		return -1;
-	scan->ownerless_bytes += less(unseen, pending) * full_bytes + unseen * SOCKET_BYTES;
+	uint64_t own = MIN(less(listing.others, tally->unix_count), OWN_UNIX_SOCKETS);
+	scan->ownerless_bytes +=
+		less(unseen, listing.pending + own) * full_bytes + unseen * SOCKET_BYTES;
+	if (unseen <= listing.pending + own)
+		return 0;
 	/* Sockets that only each other's queues refer to are freed when any unix socket closes. */
 	close(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
 	return 0;

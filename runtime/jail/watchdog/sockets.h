@@ -8,7 +8,6 @@ struct socket_tally {
 	uint64_t unix_count, tcp_count;
 	uint64_t empty_closed_peers; /* closed unix sockets that live on, with nothing to deliver */
 	uint64_t full_closed_peers;
-	bool has_listener;
 	bool has_odd_name; /* one with a line end, which could forge a line of /proc/net/unix */
 };
 
