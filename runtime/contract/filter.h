@@ -10,6 +10,9 @@ enum { FILTER_GUARD = 0x8000 };
 /* In place of an errno: the call goes through, but the jail remembers that it was made. */
 enum { FILTER_NOTICE = 0x4000 };
 
+/* In place of an errno, for chmod and its relatives: the mode is set, less setuid and setgid. */
+enum { FILTER_DROP_SETID = 0x2000 };
+
 enum { FILTER_MAX_CALLS = 640, FILTER_NAME_SIZE = 32 };
 
 /* The program returns ALLOW, ERRNO or KILL_PROCESS. It uses only the instructions that libseccomp

@@ -4,6 +4,7 @@
  * have the same wire form are interchangeable, which is what lets one be built ahead of time. */
 #pragma once
 
+#include <linux/capability.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +18,14 @@
 /* A FIFO that exists only while an interpreter that was started ahead of time must wait. Its
  * start-up hook opens this for reading, goes on at once if that fails, and else reads one byte. */
 #define SPEC_GATE "/dev/gate"
+
+/* Docker's default set. In the program's user namespace these reach only its own files and
+ * processes. Init relies on CAP_SYS_PTRACE not being among them. */
+#define SPEC_ROOT_CAPABILITIES                                                                     \
+	(1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_FOWNER | 1ULL << CAP_FSETID |  \
+	 1ULL << CAP_KILL | 1ULL << CAP_SETGID | 1ULL << CAP_SETUID | 1ULL << CAP_SETPCAP |        \
+	 1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_NET_RAW | 1ULL << CAP_SYS_CHROOT |             \
+	 1ULL << CAP_MKNOD | 1ULL << CAP_AUDIT_WRITE | 1ULL << CAP_SETFCAP)
 
 enum { SPEC_MAX_LAYERS = 8 };
 
@@ -108,7 +117,8 @@ struct spec {
 	struct mount_points mounts;
 	struct inner_files files;
 	const char *hostname;
-	uint32_t uid, gid; /* of most of its commands */
+	uint32_t uid, gid;     /* of most of its commands */
+	uint64_t capabilities; /* of the commands with uid 0, out of SPEC_ROOT_CAPABILITIES */
 	bool host_network;
 	bool hide_code; /* SPEC_CODE_DIR is an ordinary path, and code_fd leads nowhere inside */
 	struct limits limits; /* those of the sandbox; the command's three are 0 */

@@ -179,6 +179,7 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_text(wire, &spec->hostname);
 	wire_u32(wire, &spec->uid);
 	wire_u32(wire, &spec->gid);
+	wire_u64(wire, &spec->capabilities);
 	wire_bool(wire, &spec->host_network);
 	wire_bool(wire, &spec->hide_code);
 	wire_bytes(wire, &spec->limits, sizeof(spec->limits));

@@ -100,11 +100,14 @@ static int take_own_ids(const struct child *standby, struct error *err)
 {
 	const struct task *task = standby->task;
 	const struct spec *spec = standby->jail->spec;
+	uint64_t capabilities = jail_capabilities(standby->jail, task);
 
 	if ((task->uid != spec->uid || task->gid != spec->gid) &&
 	    identity_unshare(PROC_FD, task->uid, task->gid, err) < 0)
 		return -1;
-	return identity_drop(task->uid, task->gid, 0, err);
+	if (capabilities && identity_bound(capabilities, err) < 0)
+		return -1;
+	return identity_drop(task->uid, task->gid, capabilities, err);
 }
 
 /* The kernel counts these for the user as a whole, up to the limit that tuckbox itself has. */
@@ -159,7 +162,7 @@ static int load_filter(const struct child *standby, struct error *err)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
-	AUTO_CLOSE int notify_fd = seccomp_load(standby->jail, err);
+	AUTO_CLOSE int notify_fd = seccomp_load(standby->jail, standby->task, err);
 	if (notify_fd < 0 || channel_send_fds(LINK_FD, ANSWER, &marker.st_ino,
 	                                      sizeof(marker.st_ino), &notify_fd, 1, err) < 0)
 		return -1;

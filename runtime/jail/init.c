@@ -134,6 +134,8 @@ void init_show_task(struct jail *jail, const struct task *task, int listener_fd)
 	                  jail_limit(jail, LIMIT_CPUS) != LIMIT_NONE || jail->ledger->millicores;
 	const struct task_order order = { .id = task->id,
 		                          .pid = task->pid,
+		                          .gid = task->gid,
+		                          .capabilities = jail_capabilities(jail, task),
 		                          .marker = task->marker,
 		                          .launched = task->launched,
 		                          .started = task->started_us,

@@ -161,6 +161,11 @@ static inline bool jail_limits_io(const struct jail *jail)
 	       jail_limit(jail, LIMIT_IO_WRITE) != LIMIT_NONE;
 }
 
+static inline uint64_t jail_capabilities(const struct jail *jail, const struct task *task)
+{
+	return task->uid == 0 ? jail->spec->capabilities & SPEC_ROOT_CAPABILITIES : 0;
+}
+
 static inline bool jail_has(const struct jail *jail, enum controller controller)
 {
 	return jail->setup.controllers & controller;

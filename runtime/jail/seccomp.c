@@ -2,18 +2,23 @@
 #include "jail/seccomp.h"
 
 #include <endian.h>
+#include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stddef.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "jail/watchdog/ids.h"
 #include "jail/watchdog/refusal.h"
 
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
 #define KEEP_BITS(mask) BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask)
 #define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)
+#define SKIP_IF(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, count, 0)
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 #define NUMBER offsetof(struct seccomp_data, nr)
 #define ARGUMENT(index)                                                                            \
@@ -23,12 +28,6 @@
 #define WHEN_BITS(call, index, mask, value, action)                                                \
 	LOAD(NUMBER), SKIP_UNLESS(call, 4), LOAD(ARGUMENT(index)), KEEP_BITS(mask),                \
 		SKIP_UNLESS(value, 1), RETURN(action)
-
-#ifdef SYS_mmap2
-#define SYS_MAP SYS_mmap2
-#else
-#define SYS_MAP SYS_mmap
-#endif
 
 /* These lists come before the profile's test of the architecture, so they may only refuse a
  * call, or send it to init, which asks the profile. */
@@ -59,6 +58,73 @@ static const struct sock_filter watch_memory[] = {
 	RETURN(SECCOMP_RET_USER_NOTIF),
 };
 
+/* The calls that give a file to another owner, and which argument is the uid. The gid follows. */
+static const struct owner_call {
+	int number, index;
+} owner_calls[] = {
+#ifdef SYS_chown
+	{ ID_CALL(chown), 1 },
+	{ ID_CALL(lchown), 1 },
+#endif
+	{ ID_CALL(fchown), 1 },
+	{ SYS_fchownat, 2 },
+};
+
+/* More than add_id_rules adds. */
+enum { MAX_ID_STEPS = 256 };
+
+#define ADD_STEPS(program, ...)                                                                    \
+	buffer_add(program, (struct sock_filter[]){ __VA_ARGS__ },                                 \
+	           sizeof((struct sock_filter[]){ __VA_ARGS__ }))
+
+/* The kernel would say EINVAL, since the namespace has no other id. `ids` are the process's own,
+ * for `count` arguments from `first` on. */
+static void refuse_other_ids(struct buffer *program, int number, int first, unsigned count,
+                             const uint32_t *ids)
+{
+	ADD_STEPS(program, SKIP_UNLESS(number, 4 * count + 1));
+	for (unsigned i = 0; i < count; i++)
+		ADD_STEPS(program, LOAD(ARGUMENT(0) + (first + i) * sizeof(uint64_t)),
+		          SKIP_IF(UINT32_MAX, 2), SKIP_IF(ids[i], 1),
+		          RETURN(SECCOMP_RET_ERRNO | EPERM));
+	ADD_STEPS(program, RETURN(SECCOMP_RET_ALLOW));
+}
+
+/* What becomes of a call that the profile allows, given that the sandbox has one id. */
+static void add_id_rules(struct buffer *program, const struct task *task, uint64_t capabilities)
+{
+	const uint32_t uid = task->uid, gid = task->gid;
+	bool changes_ids = capabilities & (1 << CAP_SETUID | 1 << CAP_SETGID);
+
+	ADD_STEPS(program, LOAD(NUMBER));
+	for (const struct owner_call *call = owner_calls;
+	     call < owner_calls + ARRAY_SIZE(owner_calls); call++)
+		if (capabilities & 1 << CAP_CHOWN)
+			ADD_STEPS(program, SKIP_UNLESS(call->number, 1), RETURN(SECCOMP_RET_ERRNO));
+		else
+			refuse_other_ids(program, call->number, call->index, 2,
+			                 (uint32_t[]){ uid, gid });
+	for (const struct id_call *call = id_calls; call->answer; call++) {
+		uint32_t id = call->of_group ? gid : uid;
+		if (changes_ids)
+			ADD_STEPS(program, SKIP_UNLESS(call->number, 1),
+			          RETURN(SECCOMP_RET_USER_NOTIF));
+		else if (call->id_count)
+			refuse_other_ids(program, call->number, 0, call->id_count,
+			                 (uint32_t[]){ id, id, id });
+	}
+	/* RLIMIT_LOCKS carries a process's ids, and pam_limits resets every limit. Setting it does
+	 * nothing, unless the old value is asked for. */
+	if (changes_ids)
+		ADD_STEPS(program,
+		          WHEN_BITS(SYS_prctl, 0, ~0U, PR_SET_KEEPCAPS, SECCOMP_RET_USER_NOTIF),
+		          WHEN_BITS(SYS_setrlimit, 0, ~0U, RLIMIT_LOCKS, SECCOMP_RET_ERRNO),
+		          LOAD(NUMBER), SKIP_UNLESS(SYS_prlimit64, 5), LOAD(ARGUMENT(1)),
+		          SKIP_UNLESS(RLIMIT_LOCKS, 3), LOAD(ARGUMENT(3)), SKIP_UNLESS(0, 1),
+		          RETURN(SECCOMP_RET_ERRNO));
+	ADD_STEPS(program, RETURN(SECCOMP_RET_ALLOW));
+}
+
 int seccomp_prepare(struct jail *jail, struct error *err)
 {
 	const struct filter *filter = jail->filter =
@@ -68,7 +134,7 @@ int seccomp_prepare(struct jail *jail, struct error *err)
 	if (filter == MAP_FAILED)
 		return error_errno(err, "map the filter");
 	if (filter->length > BPF_MAXINSNS - ARRAY_SIZE(guard_init) - ARRAY_SIZE(guard_tracing) -
-	                             ARRAY_SIZE(watch_memory))
+	                             ARRAY_SIZE(watch_memory) - MAX_ID_STEPS)
 		return error_set(err, ERROR_INVALID, "the profile has too many rules");
 	buffer_add(&bytes, guard_init, sizeof(guard_init));
 	if (!refusal_allows(filter, SYS_ptrace))
@@ -81,17 +147,38 @@ int seccomp_prepare(struct jail *jail, struct error *err)
 
 	for (size_t i = jail->program.len - filter->length; i < jail->program.len; i++) {
 		struct sock_filter *step = &jail->program.filter[i];
-		if (step->code == (BPF_RET | BPF_K) && !refusal_stays_in_kernel(step->k))
+		if (step->code != (BPF_RET | BPF_K))
+			continue;
+		if (step->k == SECCOMP_RET_ALLOW) /* on to the rules that seccomp_load appends */
+			*step = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA,
+			                                     jail->program.len - i - 1);
+		else if (!refusal_stays_in_kernel(step->k))
 			step->k = SECCOMP_RET_USER_NOTIF;
 	}
 	return 0;
 }
 
-int seccomp_load(const struct jail *jail, struct error *err)
+static long load(const struct buffer *steps, unsigned flags)
 {
-	long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-	                  &jail->program);
+	const struct sock_fprog program = { (unsigned short)(steps->size /
+		                                             sizeof(struct sock_filter)),
+		                            (struct sock_filter *)steps->data };
 
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+	               SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &program);
+}
+
+int seccomp_load(const struct jail *jail, const struct task *task, struct error *err)
+{
+	AUTO_BUFFER struct buffer steps = { 0 };
+
+	buffer_add(&steps, jail->program.filter, jail->program.len * sizeof(struct sock_filter));
+	add_id_rules(&steps, task, jail_capabilities(jail, task));
+
+	/* From Linux 5.19, a signal can interrupt a call only until init has taken it up. */
+	long fd = load(&steps, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+	if (fd < 0 && errno == EINVAL)
+		fd = load(&steps, 0);
 	if (fd >= 0)
 		return (int)fd;
 	error_errno(err, "load the seccomp filter");

@@ -158,10 +158,14 @@ static void add_guards(const struct planner *planner)
 {
 	struct spec *spec = &planner->plan->spec;
 
-	if (planner->request->layout == LAYOUT_BARE || spec->uid == 0)
-		profile_pretend_root(planner->arena, &spec->rules);
-	if (has_writable_bind(spec))
+	spec->capabilities = SPEC_ROOT_CAPABILITIES & ~planner->request->dropped_capabilities;
+	if (has_writable_bind(spec) || spec->upper_dir) {
+		/* A file's capabilities are as good as a setuid bit. */
+		spec->capabilities &= ~(1ULL << CAP_SETFCAP);
+		if (planner->request->layout == LAYOUT_BARE)
+			profile_drop_setid_bits(planner->arena, &spec->rules);
 		profile_guard_host_files(planner->arena, &spec->rules);
+	}
 	if (planner->request->session)
 		profile_notice_timeless_files(planner->arena, &spec->rules);
 }

@@ -44,6 +44,7 @@ struct request {
 	/* For tuckbox's own components. No option or JSON field sets these. */
 	enum layout layout;
 	const struct user_ids *user;
+	uint64_t dropped_capabilities; /* those of SPEC_ROOT_CAPABILITIES that uid 0 is to lack */
 	const char *image_label; /* what `tuckbox status` shows for an image named by digest */
 	const char *hostname;
 	struct strings hosts;       /* more lines for /etc/hosts */

@@ -30,6 +30,6 @@ void profile_guard_host_files(struct arena *arena, struct rules *rules);
  * rules would not match the noted calls. */
 void profile_notice_timeless_files(struct arena *arena, struct rules *rules);
 
-/* For a program that is uid 0 inside: calls that change an owner or an id succeed and do nothing,
- * since only one id is mapped. Those that the profile refuses stay refused. */
-void profile_pretend_root(struct arena *arena, struct rules *rules);
+/* Before profile_guard_host_files: chmod succeeds without the setuid and setgid bits, where the
+ * guard would refuse it. dpkg and tar cannot work otherwise. */
+void profile_drop_setid_bits(struct arena *arena, struct rules *rules);

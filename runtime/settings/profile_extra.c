@@ -4,6 +4,9 @@
 #include "contract/filter.h"
 
 #define SETID "& S_ISUID|S_ISGID != 0"
+#define SETID_CHMODS                                                                               \
+	"chmod(arg1 " SETID ") fchmod(arg1 " SETID ") fchmodat(arg2 " SETID ")"                    \
+	" fchmodat2(arg2 " SETID ")"
 #define TIMELESS "& O_NOATIME|O_RDWR == O_NOATIME|O_RDWR"
 
 static void add(struct arena *arena, struct rules *rules, uint32_t errnum, const char *calls)
@@ -14,8 +17,7 @@ static void add(struct arena *arena, struct rules *rules, uint32_t errnum, const
 void profile_guard_host_files(struct arena *arena, struct rules *rules)
 {
 	add(arena, rules, EPERM | FILTER_GUARD,
-	    "if-allowed chmod(arg1 " SETID ") fchmod(arg1 " SETID ") fchmodat(arg2 " SETID ")"
-	    " fchmodat2(arg2 " SETID ") creat(arg1 " SETID ")"
+	    "if-allowed " SETID_CHMODS " creat(arg1 " SETID ")"
 	    " mknod(arg1 " SETID ") mknodat(arg2 " SETID ")"
 	    " open(arg2 " SETID ", arg1 & O_CREAT != 0)"
 	    " open(arg2 " SETID ", arg1 & O_TMPFILE == O_TMPFILE)"
@@ -33,11 +35,7 @@ void profile_notice_timeless_files(struct arena *arena, struct rules *rules)
 	    " fcntl64(arg1 == F_SETFL, arg2 & O_NOATIME != 0)");
 }
 
-void profile_pretend_root(struct arena *arena, struct rules *rules)
+void profile_drop_setid_bits(struct arena *arena, struct rules *rules)
 {
-	add(arena, rules, 0,
-	    "if-allowed chown fchown lchown fchownat chown32 fchown32 lchown32"
-	    " setuid setreuid setresuid setfsuid setuid32 setreuid32 setresuid32 setfsuid32"
-	    " setgid setregid setresgid setfsgid setgid32 setregid32 setresgid32 setfsgid32"
-	    " setgroups setgroups32");
+	add(arena, rules, FILTER_DROP_SETID, "if-allowed " SETID_CHMODS);
 }

@@ -247,13 +247,15 @@ static void no_profile_lets_setuid_files_reach_the_host(void **state)
 	assert_decides(KILL, SYS_mknodat, 3, 0, S_IFREG | 04755);
 }
 
-static void pretending_to_be_root_keeps_the_owners_refusals(void **state)
+static void dropping_setid_bits_keeps_the_owners_refusals(void **state)
 {
-	add(RULE_KILL, 0, "fchownat(arg2 == 7)");
-	profile_pretend_root(&arena, &rules);
+	add(RULE_KILL, 0, "fchmodat(arg0 == 7)");
+	profile_drop_setid_bits(&arena, &rules);
+	profile_guard_host_files(&arena, &rules);
 	build();
-	assert_decides(ERRNO(0), SYS_fchownat, 3, 0, 33);
-	assert_decides(KILL, SYS_fchownat, 3, 0, 7);
+	assert_decides(ERRNO(FILTER_DROP_SETID), SYS_fchmodat, 3, 0, 04755);
+	assert_decides(ALLOW, SYS_fchmodat, 3, 0, 0755);
+	assert_decides(KILL, SYS_fchmodat, 7, 0, 04755);
 }
 
 static void foreign_and_recent_names_are_accepted(void **state)
@@ -307,7 +309,7 @@ int main(void)
 		TEST(every_call_gets_its_own_action_in_a_search_of_any_size),
 		TEST(later_tests_override_earlier_ones),
 		TEST(no_profile_lets_setuid_files_reach_the_host),
-		TEST(pretending_to_be_root_keeps_the_owners_refusals),
+		TEST(dropping_setid_bits_keeps_the_owners_refusals),
 		TEST(foreign_and_recent_names_are_accepted),
 		TEST(mistakes_name_their_line),
 		TEST(too_many_tests_are_refused),

@@ -1,5 +1,6 @@
 /* create.c - from the body of a create call, and an image, to a new container. */
 #include "docker/container/create.h"
+#include "docker/container/capabilities.h"
 
 #include <arpa/inet.h>
 #include <limits.h>
@@ -131,7 +132,7 @@ static int check_config(const struct container *container, struct error *err)
 	struct strings argv = container_argv(&store->arena, container);
 	struct rlimit_settings rlimits = { 0 };
 	struct limits limits;
-	uint64_t log_bytes;
+	uint64_t log_bytes, dropped;
 
 	if (!argv.count || !*argv.items[0])
 		return error_set(err, ERROR_INVALID, "no command specified");
@@ -147,6 +148,7 @@ static int check_config(const struct container *container, struct error *err)
 	if (config->shm_bytes < 0)
 		return error_set(err, ERROR_INVALID, "SHM size can not be less than 0");
 	if ((*signal && signal_parse(signal, err) < 0) || check_hosts(config, err) < 0 ||
+	    capabilities_dropped(config, &dropped, err) < 0 ||
 	    variables_check(&config->process.env, err) < 0 ||
 	    resources_log_bytes(&store->settings, config, &log_bytes, err) < 0)
 		return -1;

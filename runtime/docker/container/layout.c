@@ -6,13 +6,13 @@
 
 #include "base/file.h"
 #include "base/overlay.h"
+#include "docker/container/capabilities.h"
 #include "docker/container/mounts.h"
 #include "docker/container/owner.h"
 #include "docker/container/resources.h"
 #include "files/inner_path.h"
 
 #define UPPER_DIR "files/root"
-#define APT_CONFIG "/etc/apt/apt.conf.d/00tuckbox"
 
 int layout_check_store(const struct store *store, struct error *err)
 {
@@ -39,11 +39,10 @@ static bool has_writes(struct arena *arena, const char *top, const char *path, c
 	AUTO_CLOSEDIR DIR *dir = file_open_dir(AT_FDCWD, arena_format(arena, "%s%s", top, path));
 
 	if (!dir)
-		return errno != ENOENT && strcmp(path, APT_CONFIG) != 0;
+		return errno != ENOENT;
 	for (struct dirent *entry; (entry = file_next_entry(dir));) {
 		const char *below = arena_format(arena, "%s/%s", path, entry->d_name);
-		if (!(leads_to(below, workdir) || leads_to(below, APT_CONFIG)) ||
-		    has_writes(arena, top, below, workdir))
+		if (!leads_to(below, workdir) || has_writes(arena, top, below, workdir))
 			return true;
 	}
 	return false;
@@ -120,6 +119,7 @@ static int plan_container(const struct container *container, bool throwaway, str
 	request_hosts(arena, config->extra_hosts, &request);
 	if (resources_resolve(arena, settings, config, &request.limits, &request.rlimits, err) <
 	            0 ||
+	    capabilities_dropped(config, &request.dropped_capabilities, err) < 0 ||
 	    mounts_request(container, &request, err) < 0)
 		return -1;
 	request.limits.value[LIMIT_TIMEOUT] = request.limits.value[LIMIT_OUTPUT] = LIMIT_NONE;
@@ -132,31 +132,16 @@ static int plan_container(const struct container *container, bool throwaway, str
 	return plan_make(arena, settings, &request, plan, err);
 }
 
-/* apt drops to the user _apt to download, and fails when it sees that its uid did not change. */
-static void configure_apt(int root_fd)
-{
-	static const char text[] = "APT::Sandbox::User \"root\";\n";
-	AUTO_CLOSE int fd =
-		file_open_in_root(root_fd, APT_CONFIG, O_WRONLY | O_CREAT | O_EXCL, 0644);
-
-	if (fd >= 0 && fchmod(fd, 0644) == 0)
-		file_write_fd(fd, text, strlen(text));
-}
-
 /* What cannot be made here is reported when a command needs it. */
 static int prepare_root(const struct plan *plan, const struct sandbox *sandbox, struct error *err)
 {
-	bool online = strcmp(plan->net, "none") != 0;
-
-	if (!plan->command.workdir[1] && !online)
+	if (!plan->command.workdir[1])
 		return 0;
 	if (owner_act_as(sandbox, err) < 0)
 		return -1;
 
 	int workdir_fd = owner_make_dirs(sandbox->root_fd, plan->command.workdir);
 	close_slot(&workdir_fd);
-	if (online)
-		configure_apt(sandbox->root_fd);
 	owner_leave();
 	return 0;
 }

@@ -45,6 +45,8 @@ static const struct binding given_bindings[] = {
 	BIND(container_config, "HostConfig.AutoRemove", auto_remove),
 	BIND(container_config, "HostConfig.ReadonlyRootfs", read_only),
 	BIND(container_config, "HostConfig.ExtraHosts", extra_hosts),
+	BIND(container_config, "HostConfig.CapAdd", cap_add),
+	BIND(container_config, "HostConfig.CapDrop", cap_drop),
 	BIND(container_config, "HostConfig.Memory", resources.memory_bytes),
 	BIND(container_config, "HostConfig.NanoCpus", resources.nano_cpus),
 	BIND(container_config, "HostConfig.CpuPeriod", resources.cpu_period_us),

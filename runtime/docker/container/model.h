@@ -40,7 +40,7 @@ struct container_config {
 	struct resources resources;
 	const char *image; /* as the user wrote it */
 	const char *hostname, *network, *log_driver, *stop_signal;
-	struct strings entrypoint, extra_hosts;
+	struct strings entrypoint, extra_hosts, cap_add, cap_drop;
 	json_t *labels;
 	int64_t shm_bytes, stop_timeout_s;
 	bool open_stdin, stdin_once, auto_remove, read_only, network_disabled;

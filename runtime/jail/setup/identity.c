@@ -35,6 +35,14 @@ int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err)
 	                    "this kernel refuses user namespaces; `tuckbox doctor` has the fix");
 }
 
+int identity_bound(uint64_t kept, struct error *err)
+{
+	for (cap_value_t value = 0; value < cap_max_bits(); value++)
+		if (!(kept >> value & 1) && cap_drop_bound(value) < 0)
+			return error_errno(err, "drop capabilities");
+	return 0;
+}
+
 int identity_drop(uint32_t uid, uint32_t gid, uint64_t kept, struct error *err)
 {
 	/* A change of ids resets the dumpable flag to what fs.suid_dumpable says. */

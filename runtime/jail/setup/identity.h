@@ -1,4 +1,4 @@
-/* identity.h - from the keeper's privileges to a program's ids and no privilege at all.
+/* identity.h - from the keeper's privileges to a program's ids and capabilities.
  *
  * The process is never dumpable on the way. Its files in /proc then belong to the keeper's uid 0,
  * so it keeps that as its file system uid until it has written its id maps. */
@@ -16,6 +16,9 @@ int identity_leave_root(uint32_t host_id, struct error *err);
 
 /* Enters a new user namespace whose only ids, `uid` and `gid`, are this process's. */
 int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err);
+
+/* Narrows the bounding set, which is what uid 0 has after an exec. */
+int identity_bound(uint64_t kept, struct error *err);
 
 /* Keeps those ids alone, and of the capabilities only those whose bits are set in `kept`. Sets
  * no_new_privs. */

@@ -4,38 +4,14 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 #include "base/channel.h"
-#include "base/file.h"
+#include "jail/watchdog/ids.h"
 #include "jail/watchdog/memfds.h"
-#include "jail/watchdog/proc_file.h"
+#include "jail/watchdog/modes.h"
 #include "jail/watchdog/refusal.h"
-
-/* A handler returns one of these, or the errno that the call fails with. */
-enum { CALL_SUCCEEDS = 0, CALL_GOES_ON = -1, CALL_ANSWERED = -2 };
-
-struct call {
-	struct watchdog *watchdog;
-	int listener_fd;
-	struct seccomp_notif notice;
-};
-
-/* Returns how many bytes lie at that argument before the first page that cannot be read. */
-static ssize_t read_argument(const struct call *call, int index, void *out, size_t size)
-{
-	uintptr_t address = (uintptr_t)call->notice.data.args[index];
-	size_t first = MIN(size, (size_t)getpagesize() - address % (size_t)getpagesize());
-	const struct iovec here = { out, size };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): addresses in the program */
-	const struct iovec there[] = { { (void *)address, first },
-		                       { (void *)(address + first), size - first } };
-
-	return process_vm_readv((pid_t)call->notice.pid, &here, 1, there, 2, 0);
-}
 
 static int make_memfd(const struct call *call)
 {
@@ -44,14 +20,14 @@ static int make_memfd(const struct call *call)
 
 	if (flags & MFD_HUGETLB)
 		return EINVAL;
-	if (read_argument(call, 0, name, sizeof(name) - 1) <= 0)
+	if (call_read_memory(call, 0, name, sizeof(name) - 1) <= 0)
 		return EFAULT;
 	AUTO_CLOSE int fd = memfds_create(call->watchdog, name, flags);
 	struct seccomp_notif_addfd gift = { .id = call->notice.id,
 		                            .flags = SECCOMP_ADDFD_FLAG_SEND,
 		                            .srcfd = (uint32_t)fd,
 		                            .newfd_flags = flags & MFD_CLOEXEC ? O_CLOEXEC : 0 };
-	if (fd < 0 || ioctl(call->listener_fd, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0)
+	if (fd < 0 || ioctl(call->task->listener_fd, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0)
 		return errno;
 	return CALL_ANSWERED;
 }
@@ -67,32 +43,18 @@ static int note_region(const struct call *call)
 	return CALL_GOES_ON;
 }
 
-static int copy_descriptor(const struct call *call, int number)
-{
-	pid_t tid = (pid_t)call->notice.pid;
-	AUTO_CLOSE int pidfd = pidfd_open(tid, O_EXCL); /* PIDFD_THREAD, from Linux 6.9 */
-	struct error ignored;
-	uint64_t pid;
-
-	if (pidfd < 0 &&
-	    file_read_number(call->watchdog->proc_fd, proc_path(tid, tid, "status").text,
-	                     "Tgid:", &pid, &ignored) == 0)
-		pidfd = pidfd_open((pid_t)pid, 0);
-	return pidfd < 0 ? -1 : pidfd_getfd(pidfd, number, 0);
-}
-
 /* Init makes the call itself, since another thread could change the size once it has been read. */
 static int set_send_buffer(const struct call *call)
 {
 	uint64_t *largest = &call->watchdog->requests.send_buffer_bytes;
-	AUTO_CLOSE int fd = copy_descriptor(call, (int)call->notice.data.args[0]);
+	AUTO_CLOSE int fd = call_copy_descriptor(call, (int)call->notice.data.args[0]);
 	int size, family = 0;
 
 	if (fd < 0)
 		return EBADF;
 	if ((int)call->notice.data.args[4] < (int)sizeof(size))
 		return EINVAL;
-	if (read_argument(call, 3, &size, sizeof(size)) != sizeof(size))
+	if (call_read_memory(call, 3, &size, sizeof(size)) != sizeof(size))
 		return EFAULT;
 	if (setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size)) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){ sizeof(size) }) < 0 ||
@@ -104,30 +66,34 @@ static int set_send_buffer(const struct call *call)
 }
 
 /* The calls that the profile allows, and jail/seccomp.c sends here all the same. */
-static int serve_allowed(const struct call *call)
+static int serve_allowed(struct call *call)
 {
 	switch (call->notice.data.nr) {
 	case SYS_memfd_create:
 		return make_memfd(call);
 	case SYS_setsockopt:
 		return set_send_buffer(call);
-	default:
+	case SYS_MAP:
 		return note_region(call);
+	default:
+		return ids_answer(call);
 	}
 }
 
 int calls_answer(struct watchdog *watchdog, const struct watched_task *task, struct error *err)
 {
-	struct call call = { watchdog, task->listener_fd, { 0 } };
+	struct call call = { .watchdog = watchdog, .task = task };
 	struct refusal refusal = { .task = task->order.id };
 
-	if (ioctl(call.listener_fd, SECCOMP_IOCTL_NOTIF_RECV, &call.notice) < 0)
+	if (ioctl(task->listener_fd, SECCOMP_IOCTL_NOTIF_RECV, &call.notice) < 0)
 		return 0; /* the caller has died, or taken a signal */
 
 	uint32_t action = refusal_judge(watchdog->filter, &call.notice.data, &refusal.denial);
 	int outcome = (int)(action & SECCOMP_RET_DATA & ~FILTER_GUARD);
 	if (action == SECCOMP_RET_ALLOW) {
 		outcome = serve_allowed(&call);
+	} else if (action == (SECCOMP_RET_ERRNO | FILTER_DROP_SETID)) {
+		outcome = modes_answer(&call);
 	} else if (action == (SECCOMP_RET_ERRNO | FILTER_NOTICE)) {
 		outcome = CALL_GOES_ON;
 		if (channel_send(watchdog->jail_fd, EVENT_NOTICED, NULL, 0, err) < 0)
@@ -140,10 +106,11 @@ int calls_answer(struct watchdog *watchdog, const struct watched_task *task, str
 	}
 	struct seccomp_notif_resp answer = {
 		.id = call.notice.id,
+		.val = outcome == CALL_SUCCEEDS ? call.value : 0,
 		.error = outcome > 0 ? -outcome : 0,
 		.flags = outcome == CALL_GOES_ON ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0,
 	};
 	if (!refusal.fatal && outcome != CALL_ANSWERED)
-		ioctl(call.listener_fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+		ioctl(task->listener_fd, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 	return 0;
 }

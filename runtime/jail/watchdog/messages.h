@@ -41,7 +41,9 @@ enum filesystem_role {
 /* Sent whenever one of its fields changes. */
 struct task_order {
 	uint32_t id;
-	pid_t pid;       /* of its main process */
+	pid_t pid; /* of its main process */
+	uint32_t gid;
+	uint64_t capabilities;
 	ino_t marker;    /* its cgroup namespace, by which its processes are known; or 0 */
 	bool launched;   /* its program is executing, or about to */
 	bool started;    /* a caller has asked for it */

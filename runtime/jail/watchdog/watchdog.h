@@ -111,6 +111,15 @@ struct requests {
 	uint64_t send_buffer_bytes; /* the largest that a socket was given */
 };
 
+/* The ids that a process has changed to; see ids.h. It has no padding. */
+struct credentials {
+	struct id_set {
+		uint32_t real, effective, saved, files;
+	} user, group;
+	uint32_t keeps_capabilities;
+	uint32_t group_count, groups[64];
+};
+
 struct watchdog {
 	int jail_fd, proc_fd, children_fd;
 	const struct filter *filter;
@@ -127,6 +136,7 @@ struct watchdog {
 	struct tracer tracer;
 	struct meter meter;
 	struct requests requests;
+	struct buffer credentials; /* of struct credentials, each distinct */
 	struct scanner scanner;
 };
 
