@@ -42,8 +42,9 @@ static const struct {
 	{ CONFINE_NETWORK | CONFINE_DIRECTORY,
 	  "openat openat2 getdents64 fstat fstat64 newfstatat fstatat64 statx readlinkat fcntl64 "
 	  "fcntl fstatfs fstatfs64 faccessat faccessat2 access sendfile sendfile64 dup" },
-	{ CONFINE_NETWORK, "connect accept4 bind shutdown send sendto sendmmsg recv recvfrom uname "
-	                   "getsockname getpeername getsockopt setsockopt getpid pipe2 eventfd2" },
+	{ CONFINE_NETWORK,
+	  "connect accept4 bind shutdown send sendto sendmmsg recv recvfrom uname "
+	  "getsockname getpeername getsockopt setsockopt getpid pipe2 eventfd2 splice" },
 	{ CONFINE_DIRECTORY,
 	  "mkdirat symlinkat linkat unlinkat renameat renameat2 mknodat fchmod fchmodat fchown "
 	  "fchown32 fchownat utimensat utimensat_time64 pwrite64 ftruncate ftruncate64 fsetxattr "

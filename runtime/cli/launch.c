@@ -119,7 +119,8 @@ static int run_on_console(const struct settings *settings, struct request *reque
 		           .front = "cli",
 		           .streams = STREAMS_NONE,
 		           .starting = console_take_over,
-		           .starting_context = &console };
+		           .starting_context = &console,
+		           .published = console_announce_port };
 
 	run.streams.input_fd = STDIN_FILENO;
 	if (output) {

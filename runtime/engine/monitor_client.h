@@ -39,6 +39,7 @@ enum monitor_message {
 	MONITOR_LOADING, /* the turn has come, and the sandbox is being filled */
 	MONITOR_GRANT,   /* struct monitor_grant; the sandbox's channel, and the network's if any */
 	MONITOR_DONE,    /* the command's output pipes, which its background processes still have */
+	MONITOR_PORTS,   /* at once; see engine/session_ports.h */
 };
 
 struct monitor_call {

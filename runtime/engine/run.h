@@ -20,6 +20,8 @@ struct run {
 	/* Called when all is in place and the command is about to start; or NULL. */
 	int (*starting)(void *context, struct error *err);
 	void *starting_context;
+	/* Called before that, with each port that the request publishes; or NULL. */
+	void (*published)(const struct port_mapping *mapping);
 };
 
 /* Fails only if tuckbox did; whatever became of the program is a result. */

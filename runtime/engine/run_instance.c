@@ -70,6 +70,8 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	AUTO_MERGE struct merge merge = merge_start(&out->notices);
 	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd, &merge };
 
+	for (size_t i = 0; run->published && i < plan->ports.count; i++)
+		run->published(&plan->ports.items[i]);
 	if ((request->out_dir && out_fd < 0) ||
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
 	            0 ||

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/spawn.h"
 #include "engine/monitor_client.h"
+#include "engine/session_ports.h"
 #include "sandbox/keeper.h"
 #include "sandbox/logout.h"
 
@@ -226,6 +227,7 @@ static int run_in_turn(const struct run *run, struct plan plan, const struct tur
 {
 	plan.command.leave_running = turn->grant.live;
 	if ((!turn->grant.fresh && keeper_count_run(run->settings, err) < 0) ||
+	    session_ports_publish(run->settings, run->request->session, &plan.ports, err) < 0 ||
 	    run_in_instance(run, &plan, &turn->instance, process, out, err) < 0)
 		return -1;
 	if (turn->grant.fresh && turn->grant.live && logout_ends_daemons())

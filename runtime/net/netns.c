@@ -28,12 +28,17 @@ int netns_join_owner(int owner_fd, struct error *err)
 	return setns(owner_fd, CLONE_NEWUSER) < 0 && errno != EINVAL ? cannot_enter(err) : 0;
 }
 
+int netns_enter(int namespace_fd, struct error *err)
+{
+	return setns(namespace_fd, CLONE_NEWNET) < 0 ? cannot_enter(err) : 0;
+}
+
 static void *run_job(void *argument)
 {
 	struct job *job = argument;
 
-	job->result = job->namespace_fd >= 0 && setns(job->namespace_fd, CLONE_NEWNET) < 0
-	                      ? cannot_enter(job->err)
+	job->result = job->namespace_fd >= 0 && netns_enter(job->namespace_fd, job->err) < 0
+	                      ? -1
 	                      : job->task(job->context, job->err);
 	return NULL;
 }

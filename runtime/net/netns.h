@@ -9,6 +9,9 @@
  * to enter and change that. The process must have one thread. */
 int netns_join_owner(int owner_fd, struct error *err);
 
+/* Moves the calling thread into the namespace for good. */
+int netns_enter(int namespace_fd, struct error *err);
+
 typedef int netns_task(void *context, struct error *err);
 
 /* Runs the task in a thread that enters the namespace, since an ordinary user who enters cannot

@@ -1,21 +1,29 @@
 /* tunnel.c - carrying bytes both ways between two connections. */
 #include "net/tunnel.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/scope.h"
 
+#define AUTO_FLOW __attribute__((cleanup(close_pipe)))
 #define CLOSE_FIELD "Connection: close\r\n"
 
-enum { STEP_BYTES = 32 << 10 };
+/* Pipes count against a limit on all the pipes of a user, so only a few flows get one. */
+enum { STEP_BYTES = 32 << 10, PIPE_BYTES = 512 << 10, MAX_PIPES = 16 };
+
+static atomic_uint pipe_count;
 
 struct flow {
 	int from, to;
 	bool ended, before_status;
 	size_t start, end; /* of what is still to be sent */
+	bool is_bulk;      /* a read has filled `data` */
+	int pipe[2];       /* or -1. Holds what is to be sent, in place of `data` */
 	char data[STEP_BYTES + sizeof(CLOSE_FIELD)];
 };
 
@@ -42,10 +50,48 @@ static void announce_close(struct flow *flow)
 	flow->end += strlen(CLOSE_FIELD);
 }
 
+/* Through a pipe the kernel passes pages on and copies nothing. */
+static void open_pipe(struct flow *flow)
+{
+	if (++pipe_count > MAX_PIPES || pipe2(flow->pipe, O_CLOEXEC) < 0) {
+		pipe_count--;
+		return;
+	}
+	fcntl(flow->pipe[0], F_SETPIPE_SZ, PIPE_BYTES);
+}
+
+static void close_pipe(struct flow *flow)
+{
+	pipe_count -= flow->pipe[0] >= 0;
+	close_slot(&flow->pipe[0]);
+	close_slot(&flow->pipe[1]);
+}
+
+static ssize_t receive(struct flow *flow)
+{
+	if (flow->is_bulk && flow->pipe[0] < 0)
+		open_pipe(flow);
+	if (flow->pipe[0] >= 0)
+		return splice(flow->from, NULL, flow->pipe[1], NULL, PIPE_BYTES, SPLICE_F_NONBLOCK);
+
+	ssize_t got = recv(flow->from, flow->data, STEP_BYTES, 0);
+	flow->is_bulk = got == STEP_BYTES;
+	return got;
+}
+
+static ssize_t transmit(const struct flow *flow)
+{
+	size_t size = flow->end - flow->start;
+
+	if (flow->pipe[0] >= 0)
+		return splice(flow->pipe[0], NULL, flow->to, NULL, size, SPLICE_F_NONBLOCK);
+	return send(flow->to, flow->data + flow->start, size, MSG_NOSIGNAL);
+}
+
 static int advance(struct flow *flow)
 {
 	if (flow->start == flow->end) {
-		ssize_t got = recv(flow->from, flow->data, STEP_BYTES, MSG_DONTWAIT);
+		ssize_t got = receive(flow);
 		if (got < 0)
 			return errno == EAGAIN ? 0 : -1;
 		if (got == 0) {
@@ -58,8 +104,7 @@ static int advance(struct flow *flow)
 		if (flow->before_status)
 			announce_close(flow);
 	}
-	ssize_t put = send(flow->to, flow->data + flow->start, flow->end - flow->start,
-	                   MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t put = transmit(flow);
 	if (put < 0)
 		return errno == EAGAIN ? 0 : -1;
 	flow->start += (size_t)put;
@@ -77,10 +122,14 @@ static struct pollfd wait_of(const struct flow *flow)
 
 void tunnel_run(int client, int server, bool http)
 {
-	struct flow up = { .from = client, .to = server };
-	struct flow down = { .from = server, .to = client, .before_status = http };
+	AUTO_FLOW struct flow up = { .from = client, .to = server, .pipe = { -1, -1 } };
+	AUTO_FLOW struct flow down = {
+		.from = server, .to = client, .before_status = http, .pipe = { -1, -1 }
+	};
 	const int on = 1;
 
+	fcntl(client, F_SETFL, O_NONBLOCK);
+	fcntl(server, F_SETFL, O_NONBLOCK);
 	setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 	setsockopt(server, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 	/* Keep-alives find a client that has gone while the server says nothing. */

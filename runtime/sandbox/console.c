@@ -5,6 +5,8 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
+#include "contract/report.h"
+
 static const int forwarded_signals[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH };
 
 int console_take_over(void *context, struct error *err)
@@ -30,6 +32,11 @@ bool console_outputs_are_one(void)
 
 	return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
 	       output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
+void console_announce_port(const struct port_mapping *mapping)
+{
+	report_line("port %u is published at %s", mapping->port, port_host_side(mapping).text);
 }
 
 void console_measure(uint32_t *rows, uint32_t *columns)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <termios.h>
 
+#include "contract/ports.h"
 #include "sandbox/pump.h"
 
 struct console {
@@ -23,6 +24,9 @@ int console_take_over(void *context, struct error *err);
 
 /* Gives the terminal its mode back, and the signals their effect. */
 void console_close(struct console *console);
+
+/* Tells the user on stderr where a port is. Fits run.published. */
+void console_announce_port(const struct port_mapping *mapping);
 
 /* Leaves both as they are if no standard stream is a terminal. */
 void console_measure(uint32_t *rows, uint32_t *columns);

@@ -7,6 +7,7 @@ int instance_open_offline(const struct settings *settings, const struct plan *pl
 	*out = INSTANCE_NONE;
 	if (sandbox_open(settings, &plan->spec, kind, plan->image.name, &out->sandbox, err) < 0)
 		return -1;
+	out->ports.host_network = plan->spec.host_network;
 	if (!plan->hostname || sandbox_rename(&out->sandbox, plan->hostname, err) == 0)
 		return 0;
 	instance_close(out);
@@ -16,9 +17,14 @@ int instance_open_offline(const struct settings *settings, const struct plan *pl
 int instance_start_network(const struct settings *settings, const struct plan *plan,
                            struct instance *instance, struct error *err)
 {
-	if (instance->network.channel >= 0)
-		return 0;
-	return network_start(settings, plan->net, &instance->sandbox, &instance->network, err);
+	if (instance->network.channel < 0 &&
+	    network_start(settings, plan->net, &instance->sandbox, &instance->network, err) < 0)
+		return -1;
+	for (size_t i = 0; i < plan->ports.count; i++)
+		if (ports_publish(settings, &instance->sandbox, &instance->ports,
+		                  &plan->ports.items[i], err) < 0)
+			return -1;
+	return 0;
 }
 
 int instance_open(const struct settings *settings, const struct plan *plan, enum sandbox_kind kind,
@@ -34,6 +40,7 @@ int instance_open(const struct settings *settings, const struct plan *plan, enum
 int instance_adopt(int channel, int network_channel, struct instance *out, struct error *err)
 {
 	out->network = (struct network){ .channel = network_channel };
+	out->ports = PORTS_NONE;
 	if (sandbox_adopt(channel, &out->sandbox, err) == 0)
 		return 0;
 	instance_close(out);
@@ -78,6 +85,7 @@ int instance_while_frozen(const struct instance *instance,
 
 void instance_close(struct instance *instance)
 {
+	ports_close(&instance->ports);
 	network_close(&instance->network);
 	sandbox_close(&instance->sandbox);
 }

@@ -5,14 +5,17 @@
 
 #include "sandbox/network.h"
 #include "sandbox/plan.h"
+#include "sandbox/ports.h"
 #include "sandbox/pump.h"
 
 #define AUTO_INSTANCE __attribute__((cleanup(instance_close)))
-#define INSTANCE_NONE ((struct instance){ .sandbox = SANDBOX_NONE, .network = NETWORK_NONE })
+#define INSTANCE_NONE                                                                              \
+	((struct instance){ .sandbox = SANDBOX_NONE, .network = NETWORK_NONE, .ports = PORTS_NONE })
 
 struct instance {
 	struct sandbox sandbox; /* for its files, and for what sandbox.h offers besides */
 	struct network network;
+	struct ports ports; /* those that this process has published */
 };
 
 static inline bool instance_is_open(const struct instance *instance)
@@ -20,9 +23,8 @@ static inline bool instance_is_open(const struct instance *instance)
 	return instance->sandbox.channel >= 0;
 }
 
-/* Reads the plan's spec, image.name, net and hostname. The network works when this returns; a
- * failure leaves nothing open.
- */
+/* Reads the plan's spec, image.name, net, hostname and ports. The network works when this
+ * returns, and plan->ports has the host's ports filled in. A failure leaves nothing open. */
 int instance_open(const struct settings *settings, const struct plan *plan, enum sandbox_kind kind,
                   struct instance *out, struct error *err);
 

@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/language.h"
+#include "contract/ports.h"
 #include "sandbox/request.h"
 #include "settings/settings.h"
 
@@ -11,10 +12,11 @@ struct plan {
 	struct command command;
 	struct limits limits; /* all of them, resolved */
 	struct image image;
-	struct language language; /* of the code or the image; name is NULL if neither has one */
-	const char *code_name;    /* the code's file under SPEC_CODE_DIR; NULL for exec */
-	const char *net;          /* as --net takes it; never NULL */
-	const char *hostname;     /* or NULL. Not in the spec, so that any spare can serve */
+	struct language language;   /* of the code or the image; name is NULL if neither has one */
+	const char *code_name;      /* the code's file under SPEC_CODE_DIR; NULL for exec */
+	const char *net;            /* as --net takes it; never NULL */
+	const char *hostname;       /* or NULL. Not in the spec, so that any spare can serve */
+	struct port_mappings ports; /* to publish; not in the spec either */
 };
 
 /* The plan is final: it has the network's files and variables, and every system call rule that its

@@ -62,13 +62,28 @@ static void add_proxy_variables(struct arena *arena, const char *hostname, struc
 	}
 }
 
+static int plan_ports(const struct planner *planner, struct error *err)
+{
+	const struct strings *publish = &planner->request->publish;
+
+	if (publish->count && planner->request->foreign)
+		return error_set(err, ERROR_REFUSED,
+		                 "a remote request cannot open a port of the host; connect through "
+		                 "/api/v1/sessions/NAME/ports/PORT/");
+	for (size_t i = 0; i < publish->count; i++)
+		if (port_parse_mapping(publish->items[i],
+		                       LIST_ADD(planner->arena, &planner->plan->ports), err) < 0)
+			return error_wrap(err, "--publish %.64s", publish->items[i]);
+	return 0;
+}
+
 int planner_network(const struct planner *planner, struct error *err)
 {
 	struct arena *arena = planner->arena;
 	struct plan *plan = planner->plan;
 	enum network_mode mode;
 
-	if (network_parse(plan->net, &mode, err) < 0)
+	if (network_parse(plan->net, &mode, err) < 0 || plan_ports(planner, err) < 0)
 		return -1;
 	plan->spec.host_network = mode == NET_HOST;
 	if (mode == NET_HOST) {

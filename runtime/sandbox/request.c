@@ -28,6 +28,8 @@ const struct option_row request_options[] = {
 	{ "tty", NULL, "give it a terminal", OPTION_SWITCH, FIELD(tty), 't' },
 	{ "net", "MODE", "none (the default), allow:HOST,..., outbound or host", OPTION_TEXT,
 	  FIELD(net), 0 },
+	{ "publish", "[[ADDR:]HOSTPORT:]PORT", "let the host connect to a TCP port inside",
+	  OPTION_LIST, FIELD(publish), 0 },
 	{ "pkg", "SPEC", "install a package first; the run stays offline", OPTION_LIST,
 	  FIELD(packages), 0 },
 	{ "profile", "NAME|FILE", "default, strict, build or one of your own", OPTION_TEXT,

@@ -34,6 +34,7 @@ struct request {
 	struct strings binds;  /* HOST:PATH[:rw] */
 	struct strings copies; /* HOST[:PATH] */
 	struct strings packages;
+	struct strings publish; /* [[ADDRESS:]HOSTPORT:]PORT */
 	const char *out_dir, *workdir, *profile, *net, *session, *lifecycle;
 	struct limits limits;
 	bool writable, tty;

@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "sandbox/clients.h"
 #include "session/drain.h"
+#include "session/port_requests.h"
 #include "session/session_sandbox.h"
 
 enum {
@@ -237,6 +238,7 @@ static void serve_urgent(struct monitor *monitor)
 		channel_send(fd, DAEMON_STATUS, &monitor->record, sizeof(monitor->record),
 		             &stopped);
 	}
+	port_requests_serve(monitor->lease.settings, &monitor->sandbox.instance, clients);
 	if (!monitor->stop_us && clients_find(clients, MONITOR_STOP))
 		monitor->stop_us = clock_now_us();
 	while (monitor->stop_us && (caller = clients_find(clients, MONITOR_CALL))) {

@@ -18,6 +18,9 @@ session_verb verb_ls, verb_log, verb_diff, verb_export, verb_doctor;
 /* Those that close a live sandbox and take the lease. */
 session_verb verb_restore, verb_fork, verb_import, verb_close, verb_rm;
 
+/* Those that work on its sandbox. */
+session_verb verb_ports;
+
 /* Tells the user which session was acted on, and its newest revision unless that is NULL. */
 int verb_report(const struct invocation *invocation, const char *name,
                 const struct revision *revision, struct error *err);
