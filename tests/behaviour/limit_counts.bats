@@ -94,6 +94,14 @@ load jail
 	assert_json '.status == "memory" and (.notices[0].message | test("in flight"))'
 }
 
+# bats test_tags=user-only
+@test "idle pipes are made small before they use up the user's quota" {
+	local quota=$(($(</proc/sys/fs/pipe-user-pages-soft) / 16))
+	((quota > 0 && quota <= 8192)) || skip 'this host has no quota within reach'
+	run -0 probe --open-files "$((quota + 8))" -- swarm idle-pipes "$((quota / 2))"
+	assert_json --argjson quota "$quota" '.stdout | tonumber < $quota * 0.45'
+}
+
 # bats test_tags=kernel,user-only
 @test "a refused fork or thread, and a full disk, leave a notice" {
 	local way

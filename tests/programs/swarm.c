@@ -2,6 +2,7 @@
  *
  * usage: swarm WAY COUNT */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -191,14 +192,33 @@ static void flight(long count)
 	sleep(60);
 }
 
+/* Opens empty pipes, and prints how many are still of full size once the last has been made small.
+ */
+static void idle_pipes(long count)
+{
+	static int ends[4096][2];
+	long made = 0, large = 0;
+
+	while (made < count && made < 4096 && pipe(ends[made]) == 0)
+		made++;
+	for (int i = 0; i < 3000 && fcntl(ends[made - 1][0], F_GETPIPE_SZ) >= 65536; i++)
+		usleep(10000);
+	while (made--)
+		large += fcntl(ends[made][0], F_GETPIPE_SZ) >= 65536;
+	printf("%ld\n", large);
+}
+
 static const struct {
 	const char *name;
 	void (*take)(long count);
 } ways[] = {
-	{ "processes", processes }, { "threads", threads }, { "files", files },
-	{ "spin", spin },           { "relay", relay },     { "forgetful", forgetful },
-	{ "restless", restless },   { "hop", hop },         { "flight", flight },
-	{ "instances", instances }, { "watches", watches }, { "fleeting", fleeting },
+	{ "processes", processes },   { "threads", threads },
+	{ "files", files },           { "spin", spin },
+	{ "relay", relay },           { "forgetful", forgetful },
+	{ "restless", restless },     { "hop", hop },
+	{ "flight", flight },         { "instances", instances },
+	{ "watches", watches },       { "fleeting", fleeting },
+	{ "idle-pipes", idle_pipes },
 };
 
 int main(int argc, char **argv)

@@ -46,7 +46,7 @@ def live_sandboxes(bench: Bench, env: dict[str, str], count: int) -> Iterator[No
 
 def watching_seconds(env: dict[str, str]) -> float:
     pids = own_processes(env, "tuckbox-keeper", "tuckbox-jail", "init")
-    files = [Path(f"/proc/{pid}/schedstat") for pid in pids]
+    files = [file for pid in pids for file in Path(f"/proc/{pid}/task").glob("*/schedstat")]
     return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
@@ -141,8 +141,8 @@ def bench_footprint_hostile(bench: Bench) -> None:
     worst = 0.0
     print("MiB past --memory 256 at the reading that ended each hostile program: median, worst")
     for ways, amounts in HOSTILE.items():
-        command = [bench.tuckbox, "exec", "bash", "--json", "--copy", str(hog), "--"]
-        command += ["./hog", ways, amounts, "10"]
+        command = [bench.tuckbox, "exec", "bash", "--json", "--timeout", "120"]
+        command += ["--copy", str(hog), "--", "./hog", ways, amounts, "10"]
         results = [
             json.loads(subprocess.run(command, env=env, capture_output=True).stdout)
             for _ in range(max(round(5 * bench.scale), 1))

@@ -117,16 +117,19 @@ static void doze_if_idle(struct jail *jail, bool idle)
 
 static void end_hoarder(struct jail *jail, const struct reading *reading)
 {
+	static const char *const names[HOARD_COUNT] = {
+		[HOARD_IN_FLIGHT] = "descriptors in flight on sockets",
+		[HOARD_EPOLL_ITEMS] = "epoll watches",
+		[HOARD_PIPE_BYTES] = "full pipes",
+	};
 	struct task *task = task_find(jail, reading->hoarder);
 
 	if (!task || !task_is_alive(task))
 		return;
 	notices_add(&jail->notices, NOTICE_PROCESS_ENDED, NOTICE_NO_LIMIT,
 	            "`%s` was ended for holding so many %s that the user's other programs could "
-	            "have none; close or receive them sooner",
-	            task->name,
-	            reading->hoard == HOARD_IN_FLIGHT ? "descriptors in flight on sockets"
-	                                              : "epoll watches");
+	            "have none; keep fewer at a time",
+	            task->name, names[reading->hoard]);
 	task_end(jail, task, STATUS_MEMORY);
 }
 

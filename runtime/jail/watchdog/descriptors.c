@@ -44,6 +44,7 @@ struct survey {
 	struct arena arena;
 	void *seen; /* a tsearch(3) tree of struct identity */
 	struct socket_tally sockets;
+	uint64_t pipe_bytes;
 	struct buffer received; /* of int: copies of descriptors in flight, yet to be weighed */
 };
 
@@ -102,12 +103,18 @@ static uint64_t waiting_bytes(int fd)
 	return ioctl(fd, FIONREAD, &waiting) == 0 ? (uint64_t)waiting : 0;
 }
 
-/* One byte can pin a page, so a pipe with anything in it counts as full. */
-static uint64_t weigh_pipe(int fd)
+/* Once a user's pipes pass a quota, the kernel makes each new one small. So a sandbox that nears
+ * its share has its own idle pipes made small first. One byte in a pipe can pin a page. */
+static uint64_t weigh_pipe(struct survey *survey, int fd)
 {
-	uint64_t capacity = (uint64_t)MAX(fcntl(fd, F_GETPIPE_SZ), 0);
+	uint64_t waiting = waiting_bytes(fd), page_bytes = (uint64_t)getpagesize();
 
-	return capacity / 64 + MIN(capacity, waiting_bytes(fd) * (uint64_t)getpagesize());
+	if (!waiting && survey->pipe_bytes > survey->scanner->kernel.shares[HOARD_PIPE_BYTES] / 2)
+		fcntl(fd, F_SETPIPE_SZ, 2 * page_bytes);
+	uint64_t capacity = (uint64_t)MAX(fcntl(fd, F_GETPIPE_SZ), 0);
+	survey->pipe_bytes += capacity;
+	survey->weight->hoarded[HOARD_PIPE_BYTES] += capacity;
+	return capacity / 64 + MIN(capacity, waiting * page_bytes);
 }
 
 static bool counts_against_disk(const struct scan *scan, const struct fdinfo *info,
@@ -149,7 +156,7 @@ static int weigh_object(struct survey *survey, int fd, const struct fdinfo *info
 	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) < 0)
 		return 0; /* not a pipe, a socket or a file on tmpfs, for which it cannot fail */
 	if (S_ISFIFO(file.stx_mode))
-		*bytes += weigh_pipe(fd);
+		*bytes += weigh_pipe(survey, fd);
 	else if (S_ISCHR(file.stx_mode) && file.stx_rdev_major == 5 && file.stx_rdev_minor == 2)
 		*bytes += PTY_BYTES;
 	else if (S_ISREG(file.stx_mode))
@@ -158,7 +165,7 @@ static int weigh_object(struct survey *survey, int fd, const struct fdinfo *info
 		return 0;
 
 	*bytes += sockets_weigh(fd, &survey->sockets);
-	survey->weight->in_flight += info->in_flight;
+	survey->weight->hoarded[HOARD_IN_FLIGHT] += info->in_flight;
 	if (!info->in_flight || !scanner->scan.paused)
 		return 0;
 	int found = sockets_peek_descriptors(fd, info->in_flight, &survey->received, err);
@@ -181,7 +188,7 @@ static bool weigh_entry(struct survey *survey, const struct fdinfo *info, bool i
 	weight->kernel_bytes += info->locks * LOCK_BYTES + (inherited ? 0 : FILE_BYTES);
 	if (anonymous ? inherited : !is_first_sight(survey, info))
 		return false;
-	weight->epoll_items += info->epoll_items;
+	weight->hoarded[HOARD_EPOLL_ITEMS] += info->epoll_items;
 	weight->kernel_bytes += INODE_BYTES + info->epoll_items * EPOLL_ITEM_BYTES +
 	                        info->inotify_watches * INOTIFY_WATCH_BYTES;
 	if (info->mount_id == scanner->kernel.shmem_mount)
@@ -225,7 +232,7 @@ static int weigh_descriptor(struct survey *survey, const struct scanned_process 
 		survey->weight->kernel_bytes +=
 			((info.mount_id == kernel->pipe_mount) + info.in_flight) *
 			kernel->max_pipe_bytes;
-		survey->weight->in_flight += info.in_flight;
+		survey->weight->hoarded[HOARD_IN_FLIGHT] += info.in_flight;
 		survey->scanner->scan.missed_descriptors |= info.in_flight > 0;
 		return 0;
 	}

@@ -68,6 +68,18 @@ static int read_anon_share(int proc_fd, struct scanned_process *process, struct 
 	return status;
 }
 
+/* Reading maps takes a microsecond a line. A process that has all but slept since the last time
+ * cannot have added more than a few in a hundred, though it can have mapped shared memory. */
+static bool may_have_changed(const struct scan *scan, const struct scanned_process *process)
+{
+	enum { MAPPINGS_PER_US = 200 };
+	const struct process_weight *weight = &process->weight;
+
+	return weight->maps_shared_memory || scan->requests.total_bytes || scan->has_memfds ||
+	       !weight->mappings ||
+	       process->cpu_us - weight->cpu_at_maps_us > weight->mappings / MAPPINGS_PER_US;
+}
+
 static int scan_process(struct scanner *scanner, struct scanned_process *process, struct error *err)
 {
 	struct visit visit = { scanner, process, false };
@@ -76,7 +88,8 @@ static int scan_process(struct scanner *scanner, struct scanned_process *process
 	size_t size_before = scan->region_mappings.size;
 	pid_t pid = process->pid, thread = process->thread;
 
-	if (process->ran || weight->maps_shared_memory) {
+	if (may_have_changed(scan, process)) {
+		weight->cpu_at_maps_us = process->cpu_us;
 		weight->mappings = weight->vdso_length = 0;
 		weight->maps_shared_memory = false;
 		if (proc_read_lines(scanner->proc_fd, proc_path(pid, thread, "maps").text,

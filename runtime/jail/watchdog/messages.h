@@ -78,7 +78,7 @@ struct death {
 };
 
 /* What the kernel counts by user, so that one sandbox could leave none for the others. */
-enum hoard { HOARD_NONE, HOARD_IN_FLIGHT, HOARD_EPOLL };
+enum hoard { HOARD_NONE, HOARD_IN_FLIGHT, HOARD_EPOLL_ITEMS, HOARD_PIPE_BYTES, HOARD_COUNT };
 
 struct reading {
 	uint64_t memory_bytes, threads;

@@ -25,9 +25,6 @@ enum {
 	RECHECK_US = 1000000,
 	FORK_US = 100,
 	MAX_UNTRACED_EXITS = 8,
-	/* The kernel refuses to send a descriptor while the user, in all sandboxes together, has
-	 * more in flight than the sender may open. One message can carry 253. */
-	MAX_IN_FLIGHT = 320,
 };
 
 /* How far past its ceiling a sandbox may get before it is looked at. */
@@ -121,21 +118,17 @@ static void start_scan(struct watchdog *watchdog, bool exact, bool weighs_anon)
 
 	scan->processes.size = scan->host_mounts.size = 0;
 	FOR_EACH_PROCESS (process, watchdog) {
-		const struct scanned_process copy = { process->pid,
-			                              process->thread,
-			                              process->parent,
-			                              process->borrows,
-			                              process->ran_since_scan || exact,
-			                              process->weight };
-		if (process->is_jails || process->zombie)
-			continue;
-		buffer_add(&scan->processes, &copy, sizeof(copy));
-		process->ran_since_scan = false;
+		const struct scanned_process copy = { process->pid,    process->thread,
+			                              process->parent, process->borrows,
+			                              process->cpu_us, process->weight };
+		if (!process->is_jails && !process->zombie)
+			buffer_add(&scan->processes, &copy, sizeof(copy));
 	}
 	buffer_add(&scan->host_mounts, watchdog->host_mounts.data, watchdog->host_mounts.size);
 	scan->paused = exact;
 	scan->weighs_memory = watchdog->weighs_memory;
 	scan->weighs_anon = weighs_anon;
+	scan->has_memfds = watchdog->requests.memfds.size;
 	scan->own_network = watchdog->own_network;
 	scan->send_buffer_bytes = watchdog->requests.send_buffer_bytes;
 	scan->requests = watchdog->requests.regions;
@@ -292,29 +285,28 @@ int meter_poll(struct watchdog *watchdog, bool requested, struct error *err)
 	return has_news(meter, was_idle, now_us) ? report(watchdog, err) : 0;
 }
 
-/* Returns how many descriptors are in flight. */
-static uint64_t find_hoard(struct watchdog *watchdog)
+static uint64_t sum_hoarded(const struct watchdog *watchdog, enum hoard hoard)
+{
+	uint64_t sum = 0;
+
+	FOR_EACH_PROCESS (process, watchdog)
+		sum += process->weight.hoarded[hoard];
+	return sum;
+}
+
+static void find_hoard(struct watchdog *watchdog)
 {
 	struct reading *reading = &watchdog->meter.reading;
-	uint64_t in_flight = 0, epoll_items = 0, most = 0;
+	uint64_t most = 0;
 
-	FOR_EACH_PROCESS (process, watchdog) {
-		in_flight += process->weight.in_flight;
-		epoll_items += process->weight.epoll_items;
-	}
-	if (in_flight > MAX_IN_FLIGHT)
-		reading->hoard = HOARD_IN_FLIGHT;
-	else if (epoll_items > watchdog->scanner.kernel.max_epoll_items / 4)
-		reading->hoard = HOARD_EPOLL;
-	FOR_EACH_PROCESS (process, watchdog) {
-		uint64_t count = reading->hoard == HOARD_IN_FLIGHT ? process->weight.in_flight
-		                                                   : process->weight.epoll_items;
-		if (process->task && count > most) {
-			most = count;
+	for (enum hoard hoard = HOARD_NONE + 1; hoard < HOARD_COUNT; hoard++)
+		if (sum_hoarded(watchdog, hoard) > watchdog->scanner.kernel.shares[hoard])
+			reading->hoard = hoard;
+	FOR_EACH_PROCESS (process, watchdog)
+		if (process->task && process->weight.hoarded[reading->hoard] > most) {
+			most = process->weight.hoarded[reading->hoard];
 			reading->hoarder = process->task->order.id;
 		}
-	}
-	return in_flight;
 }
 
 /* Follows a scan of the paused sandbox. Returns 1 if it is over its ceiling. */
@@ -370,10 +362,10 @@ int meter_hear_scan(struct watchdog *watchdog, struct error *err)
 	meter->scan_due_us = now_us + MIN(spacing_us, MAX(MAX_SCAN_US, 20 * scan->cost_us));
 	estimate_learn(watchdog);
 
-	uint64_t in_flight = find_hoard(watchdog);
+	find_hoard(watchdog);
 	bool has_changed = meter->reading.unlinked_bytes != scan->unlinked_bytes;
 	meter->reading.unlinked_bytes = scan->unlinked_bytes;
-	if (!scan->paused && (in_flight || meter->reading.hoard)) {
+	if (!scan->paused && (meter->reading.hoard || sum_hoarded(watchdog, HOARD_IN_FLIGHT))) {
 		meter->reading.hoard = HOARD_NONE;
 		meter->wants_exact = true;
 	}

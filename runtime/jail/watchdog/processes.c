@@ -161,7 +161,6 @@ int processes_read_one(struct watchdog *watchdog, pid_t pid, struct error *err)
 	after.is_jails = after.forked && !after.zombie &&
 	                 (!after.parent || (after.task && after.task->order.pid == pid));
 	after.active = after.cpu_us != before.cpu_us || !known;
-	after.ran_since_scan |= after.active;
 	if (read_memory(watchdog, &after, err) < 0)
 		return -1;
 	add_activity(watchdog, &before, &after);

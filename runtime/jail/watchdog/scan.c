@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -23,6 +24,22 @@ static int read_mount_id(const struct scanner *scanner, int fd, uint64_t *out, s
 
 	snprintf(path, sizeof(path), "self/fdinfo/%d", fd);
 	return file_read_number(scanner->proc_fd, path, "mnt_id:", out, err);
+}
+
+static int learn_shares(struct kernel_facts *kernel, int proc_fd, struct error *err)
+{
+	uint64_t epoll_items, pipe_pages;
+
+	if (file_read_number(proc_fd, "sys/fs/epoll/max_user_watches", "", &epoll_items, err) < 0 ||
+	    file_read_number(proc_fd, "sys/fs/pipe-user-pages-soft", "", &pipe_pages, err) < 0)
+		return -1;
+	/* The kernel refuses to send a descriptor while the user has more in flight than the sender
+	 * may open, as a rule 1,024. One message can carry 253. */
+	kernel->shares[HOARD_IN_FLIGHT] = 320;
+	kernel->shares[HOARD_EPOLL_ITEMS] = epoll_items / 2;
+	kernel->shares[HOARD_PIPE_BYTES] =
+		pipe_pages ? pipe_pages * (uint64_t)getpagesize() / 4 * 3 : UINT64_MAX;
+	return 0;
 }
 
 static int learn_kernel(struct scanner *scanner, struct error *err)
@@ -45,8 +62,7 @@ static int learn_kernel(struct scanner *scanner, struct error *err)
 	    read_mount_id(scanner, scanner->done_fd, &kernel->anon_mount, err) < 0 ||
 	    file_read_number(proc_fd, "sys/fs/pipe-max-size", "", &kernel->max_pipe_bytes, err) <
 	            0 ||
-	    file_read_number(proc_fd, "sys/fs/epoll/max_user_watches", "", &kernel->max_epoll_items,
-	                     err) < 0 ||
+	    learn_shares(kernel, proc_fd, err) < 0 ||
 	    proc_read_status(proc_fd, 1, 1, &own, err) != 0)
 		return -1;
 	kernel->shmem_device = shmem.st_dev;
@@ -63,9 +79,10 @@ static int scan_all(struct scanner *scanner, struct error *err)
 	scan->memfd_inodes.size = 0;
 	scan->missed_descriptors = false;
 	scan->ownerless_bytes = scan->unlinked_bytes = 0;
-	BUFFER_FOR_EACH (struct scanned_process, process, &scan->processes)
-		process->weight.kernel_bytes = process->weight.in_flight =
-			process->weight.epoll_items = 0;
+	BUFFER_FOR_EACH (struct scanned_process, process, &scan->processes) {
+		process->weight.kernel_bytes = 0;
+		memset(process->weight.hoarded, 0, sizeof(process->weight.hoarded));
+	}
 	if (!scanner->kernel.known && learn_kernel(scanner, err) < 0)
 		return -1;
 	if (scan->weighs_memory && mappings_scan(scanner, err) < 0)

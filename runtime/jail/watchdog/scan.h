@@ -12,18 +12,21 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "jail/watchdog/messages.h"
 
 struct process_weight {
 	uint64_t mappings, vdso_start, vdso_length;
+	uint64_t cpu_at_maps_us; /* its CPU time when those were read */
 	bool maps_shared_memory;
 	uint64_t anon_share_bytes; /* if the scan was asked for it */
 	uint64_t kernel_bytes;     /* behind its mappings, descriptors and seccomp filters */
-	uint64_t in_flight, epoll_items;
+	uint64_t hoarded[HOARD_COUNT];
 };
 
 struct scanned_process {
 	pid_t pid, thread, parent;
-	bool borrows, ran; /* see struct process */
+	bool borrows; /* see struct process */
+	uint64_t cpu_us;
 	struct process_weight weight;
 };
 
@@ -49,6 +52,7 @@ struct scan {
 	struct buffer processes; /* of struct scanned_process */
 	bool paused;             /* the sandbox is, so its sockets may be peeked into */
 	bool weighs_memory, weighs_anon, own_network;
+	bool has_memfds;
 	struct region_requests requests; /* since the last scan */
 	uint64_t send_buffer_bytes;
 	struct buffer host_mounts; /* of uint64_t */
@@ -70,8 +74,9 @@ struct kernel_facts {
 	bool known;
 	dev_t shmem_device;
 	uint64_t shmem_mount, pipe_mount, anon_mount; /* as fdinfo numbers them */
-	uint64_t max_pipe_bytes, send_buffer_bytes, max_epoll_items;
-	uint64_t own_filters; /* the seccomp filters that tuckbox itself runs under */
+	uint64_t max_pipe_bytes, send_buffer_bytes;
+	uint64_t shares[HOARD_COUNT]; /* the most that one sandbox may hold */
+	uint64_t own_filters;         /* the seccomp filters that tuckbox itself runs under */
 };
 
 struct scanner {
