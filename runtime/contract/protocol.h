@@ -25,6 +25,7 @@ enum message_type {
 	JAIL_FREEZE,  /* bool; answered with whether a FILTER_NOTICE call was ever made */
 	JAIL_USAGE,   /* answered with struct usage */
 	JAIL_SPACES,  /* answered with its network namespace and the user namespace above it */
+	JAIL_UPPER,   /* answered with the upper directory of its writable root */
 	MESSAGE_TYPE_COUNT,
 };
 

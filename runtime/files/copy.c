@@ -94,6 +94,8 @@ static int set_unlocked(const struct copier *copier, const struct tree_entry *en
 
 static mode_t mode_of_copy(const struct copier *copier, mode_t mode)
 {
+	if (copier->rules->keep_modes)
+		return (mode & (S_IFMT | 01777)) | S_IRUSR | (S_ISDIR(mode) ? S_IXUSR : 0);
 	return (mode & (S_IFMT | (copier->rules->untrusted ? 0755 : 0777))) | S_IRUSR;
 }
 
@@ -214,8 +216,13 @@ static int leave(void *context, const struct tree_entry *entry, struct error *er
 {
 	struct copier *copier = context;
 	struct merge *merge = merges(copier, entry) ? copier->rules->merge : NULL;
-	const struct tree_node node = { S_IFDIR, .mtime = &entry->stat.st_mtim };
+	const struct copy_rules *rules = copier->rules;
+	const struct tree_node node = { mode_of_copy(copier, entry->stat.st_mode),
+		                        .mtime = &entry->stat.st_mtim };
+	const struct copied_directory done = { entry, copier->path.data, copier->dir_fd };
 
+	if (rules->after_directory && rules->after_directory(rules->context, &done, err) < 0)
+		return -1;
 	set_unlocked(copier, entry, false);
 	if (entry->depth == 0)
 		return 0;
@@ -235,7 +242,7 @@ int copy_tree(int from_fd, const char *from, int to_fd, const char *to,
 {
 	const struct tree_policy policy = { .replace = REPLACE_FILE_BY_ANY,
 		                            .atomic = rules->untrusted,
-		                            .use_umask = true,
+		                            .use_umask = !rules->keep_modes,
 		                            .owner = rules->owner };
 	struct copier copier = { .rules = rules,
 		                 .top_name = to,

@@ -7,6 +7,13 @@
 #include "base/tree.h"
 #include "files/merge.h"
 
+/* A directory whose content has been copied. */
+struct copied_directory {
+	const struct tree_entry *source;
+	const char *path; /* below the top, which is "" */
+	int copy_fd;      /* it can still be written to */
+};
+
 struct copy_rules {
 	const struct stat *owner; /* of what is created; NULL for the caller */
 	uint64_t max_bytes;
@@ -14,6 +21,12 @@ struct copy_rules {
 	 * all the same, hard links stay links, mounts are left out, only the owner may write to the
 	 * copy, and each file is replaced atomically. */
 	bool untrusted;
+	bool keep_modes; /* the sticky bit too, and whatever the umask; the owner can always read */
+
+	/* Optional. An error ends the copy. */
+	int (*after_directory)(void *context, const struct copied_directory *dir,
+	                       struct error *err);
+	void *context;
 
 	/* Optional. An untrusted source is written through it, and any other is recorded in it as
 	 * the originals below `merge_path`, which is "" for the top. */

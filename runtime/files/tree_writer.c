@@ -109,6 +109,8 @@ static int create(int dir_fd, const char *name, const struct tree_node *node)
 {
 	if (node->hard_link)
 		return linkat(node->hard_link_dir_fd, node->hard_link, dir_fd, name, 0);
+	if (node->whiteout)
+		return mknodat(dir_fd, name, S_IFCHR, 0);
 	if (S_ISLNK(node->mode))
 		return symlinkat(node->data, dir_fd, name);
 	if (S_ISFIFO(node->mode))

@@ -54,6 +54,8 @@ struct tree_node {
 	int (*fill)(void *context, int fd, struct error *err);
 	void *context;
 
+	bool whiteout; /* overlayfs's mark of a deleted name, in place of any other type */
+
 	uint64_t inode;        /* if not 0, nodes with the same number become hard links */
 	const char *hard_link; /* if not NULL, the file to link to; the fields above are ignored */
 	int hard_link_dir_fd;  /* for tree_writer_put, where `hard_link` is a single name */

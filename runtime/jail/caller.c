@@ -126,11 +126,23 @@ static int serve_spaces(struct request *request, struct error *err)
 	                        (int[]){ network_fd, owner_fd }, 2, err);
 }
 
+static int serve_upper(struct request *request, struct error *err)
+{
+	const struct jail *jail = request->jail;
+	AUTO_CLOSE int fd = jail->upper_fd >= 0
+	                            ? file_open_beneath(jail->upper_fd, "files", O_PATH, 0)
+	                            : file_open_beneath(jail->disk_fd, "root/files", O_PATH, 0);
+
+	if (fd < 0)
+		return error_errno(err, "open the root's changes");
+	return channel_send_fds(request->caller->fd, ANSWER, NULL, 0, &fd, 1, err);
+}
+
 static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct error *err) = {
 	[JAIL_OPEN] = serve_open,     [JAIL_START] = serve_start,   [JAIL_SIGNAL] = serve_signal,
 	[JAIL_END] = serve_end,       [JAIL_SHARE] = serve_share,   [JAIL_DESTROY] = serve_destroy,
 	[JAIL_RENAME] = serve_rename, [JAIL_FREEZE] = serve_freeze, [JAIL_USAGE] = serve_usage,
-	[JAIL_SPACES] = serve_spaces,
+	[JAIL_SPACES] = serve_spaces, [JAIL_UPPER] = serve_upper,
 };
 
 static void hang_up(struct jail *jail, struct caller *caller)

@@ -204,6 +204,15 @@ int sandbox_usage(const struct sandbox *sandbox, struct usage *out, struct error
 	return message_read(&answer, out, sizeof(*out), err);
 }
 
+int sandbox_upper(const struct sandbox *sandbox, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (ask(sandbox, JAIL_UPPER, NULL, 0, 1, &answer, err) < 0)
+		return -1;
+	return take_fd(&answer.fds[0]);
+}
+
 static int open_namespace(const struct sandbox *sandbox, int which, struct error *err)
 {
 	AUTO_MESSAGE struct message answer = { 0 };

@@ -69,6 +69,9 @@ void sandbox_destroy(struct sandbox *sandbox, bool wait);
 int sandbox_freeze(const struct sandbox *sandbox, bool frozen, struct error *err);
 int sandbox_usage(const struct sandbox *sandbox, struct usage *out, struct error *err);
 
+/* Opens the upper directory of its writable root, as O_PATH. See changes.h. */
+int sandbox_upper(const struct sandbox *sandbox, struct error *err);
+
 /* Opens its network namespace. */
 int sandbox_network(const struct sandbox *sandbox, struct error *err);
 

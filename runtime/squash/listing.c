@@ -109,9 +109,14 @@ int listing_open(struct volume *volume, const struct node *directory, uint64_t o
 int listing_next(struct listing *listing, struct entry *out, struct error *err)
 {
 	while (listing->offset < listing->size) {
-		if (read_entry(listing, out, err) < 0)
+		struct node node = { 0 };
+
+		if (read_entry(listing, out, err) < 0 ||
+		    (S_ISCHR(out->type) &&
+		     node_get(listing->volume, out->reference, &node, err) < 0))
 			return -1;
-		if (S_ISREG(out->type) || S_ISDIR(out->type) || S_ISLNK(out->type))
+		if (S_ISREG(out->type) || S_ISDIR(out->type) || S_ISLNK(out->type) ||
+		    (S_ISCHR(node.mode) && node.device == 0))
 			return 1;
 	}
 	return 0;

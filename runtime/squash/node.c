@@ -16,6 +16,7 @@ union stored_inode {
 	struct squashfs_dir_inode directory;
 	struct squashfs_ldir_inode long_directory;
 	struct squashfs_symlink_inode link;
+	struct squashfs_dev_inode device;
 };
 
 static void decode_file(const union stored_inode *in, struct node *out)
@@ -61,6 +62,12 @@ static void decode_link(const union stored_inode *in, struct node *out)
 	out->size = le32toh(in->link.symlink_size);
 }
 
+static void decode_device(const union stored_inode *in, struct node *out)
+{
+	out->links = le32toh(in->device.nlink);
+	out->device = le32toh(in->device.rdev);
+}
+
 #define STORED(name) sizeof(struct squashfs_##name##_inode)
 
 static const struct inode_form {
@@ -74,6 +81,8 @@ static const struct inode_form {
 	[SQUASHFS_LDIR_TYPE] = { S_IFDIR, STORED(ldir), decode_long_directory },
 	[SQUASHFS_SYMLINK_TYPE] = { S_IFLNK, STORED(symlink), decode_link },
 	[SQUASHFS_LSYMLINK_TYPE] = { S_IFLNK, STORED(symlink), decode_link },
+	[SQUASHFS_CHRDEV_TYPE] = { S_IFCHR, STORED(dev), decode_device },
+	[SQUASHFS_LCHRDEV_TYPE] = { S_IFCHR, STORED(dev), decode_device },
 };
 
 int node_get(struct volume *volume, uint64_t reference, struct node *out, struct error *err)

@@ -1,6 +1,7 @@
 /* node.h - the files, directories and symbolic links of a volume.
  *
- * Devices, FIFOs and sockets do not exist here, and neither do the setuid and setgid bits. */
+ * Of devices there are only whiteouts, by which a layer deletes a name of those below. FIFOs and
+ * sockets do not exist here, and neither do the setuid and setgid bits. */
 #pragma once
 
 #include <limits.h>
@@ -13,6 +14,7 @@ struct node {
 	uint64_t size;
 	struct cursor rest; /* a file's block sizes, a link's target or a directory's index */
 	union {
+		uint32_t device; /* 0 for a whiteout */
 		struct {
 			uint64_t start;
 			uint32_t fragment, fragment_offset;

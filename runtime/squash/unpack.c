@@ -172,11 +172,13 @@ static int finish_directory(struct walk *walk, int fd, const struct node *node, 
 static int unpack_node(struct walk *walk, int dir_fd, const char *name, const struct node *node,
                        bool again, struct error *err)
 {
-	const struct tree_node entry = {
-		node->mode,          &(struct timespec){ node->mtime, 0 },
-		.data = walk->chunk, .fill = fill_file,
-		.context = walk,     .inode = node->links > 1 ? node->number : 0
-	};
+	const struct tree_node entry = { node->mode,
+		                         &(struct timespec){ node->mtime, 0 },
+		                         .data = walk->chunk,
+		                         .fill = fill_file,
+		                         .context = walk,
+		                         .inode = node->links > 1 ? node->number : 0,
+		                         .whiteout = S_ISCHR(node->mode) };
 
 	(void)again;
 	walk->file = *node;

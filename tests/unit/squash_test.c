@@ -85,6 +85,15 @@ static void special_files_and_setuid_bits_are_left_out(void **state)
 	shell("[ \"$(ls -A out) $(stat -c %a out/program)\" = 'program 755' ]");
 }
 
+static void a_whiteout_is_kept(void **state)
+{
+	AUTO_BUFFER struct buffer image = pack("mknod deleted c 0 0");
+	struct error err;
+
+	assert_ok(unpack(&image, &err));
+	shell("[ \"$(stat -c %F%t%T out/deleted)\" = 'character special file00' ]");
+}
+
 static void a_cut_or_foreign_file_is_named(void **state)
 {
 	AUTO_BUFFER struct buffer image = pack("seq 1000 >file");
@@ -170,6 +179,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		unit_test_in_scratch(content_modes_times_and_links_are_kept),
+		unit_test_in_scratch(a_whiteout_is_kept),
 		unit_test_in_scratch(special_files_and_setuid_bits_are_left_out),
 		unit_test_in_scratch(a_cut_or_foreign_file_is_named),
 		unit_test_in_scratch(names_cannot_lead_outside),

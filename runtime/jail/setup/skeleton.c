@@ -39,7 +39,7 @@ static const char *look_up(struct jail *jail, const char *path, struct stat *out
 		                                 i ? layers->items[i - 1] : "generated/root", path);
 		AUTO_CLOSE int fd = file_open_beneath(AT_FDCWD, found, O_PATH | O_NOFOLLOW, 0);
 		if (fd >= 0 && fstat(fd, out) == 0)
-			return found;
+			return S_ISCHR(out->st_mode) ? NULL : found; /* a whiteout */
 	}
 	return NULL;
 }
