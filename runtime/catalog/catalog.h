@@ -13,6 +13,11 @@
 #include "catalog/metadata.h"
 #include "settings/paths.h"
 
+/* An image that was made with no name is called this and 12 digits of its digest, until it gets
+ * one.
+ */
+#define CATALOG_UNTAGGED "untagged:"
+
 struct images {
 	struct image *items;
 	size_t count;

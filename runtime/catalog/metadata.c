@@ -9,7 +9,9 @@
 
 #define HEADING "tuckbox-image "
 
-enum { FORMAT_VERSION = 1 };
+/* Format 2 adds the fields from this index on. An image that has none of them is written in format
+ * 1, which older versions of tuckbox can import. */
+enum { FORMAT_VERSION = 2, FORMAT_1_FIELDS = 13 };
 
 /* A word is safe as a file name, an argument and on a terminal; a text holds any byte but NUL. */
 enum field_kind { FIELD_WORD, FIELD_TEXT, FIELD_LIST, FIELD_NUMBER };
@@ -32,6 +34,11 @@ static const struct field {
 	{ "cmd", FIELD_LIST, offsetof(struct image, cmd) },
 	{ "workdir", FIELD_TEXT, offsetof(struct image, workdir) },
 	{ "user", FIELD_TEXT, offsetof(struct image, user) },
+	{ "stop-signal", FIELD_TEXT, offsetof(struct image, stop_signal) },
+	{ "label", FIELD_LIST, offsetof(struct image, labels) },
+	{ "port", FIELD_LIST, offsetof(struct image, ports) },
+	{ "volume", FIELD_LIST, offsetof(struct image, volumes) },
+	{ "ancestor", FIELD_LIST, offsetof(struct image, ancestors) },
 };
 
 bool metadata_is_word(const char *text)
@@ -93,7 +100,7 @@ int metadata_parse(struct arena *arena, const char *text, struct image *out, str
 	if (!rest || strncmp(heading, HEADING, strlen(HEADING)) != 0)
 		return error_set(err, ERROR_INVALID, "its description is damaged in line 1");
 	unsigned long version = strtoul(heading + strlen(HEADING), NULL, 10);
-	if (version != FORMAT_VERSION)
+	if (version < 1 || version > FORMAT_VERSION)
 		return error_set(
 			err, ERROR_UNSUPPORTED,
 			"it has format %lu and this tuckbox reads format %d; upgrade tuckbox",
@@ -140,7 +147,12 @@ static void format_field(struct buffer *out, const struct field *field, const vo
 
 void metadata_format(const struct image *image, struct buffer *out)
 {
-	buffer_format(out, HEADING "%d\n", FORMAT_VERSION);
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+	AUTO_BUFFER struct buffer newer = { 0 };
+
+	for (size_t i = FORMAT_1_FIELDS; i < ARRAY_SIZE(fields); i++)
+		format_field(&newer, &fields[i], (const char *)image + fields[i].offset);
+	buffer_format(out, HEADING "%d\n", newer.size ? FORMAT_VERSION : 1);
+	for (size_t i = 0; i < FORMAT_1_FIELDS; i++)
 		format_field(out, &fields[i], (const char *)image + fields[i].offset);
+	buffer_add_text(out, newer.size ? newer.data : "");
 }

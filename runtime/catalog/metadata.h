@@ -22,7 +22,11 @@ struct image {
 	uint64_t size_bytes, created_s;
 	/* From a recipe or a container image's configuration; each may be empty or NULL. */
 	struct strings env, entrypoint, cmd;
-	const char *workdir, *user;
+	const char *workdir, *user, *stop_signal;
+	struct strings labels;    /* KEY=VALUE */
+	struct strings ports;     /* those that it exposes, such as 80/tcp */
+	struct strings volumes;   /* paths */
+	struct strings ancestors; /* the digests of the images that it was derived from */
 };
 
 /* `text` ends in a NUL and may come from anyone. The name and the path are not part of it. */

@@ -1,6 +1,7 @@
 ifdef MINIMAL
 PROJECT_CPPFLAGS += -DTUCKBOX_MINIMAL
-LEFT_OUT += $(addprefix runtime/image/archive/,archive.c container.c layer.c oci.c saved.c)
+LEFT_OUT += $(addprefix runtime/image/archive/,archive.c container.c derive.c layer.c oci.c \
+	save.c saved.c squashfs_tar.c)
 $(call program,tuckbox-image,runtime/image/main.c,image $(CORE_FOLDERS),inih squashfuse)
 else
 LEFT_OUT += runtime/image/archive/minimal.c

@@ -5,13 +5,15 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "base/file.h"
 #include "base/json.h"
-
 #include "catalog/reference.h"
 #include "contract/report.h"
+#include "image/archive/archive.h"
 #include "image/build.h"
 #include "image/bundle.h"
 #include "image/debian.h"
+#include "image/derive.h"
 #include "image/export.h"
 #include "image/import.h"
 #include "image/listing.h"
@@ -111,6 +113,52 @@ int command_import(struct invocation *call, struct error *err)
 	if ((typed && !name) || import_image(&call->job, call->words.items[0], name, err) < 0)
 		return -1;
 	return print_made(call, err);
+}
+
+int command_derive(struct invocation *call, struct error *err)
+{
+	struct job *job = &call->job;
+	const char **words = call->words.items;
+	struct derivation derivation = { .layers = { words + 2, call->words.count - 2 } };
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct image base;
+
+	for (size_t i = 0; i < call->tags.count; i++) {
+		const char *name = reference_normalise(job->arena, call->tags.items[i], err);
+		if (!name)
+			return -1;
+		strings_add(job->arena, &derivation.names, name);
+	}
+	if (strcmp(words[0], "scratch") != 0) {
+		if (catalog_describe(job->arena, job->paths, words[0], &base, err) < 0)
+			return -1;
+		derivation.base = &base;
+	}
+	if (file_read(AT_FDCWD, words[1], METADATA_MAX_BYTES, &text, err) < 0 ||
+	    metadata_parse(job->arena, text.data, &derivation.description, err) < 0)
+		return error_wrap(err, "%s", words[1]);
+	return derive_image(job, &derivation, err) < 0 ? -1 : print_made(call, err);
+}
+
+int command_archive(struct invocation *call, struct error *err)
+{
+	struct job *job = &call->job;
+	const char *number = call->to_fd ?: "1";
+	int fd = *number - '0';
+
+	if (fd < 1 || fd > 9 || number[1])
+		return error_set(err, ERROR_INVALID, "--to-fd takes a number from 1 to 9");
+	if (isatty(fd) || (call->json && fd == STDOUT_FILENO))
+		return error_set(err, ERROR_INVALID,
+		                 "an archive is not for a terminal, nor for the stdout of --json; "
+		                 "redirect it, or use --to-fd");
+	for (size_t i = 0; i < call->words.count; i++)
+		if (catalog_describe(job->arena, job->paths, call->words.items[i],
+		                     LIST_ADD(job->arena, &job->made), err) < 0)
+			return -1;
+	if (archive_save(job, &job->made, fd, err) < 0)
+		return -1;
+	return call->json ? print_made(call, err) : 0;
 }
 
 int command_export(struct invocation *call, struct error *err)

@@ -58,7 +58,11 @@ int job_store_file(struct job *job, const char *path, const char *digest,
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct image image;
 	struct stat info;
+	const char *untagged = arena_format(job->arena, CATALOG_UNTAGGED "%.12s", digest);
+	const struct strings no_name = { &untagged, 1 };
 
+	if (!names->count)
+		names = &no_name;
 	if (fd < 0 || fstat(fd, &info) < 0 || fsync(fd) < 0)
 		return error_errno(err, "write %s", path);
 	if (survey_image(job->arena, fd, &image, err) < 0 ||

@@ -27,7 +27,8 @@ int job_open_directory(struct job *job, const char *purpose, const char **path, 
 /* Refuses an image for `arch`, in any spelling, unless that is the job's. NULL is anyone's. */
 int job_check_architecture(const struct job *job, const char *arch, struct error *err);
 
-/* Stores a sound squashfs file from the scratch space. See image_store_add. */
+/* Stores a sound squashfs file from the scratch space. See image_store_add. With no `names` it is
+ * stored as untagged. */
 int job_store_file(struct job *job, const char *path, const char *digest,
                    const struct strings *names, const char *layers_dir, struct error *err);
 

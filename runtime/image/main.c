@@ -21,10 +21,14 @@
 #define NO_LAYERS                                                                                  \
 	ROW("no-layers", NULL, "leave out the packages that --pkg installed", OPTION_SWITCH,       \
 	    no_layers)
+#define TAG ROW("tag", "NAME", "a name for the image; may be repeated", OPTION_LIST, tags)
+#define TO_FD ROW("to-fd", "N", "write to this descriptor and not to stdout", OPTION_TEXT, to_fd)
 
 static const struct option_row build_options[] = { ARCH, NAME, FROM_HOST, { 0 } };
 static const struct option_row pull_options[] = { ARCH, NAME, MAX_SIZE, { 0 } };
 static const struct option_row import_options[] = { ARCH, MAX_SIZE, { 0 } };
+static const struct option_row derive_options[] = { TAG, MAX_SIZE, { 0 } };
+static const struct option_row archive_options[] = { TO_FD, { 0 } };
 static const struct option_row export_options[] = { NO_LAYERS, { 0 } };
 
 static const struct command_row {
@@ -43,6 +47,14 @@ static const struct command_row {
 	{ { "import", "FILE [NAME]", "take in a squashfs, a tar, an OCI layout or a directory", 1,
 	    2, "python.sqsh python", import_options, .alias = "load" },
 	  command_import,
+	  .needs_scratch = true },
+	{ { "derive", "BASE DESCRIPTION [LAYER...]", "make an image of another and changes to it",
+	    2, ANY_OPERANDS, "--tag mine bash description changes.tar", .options = derive_options },
+	  command_derive,
+	  .needs_scratch = true },
+	{ { "archive", "NAME...", "write images for Docker and skopeo", 1, ANY_OPERANDS,
+	    "python >python.tar", .options = archive_options },
+	  command_archive,
 	  .needs_scratch = true },
 	{ { "export", "NAME FILE", "write an image and its packages as one file", 2, 2,
 	    "python python.sqsh", export_options, .alias = "save" },

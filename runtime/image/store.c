@@ -57,6 +57,10 @@ static int set_name(int store_fd, const char *name, const char *digest, struct e
 	              TEMPORARY_LINK) < 0 ||
 	    renameat(store_fd, TEMPORARY_LINK, store_fd, link) < 0)
 		return error_errno(err, "name the image '%s'", name);
+
+	const char *untagged = arena_format(&arena, CATALOG_UNTAGGED "%.12s", digest);
+	if (strcmp(name, untagged) != 0)
+		unlinkat(store_fd, link_of(&arena, untagged), 0);
 	return sync_directory(store_fd, "names", err);
 }
 

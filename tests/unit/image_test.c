@@ -103,8 +103,8 @@ static void a_false_description_is_refused(void **state)
 		                            arena_format(&arena, "tuckbox-image 1\n%s", lines[i]),
 		                            &image, &err),
 		             "damaged");
-	assert_fails(metadata_parse(&arena, "tuckbox-image 2\ncolour red\n", &image, &err),
-	             "format 2");
+	assert_fails(metadata_parse(&arena, "tuckbox-image 3\ncolour red\n", &image, &err),
+	             "format 3");
 }
 
 static void the_budget_grows_with_the_input_up_to_a_cap(void **state)

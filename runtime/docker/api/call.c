@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "docker/api/api.h"
-#include "docker/container/transfer.h"
+#include "docker/files/transfer.h"
 
 enum { UPLOAD_MAX_GIB = 8 };
 

@@ -11,7 +11,7 @@
 #include "docker/container/control.h"
 #include "docker/container/fields.h"
 #include "docker/container/logs.h"
-#include "docker/container/transfer.h"
+#include "docker/files/transfer.h"
 
 static const char *type_of(const struct api_stream *stream)
 {

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "docker/container/tar.h"
-#include "docker/container/transfer.h"
+#include "docker/files/tar.h"
+#include "docker/files/transfer.h"
 #include "files/host_path.h"
 
 #define FROM_DAEMON "Error response from daemon"

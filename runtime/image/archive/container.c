@@ -97,6 +97,20 @@ static int list_of(struct arena *arena, const json_t *object, const char *key, s
 	return valid ? 0 : error_set(err, ERROR_INVALID, "its %s is not a list of strings", key);
 }
 
+/* The keys of an object, each with "=" and its value if that is a string. */
+static struct strings members_of(struct arena *arena, const json_t *object, const char *key)
+{
+	struct strings members = { 0 };
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (json_object_get(object, key), name, value)
+		strings_add(arena, &members,
+		            arena_format(arena, "%s%s%s", name, json_is_string(value) ? "=" : "",
+		                         json_string_value(value) ?: ""));
+	return members;
+}
+
 /* RFC 3339. A fraction of a second and a zone, which is nearly always Z, are left aside. */
 static uint64_t time_of(const char *text)
 {
@@ -119,7 +133,11 @@ int container_describe(struct arena *arena, const json_t *config, struct image *
 	*out = (struct image){ .arch = text_of(arena, config, "architecture"),
 		               .created_s = time_of(text_of(arena, config, "created")),
 		               .workdir = text_of(arena, run, "WorkingDir"),
-		               .user = text_of(arena, run, "User") };
+		               .user = text_of(arena, run, "User"),
+		               .stop_signal = text_of(arena, run, "StopSignal"),
+		               .labels = members_of(arena, run, "Labels"),
+		               .ports = members_of(arena, run, "ExposedPorts"),
+		               .volumes = members_of(arena, run, "Volumes") };
 	if (list_of(arena, run, "Env", &env, err) < 0 ||
 	    list_of(arena, run, "Cmd", &out->cmd, err) < 0 ||
 	    list_of(arena, run, "Entrypoint", &out->entrypoint, err) < 0)

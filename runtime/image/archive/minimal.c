@@ -1,5 +1,6 @@
 /* minimal.c - what takes the place of archive.c without libarchive and jansson. */
 #include "image/archive/archive.h"
+#include "image/derive.h"
 
 int archive_check_support(struct error *err)
 {
@@ -11,5 +12,17 @@ int archive_check_support(struct error *err)
 int archive_import(struct job *job, int fd, const char *name, struct error *err)
 {
 	(void)job, (void)fd, (void)name;
+	return archive_check_support(err);
+}
+
+int archive_save(struct job *job, const struct images *images, int fd, struct error *err)
+{
+	(void)job, (void)images, (void)fd;
+	return archive_check_support(err);
+}
+
+int derive_image(struct job *job, const struct derivation *derivation, struct error *err)
+{
+	(void)job, (void)derivation;
 	return archive_check_support(err);
 }

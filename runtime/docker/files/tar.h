@@ -4,7 +4,8 @@
  * read nor written. Its callers link what the tar reader needs. */
 #pragma once
 
-#include "files/tree_writer.h"
+#include "base/tree.h"
+#include "files/tar_writer.h"
 
 #define TAR_MAX_BYTES (UINT64_C(8) << 30)
 enum { TAR_MAX_ENTRIES = 1000000 };
@@ -15,6 +16,15 @@ struct tar_usage {
 
 /* Counts one entry of that size against the limits of one copy. */
 int tar_count(struct tar_usage *usage, uint64_t bytes, struct error *err);
+
+struct packer {
+	struct tar_writer writer;
+	struct tar_usage usage;
+};
+
+/* Writes one entry of a walk as `path`, without what is below it. */
+int tar_pack_entry(struct packer *packer, const struct tree_entry *entry, const char *path,
+                   struct error *err);
 
 /* Writes `name` in dir_fd, and all below it, as `archived_name`. Follows no link. */
 int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd,

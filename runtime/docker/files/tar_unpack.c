@@ -1,7 +1,7 @@
 /* tar_unpack.c - a tar to a tree, by the rules of `docker cp`. */
 #include <string.h>
 
-#include "docker/container/tar.h"
+#include "docker/files/tar.h"
 #include "files/inner_path.h"
 #include "files/tar_reader.h"
 

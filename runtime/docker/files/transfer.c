@@ -1,5 +1,5 @@
 /* transfer.c - working on a container's files, in a child that joins its user namespace. */
-#include "docker/container/transfer.h"
+#include "docker/files/transfer.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "docker/container/control.h"
 #include "docker/container/owner.h"
-#include "docker/container/tar.h"
+#include "docker/files/tar.h"
 #include "docker/notation.h"
 #include "files/inner_path.h"
 

@@ -1,0 +1,8 @@
+/* squashfs_tar.h - the files of a squashfs as a tar stream. A confined child reads them. */
+#pragma once
+
+#include "base/confine.h"
+
+/* The child writes to out_fd; reap it with confine_wait or confine_kill. An overlay's whiteouts
+ * become those of a container image's layer. The description and devices are left out. */
+int squashfs_tar_start(int squashfs_fd, int out_fd, struct confined_child *out, struct error *err);
