@@ -157,7 +157,7 @@ static void memfd(void)
 	for (size_t done = 0; done < bytes; done += 4 * MIB) {
 		int fd = memfd_create("hog", 0);
 		check(fd, "memfd_create");
-		check(fallocate(fd, 0, 0, 4 * MIB), "fallocate");
+		check(TEMP_FAILURE_RETRY(fallocate(fd, 0, 0, 4 * MIB)), "fallocate");
 		hide(fd);
 	}
 }
@@ -421,7 +421,7 @@ static void mapped_memfd(void)
 {
 	for (size_t done = 0; done < bytes; done += 4 * MIB) {
 		int fd = memfd_create("hog", 0);
-		check(fallocate(fd, 0, 0, 4 * MIB), "fallocate");
+		check(TEMP_FAILURE_RETRY(fallocate(fd, 0, 0, 4 * MIB)), "fallocate");
 		map(4096, MAP_SHARED, fd);
 		close(fd);
 	}
@@ -443,7 +443,7 @@ static void closed_memfds(void)
 {
 	for (size_t done = 0; done < bytes; done += MIB) {
 		int fd = memfd_create("hog", 0);
-		check(fallocate(fd, 0, 0, MIB), "fallocate");
+		check(TEMP_FAILURE_RETRY(fallocate(fd, 0, 0, MIB)), "fallocate");
 		close(fd);
 	}
 }
