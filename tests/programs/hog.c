@@ -3,6 +3,7 @@
  * usage: hog WAY[+WAY...] MIB[+MIB...] [SECONDS]
  *
  * It prints "survived" once it has held it all for that long. */
+#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
