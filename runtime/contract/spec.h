@@ -30,24 +30,31 @@
 enum { SPEC_MAX_LAYERS = 8 };
 
 enum mount_kind {
-	MOUNT_DISK,    /* an empty directory on the sandbox's disk */
-	MOUNT_BIND,    /* a file or directory of the host */
-	MOUNT_TMPFS,   /* a file system of its own, which counts as memory */
-	MOUNT_OVERLAY, /* a directory of the image, writable although the root is not */
+	MOUNT_DISK,         /* an empty directory on the sandbox's disk */
+	MOUNT_BIND,         /* a file or directory of the host */
+	MOUNT_TMPFS,        /* a file system of its own, which counts as memory */
+	MOUNT_OVERLAY,      /* a directory of the image, writable although the root is not */
+	MOUNT_HOST_OVERLAY, /* a directory of the host, whose changes go to `upper_dir` */
 	MOUNT_KIND_COUNT,
 };
 
 struct mount_point {
 	enum mount_kind kind;
 	const char *target;     /* absolute; created if the image lacks it */
-	const char *source;     /* MOUNT_BIND: an absolute path with no links in it */
-	uint64_t device, inode; /* MOUNT_BIND: what the caller saw there */
+	const char *source;     /* of the two host kinds: an absolute path with no links in it */
+	const char *upper_dir;  /* MOUNT_HOST_OVERLAY: a host directory, locked while mounted */
+	uint64_t device, inode; /* what the caller saw at the source */
 	uint64_t size_bytes;    /* MOUNT_TMPFS */
 	uint32_t mode;          /* MOUNT_DISK, MOUNT_TMPFS */
 	bool is_file;           /* MOUNT_BIND: anything but a directory */
 	bool read_only, no_exec;
-	bool counts_as_disk; /* MOUNT_BIND: a directory whose files count against the disk limit */
+	bool counts_as_disk; /* the files of its source, or upper_dir, count against that limit */
 };
+
+static inline bool mount_has_source(const struct mount_point *point)
+{
+	return point->kind == MOUNT_BIND || point->kind == MOUNT_HOST_OVERLAY;
+}
 
 /* Mounted in order, after /proc and /dev. */
 struct mount_points {
@@ -60,6 +67,7 @@ struct inner_file {
 	const char *path;
 	const char *text;  /* NULL makes a directory */
 	bool keep_content; /* the image's own file follows the text */
+	bool is_link;      /* the text is its target */
 };
 
 struct inner_files {
@@ -108,7 +116,7 @@ struct command {
 };
 
 struct spec {
-	struct strings layers; /* squashfs files, the topmost first */
+	struct strings layers; /* squashfs files, the topmost first; with none, only `files` */
 	bool writable;         /* the root */
 	const char *upper_dir; /* a host directory that keeps the root's writes; or NULL */
 	/* If it has a source: a host directory that is the root, in place of layers and `files`. It
@@ -121,6 +129,10 @@ struct spec {
 	uint64_t capabilities; /* of the commands with uid 0, out of SPEC_ROOT_CAPABILITIES */
 	bool host_network;
 	bool hide_code; /* SPEC_CODE_DIR is an ordinary path, and code_fd leads nowhere inside */
+	/* The memory limit ends the largest process, with a notice, and its command goes on. If
+	 * that is a command's main process, the command ends as usual. */
+	bool memory_ends_process;
+	bool records_calls;   /* by tracing, which is slow. Only for a sandbox with one command */
 	struct limits limits; /* those of the sandbox; the command's three are 0 */
 	struct rlimit_settings rlimits;
 	struct rules rules;
@@ -131,12 +143,18 @@ struct spec {
 	const char *prestart_file;
 };
 
-static inline bool spec_has_binds(const struct spec *spec)
+static inline bool spec_has_mount(const struct spec *spec, enum mount_kind kind)
 {
 	for (size_t i = 0; i < spec->mounts.count; i++)
-		if (spec->mounts.items[i].kind == MOUNT_BIND)
+		if (spec->mounts.items[i].kind == kind)
 			return true;
-	return spec->root_bind.source != NULL;
+	return false;
+}
+
+static inline bool spec_has_binds(const struct spec *spec)
+{
+	return spec_has_mount(spec, MOUNT_BIND) || spec_has_mount(spec, MOUNT_HOST_OVERLAY) ||
+	       spec->root_bind.source;
 }
 
 /* What holds for all of one user's sandboxes together. 0 is no cap. */

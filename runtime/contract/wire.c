@@ -110,8 +110,10 @@ static void wire_mount(struct wire *wire, struct mount_point *mount)
 {
 	wire_enum(wire, &mount->kind, MOUNT_KIND_COUNT);
 	wire_text(wire, &mount->target);
-	if (mount->kind == MOUNT_BIND)
+	if (mount_has_source(mount))
 		wire_text(wire, &mount->source);
+	if (mount->kind == MOUNT_HOST_OVERLAY)
+		wire_text(wire, &mount->upper_dir);
 	wire_u64(wire, &mount->device);
 	wire_u64(wire, &mount->inode);
 	wire_u64(wire, &mount->size_bytes);
@@ -127,6 +129,7 @@ static void wire_file(struct wire *wire, struct inner_file *file)
 	wire_text(wire, &file->path);
 	wire_text_or_null(wire, &file->text);
 	wire_bool(wire, &file->keep_content);
+	wire_bool(wire, &file->is_link);
 }
 
 static void wire_rlimit(struct wire *wire, struct rlimit_setting *setting)
@@ -182,13 +185,15 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_u64(wire, &spec->capabilities);
 	wire_bool(wire, &spec->host_network);
 	wire_bool(wire, &spec->hide_code);
+	wire_bool(wire, &spec->memory_ends_process);
+	wire_bool(wire, &spec->records_calls);
 	wire_bytes(wire, &spec->limits, sizeof(spec->limits));
 	WIRE_LIST(wire, &spec->rlimits, wire_rlimit);
 	wire_rules(wire, &spec->rules);
 	wire_text_or_null(wire, &spec->prestart_file);
 	if (spec->prestart_file)
 		wire_command(wire, &spec->prestart);
-	wire->broken |= (spec->layers.count == 0) != (spec->root_bind.source != NULL) ||
+	wire->broken |= (spec->layers.count && spec->root_bind.source) ||
 	                spec->layers.count > SPEC_MAX_LAYERS;
 }
 

@@ -158,6 +158,9 @@ static int load_filter(const struct child *standby, struct error *err)
 	if (fstatat(PROC_FD, "self/ns/cgroup", &marker, 0) < 0)
 		return error_errno(err, "read the cgroup namespace");
 	close_range(PROC_FD, ~0U, 0);
+	/* Or init could not trace it. Such a sandbox has no other program that could look in. */
+	if (standby->jail->spec->records_calls && prctl(PR_SET_DUMPABLE, 1) < 0)
+		return error_errno(err, "let init trace the program");
 	umask(022);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);

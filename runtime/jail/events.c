@@ -74,6 +74,26 @@ static int hear_refusal(struct jail *jail, const struct message *event, struct e
 	return 0;
 }
 
+static int hear_victim(struct jail *jail, const struct message *event, struct error *err)
+{
+	struct victim victim;
+
+	if (message_read(event, &victim, sizeof(victim), err) < 0)
+		return -1;
+	memory_hear_victim(jail, &victim);
+	return 0;
+}
+
+static int hear_new_call(struct jail *jail, const struct message *event, struct error *err)
+{
+	struct filter_call call;
+
+	if (message_read(event, &call, sizeof(call), err) < 0)
+		return -1;
+	buffer_format(&jail->used_calls, "%s ", call.name);
+	return 0;
+}
+
 static int hear(struct jail *jail, const struct message *event, struct error *err)
 {
 	switch (event->type) {
@@ -83,6 +103,10 @@ static int hear(struct jail *jail, const struct message *event, struct error *er
 		return hear_reading(jail, event, err);
 	case EVENT_REFUSAL:
 		return hear_refusal(jail, event, err);
+	case EVENT_VICTIM:
+		return hear_victim(jail, event, err);
+	case EVENT_NEW_CALL:
+		return hear_new_call(jail, event, err);
 	case EVENT_NOTICED:
 		jail->noticed = true;
 		return 0;

@@ -69,6 +69,7 @@ struct memory_watch {
 	uint64_t ceiling_bytes; /* as the watchdog was last told; 0 stands for the limit */
 	uint64_t due_us;
 	bool dozing;
+	bool awaits_victim; /* init is ending one process */
 };
 
 /* A token bucket: the sandbox is paused until it has earned back the CPU time that it used. */
@@ -129,8 +130,9 @@ struct jail {
 	struct task *tasks; /* the newest first */
 	uint32_t tasks_made;
 	bool doomed;
-	bool noticed;           /* a call under FILTER_NOTICE has been made */
-	struct notices notices; /* for the next result */
+	bool noticed;             /* a call under FILTER_NOTICE has been made */
+	struct notices notices;   /* for the next result */
+	struct buffer used_calls; /* their names, each with a space after it */
 	struct memory_watch memory;
 	struct cpu_quota quota;
 	struct disk_watch disk;

@@ -34,6 +34,7 @@
 static const struct sock_filter guard_init[] = {
 	/* Init has the program's uid, and would die of a lowered limit with the verdict untold. */
 	WHEN_BITS(SYS_prlimit64, 0, ~0U, 1, SECCOMP_RET_ERRNO | EPERM),
+	WHEN_BITS(SYS_prlimit64, 0, ~0U, 2, SECCOMP_RET_ERRNO | EPERM),
 	WHEN_BITS(SYS_prlimit64, 0, ~0U, INIT_THREADS, SECCOMP_RET_ERRNO | EPERM),
 };
 
@@ -56,6 +57,22 @@ static const struct sock_filter watch_memory[] = {
 	LOAD(ARGUMENT(2)),
 	SKIP_UNLESS(SO_SNDBUF, 1),
 	RETURN(SECCOMP_RET_USER_NOTIF),
+};
+
+/* Where an overlay is writable. See watchdog/renames.h. */
+static const struct sock_filter watch_renames[] = {
+#ifdef SYS_rename
+	WHEN(SYS_rename, SECCOMP_RET_USER_NOTIF),
+#endif
+#ifdef SYS_renameat
+	WHEN(SYS_renameat, SECCOMP_RET_USER_NOTIF),
+#endif
+	WHEN(SYS_renameat2, SECCOMP_RET_USER_NOTIF),
+};
+
+/* Holds the program back until init traces it. */
+static const struct sock_filter watch_start[] = {
+	WHEN_BITS(SYS_prlimit64, 4, ~0U, FILTER_OWN_CALL, SECCOMP_RET_USER_NOTIF),
 };
 
 /* The calls that give a file to another owner, and which argument is the uid. The gid follows. */
@@ -125,6 +142,11 @@ static void add_id_rules(struct buffer *program, const struct task *task, uint64
 	ADD_STEPS(program, RETURN(SECCOMP_RET_ALLOW));
 }
 
+static bool has_writable_overlay(const struct spec *spec)
+{
+	return (spec->writable && spec->layers.count) || spec_has_mount(spec, MOUNT_HOST_OVERLAY);
+}
+
 int seccomp_prepare(struct jail *jail, struct error *err)
 {
 	const struct filter *filter = jail->filter =
@@ -133,14 +155,17 @@ int seccomp_prepare(struct jail *jail, struct error *err)
 
 	if (filter == MAP_FAILED)
 		return error_errno(err, "map the filter");
-	if (filter->length > BPF_MAXINSNS - ARRAY_SIZE(guard_init) - ARRAY_SIZE(guard_tracing) -
-	                             ARRAY_SIZE(watch_memory) - MAX_ID_STEPS)
-		return error_set(err, ERROR_INVALID, "the profile has too many rules");
 	buffer_add(&bytes, guard_init, sizeof(guard_init));
 	if (!refusal_allows(filter, SYS_ptrace))
 		buffer_add(&bytes, guard_tracing, sizeof(guard_tracing));
 	if (!jail_has(jail, CONTROLLER_MEMORY))
 		buffer_add(&bytes, watch_memory, sizeof(watch_memory));
+	if (has_writable_overlay(jail->spec))
+		buffer_add(&bytes, watch_renames, sizeof(watch_renames));
+	if (jail->spec->records_calls)
+		buffer_add(&bytes, watch_start, sizeof(watch_start));
+	if (bytes.size / sizeof(struct sock_filter) + filter->length > BPF_MAXINSNS - MAX_ID_STEPS)
+		return error_set(err, ERROR_INVALID, "the profile has too many rules");
 	buffer_add(&bytes, filter->program, filter->length * sizeof(struct sock_filter));
 	jail->program.filter = (struct sock_filter *)bytes.data;
 	jail->program.len = (unsigned short)(bytes.size / sizeof(struct sock_filter));

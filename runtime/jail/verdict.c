@@ -63,6 +63,16 @@ static bool was_killed_by_cgroup(struct jail *jail, const struct task *task)
 	       cgroup_read(jail, task->cgroup_fd, "memory.events", "oom_kill ");
 }
 
+static bool died_of_memory(struct jail *jail, const struct task *task)
+{
+	const struct result *result = &task->result;
+
+	if (jail->spec->memory_ends_process)
+		return result->signal == SIGKILL && was_killed_by_cgroup(jail, task);
+	return result->peak_memory_bytes > jail_limit(jail, LIMIT_MEMORY) ||
+	       (result->status != STATUS_OK && was_killed_by_cgroup(jail, task));
+}
+
 /* Only a peak that a reading saw is certain. The estimate for a short program is reported if it is
  * plausible: had it really passed the limit, a reading would have seen it. */
 static void settle_peak(struct jail *jail, struct task *task)
@@ -70,10 +80,11 @@ static void settle_peak(struct jail *jail, struct task *task)
 	struct result *result = &task->result;
 	uint64_t limit = jail_limit(jail, LIMIT_MEMORY);
 
-	if (result->status <= STATUS_SIGNAL &&
-	    (result->peak_memory_bytes > limit ||
-	     (result->status != STATUS_OK && was_killed_by_cgroup(jail, task))))
+	if (result->status <= STATUS_SIGNAL && died_of_memory(jail, task))
 		result_end_by(result, STATUS_MEMORY);
+	else if (jail->spec->memory_ends_process && was_killed_by_cgroup(jail, task))
+		notices_add(&result->notices, NOTICE_PROCESS_ENDED, LIMIT_MEMORY,
+		            "a process was ended by the memory limit");
 	if (task->likely_peak_bytes <= limit)
 		result->peak_memory_bytes = MAX(result->peak_memory_bytes, task->likely_peak_bytes);
 }

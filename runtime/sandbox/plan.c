@@ -11,16 +11,24 @@
 /* A runtime that starts one worker for each core must still fit within the limits. */
 enum { MEMORY_PER_THREAD = 32 << 20, PIDS_PER_THREAD = 8 };
 
+static bool has_image(const struct request *request)
+{
+	return !request->root_dir && request->layout != LAYOUT_HOST;
+}
+
 static int check_request(const struct request *request, struct error *err)
 {
-	if (request->foreign &&
-	    (request->binds.count || request->copies.count || request->out_dir ||
-	     request->mounts.count || request->root_dir || request->upper_dir))
+	if (request->foreign && (request->binds.count || request->copies.count ||
+	                         request->out_dir || request->learn_file || request->mounts.count ||
+	                         request->root_dir || request->upper_dir))
 		return error_set(err, ERROR_REFUSED, "a remote request cannot name a host path");
+	if (request->learn_file && request->session)
+		return error_set(err, ERROR_INVALID,
+		                 "--learn needs a sandbox of its own; leave out --session");
 	if (request->lifecycle && !request->session)
 		return error_set(err, ERROR_INVALID, "--lifecycle needs --session NAME");
 	if (request->code ? !request->language && !request->file_name
-	                  : !request->image && !request->root_dir)
+	                  : !request->image && has_image(request))
 		return error_set(err, ERROR_INVALID,
 		                 "name a language for code, or an image for a command");
 	return request->code ? script_check(request->code, request->code_size, err) : 0;
@@ -49,7 +57,7 @@ static int find_for_command(const struct planner *planner, struct error *err)
 	const struct paths *paths = &planner->settings->paths;
 	struct plan *plan = planner->plan;
 
-	if (planner->request->root_dir) {
+	if (!has_image(planner->request)) {
 		plan->image.name = "(directory)";
 		return 0;
 	}
@@ -132,11 +140,13 @@ static void begin_spec(const struct planner *planner)
 		                    .hostname = PLAN_HOSTNAME,
 		                    .uid = user.uid,
 		                    .gid = user.gid,
-		                    .hide_code = bare,
+		                    .hide_code = request->layout != LAYOUT_WORKSPACE,
+		                    .memory_ends_process = request->memory_ends_process,
+		                    .records_calls = request->learn_file,
 		                    .rlimits = request->rlimits,
 		                    .rules = planner->profile.rules };
 	strings_extend(planner->arena, &plan->spec.layers, &request->layers);
-	if (request->layers.count == 0 && !request->root_dir)
+	if (request->layers.count == 0 && has_image(request))
 		strings_add(planner->arena, &plan->spec.layers, plan->image.path);
 	for (int i = LIMIT_FIRST_OF_SANDBOX; i < LIMIT_COUNT; i++)
 		plan->spec.limits.value[i] = plan->limits.value[i];
@@ -159,7 +169,8 @@ static void add_guards(const struct planner *planner)
 	struct spec *spec = &planner->plan->spec;
 
 	spec->capabilities = SPEC_ROOT_CAPABILITIES & ~planner->request->dropped_capabilities;
-	if (has_writable_bind(spec) || spec->upper_dir) {
+	if (has_writable_bind(spec) || spec->upper_dir ||
+	    spec_has_mount(spec, MOUNT_HOST_OVERLAY)) {
 		/* A file's capabilities are as good as a setuid bit. */
 		spec->capabilities &= ~(1ULL << CAP_SETFCAP);
 		if (planner->request->layout == LAYOUT_BARE)
@@ -179,7 +190,7 @@ static bool may_prestart(const struct planner *planner)
 
 	if (!request->code || request->session || !language->prestart || !planner->own_image)
 		return false;
-	if (request->mounts.count || request->hostname || request->upper_dir)
+	if (request->mounts.count || request->hostname || request->upper_dir || request->learn_file)
 		return false;
 	if (request->args.count || request->env.count || request->binds.count || request->workdir ||
 	    request->tty || planner->profile.env.count || planner->profile.binds.count)

@@ -8,7 +8,7 @@ static void add(const struct planner *planner, const char *path, const char *tex
                 bool keep_content)
 {
 	*LIST_ADD(planner->arena, &planner->plan->spec.files) =
-		(struct inner_file){ path, text, keep_content };
+		(struct inner_file){ .path = path, .text = text, .keep_content = keep_content };
 }
 
 void planner_append_to_file(const struct planner *planner, const char *path, const char *text)
@@ -79,10 +79,14 @@ void planner_files(const struct planner *planner)
 	/* A bare image keeps its own accounts, so that `useradd -u 1000` works in it. */
 	if (planner->request->layout == LAYOUT_WORKSPACE)
 		add_account(planner);
-	else if (!plan->spec.writable && strcmp(plan->command.workdir, "/") != 0)
+	else if (planner->request->layout == LAYOUT_BARE && !plan->spec.writable &&
+	         strcmp(plan->command.workdir, "/") != 0)
 		add(planner, plan->command.workdir, NULL, false);
 	add_host_names(planner);
 	add_sizes(planner);
 	for (size_t i = 0; i < hooks->count; i++)
 		*LIST_ADD(planner->arena, &planner->plan->spec.files) = hooks->items[i];
+	for (size_t i = 0; i < planner->request->files.count; i++)
+		*LIST_ADD(planner->arena, &planner->plan->spec.files) =
+			planner->request->files.items[i];
 }

@@ -49,7 +49,7 @@ static int add_mount(const struct planner *planner, struct mount_point mount, st
 {
 	struct spec *spec = &planner->plan->spec;
 
-	if (mount.kind == MOUNT_BIND && inspect_source(planner->arena, &mount, err) < 0)
+	if (mount_has_source(&mount) && inspect_source(planner->arena, &mount, err) < 0)
 		return -1;
 	mount.target = inner_path_resolve(planner->arena, mount.target);
 	if (strcmp(mount.target, "/") == 0 || inner_path_within(mount.target, "/proc") ||

@@ -14,6 +14,8 @@ enum layout {
 	/* The image's own directories and accounts, as in a container. The program starts in /, as
 	 * root. There is no place for code. */
 	LAYOUT_BARE,
+	/* No image, and no variable of tuckbox's own: only the request's mounts and files. */
+	LAYOUT_HOST,
 };
 
 /* As the program sees them. Every id is the same one on the host. */
@@ -36,6 +38,7 @@ struct request {
 	struct strings packages;
 	struct strings publish; /* [[ADDRESS:]HOSTPORT:]PORT */
 	const char *out_dir, *workdir, *profile, *net, *session, *lifecycle;
+	const char *learn_file; /* gets the profile that the run turns out to need */
 	struct limits limits;
 	bool writable, tty;
 	bool merge_output; /* stderr goes to stdout, in the order written */
@@ -55,8 +58,10 @@ struct request {
 	struct strings unset_env;   /* names that the command must not have */
 	const char *root_dir;       /* a host directory as the root of LAYOUT_BARE, with no image */
 	const char *upper_dir;      /* a host directory that keeps the writes to a writable root */
+	struct inner_files files;   /* beside those that the plan generates */
 	struct rlimit_settings rlimits;
-	bool ignore_ceilings; /* `limits` are the owner's own, or were checked already */
+	bool memory_ends_process; /* see struct spec */
+	bool ignore_ceilings;     /* `limits` are the owner's own, or were checked already */
 
 	/* What routes match. */
 	const char *tenant;

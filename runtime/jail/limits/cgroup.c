@@ -124,7 +124,7 @@ int cgroup_add_task(const struct jail *jail, struct task *task, struct error *er
 	task->cgroup_fd = make(jail->cgroup_fd, name_of(task).text, err);
 	if (task->cgroup_fd < 0)
 		return -1;
-	if (!jail_has(jail, CONTROLLER_MEMORY))
+	if (!jail_has(jail, CONTROLLER_MEMORY) || jail->spec->memory_ends_process)
 		return 0;
 	return file_poke(task->cgroup_fd, "memory.oom.group", err, "1");
 }

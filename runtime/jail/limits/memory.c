@@ -43,19 +43,48 @@ static uint64_t headroom_bytes(const struct jail *jail)
 	            jail->memory.bytes);
 }
 
-static void end_largest(struct jail *jail)
+static struct task *largest_task(const struct jail *jail)
 {
 	struct task *largest = NULL;
 
 	for (struct task *task = jail->tasks; task; task = task->next) {
 		/* No second task must pay for memory that is about to be freed. */
 		if (task->state == TASK_ENDING && task->kill_rounds < KILL_ROUNDS_IN_A_SECOND)
-			return;
+			return NULL;
 		if (task_is_alive(task) && (!largest || task->memory_bytes > largest->memory_bytes))
 			largest = task;
 	}
-	if (largest)
-		task_end(jail, largest, STATUS_MEMORY);
+	return largest;
+}
+
+static void end_largest(struct jail *jail, uint64_t ceiling_bytes)
+{
+	struct task *task = largest_task(jail);
+
+	if (!task || jail->memory.awaits_victim)
+		return;
+	jail->memory.awaits_victim = jail->spec->memory_ends_process;
+	if (jail->memory.awaits_victim)
+		init_order(jail, ORDER_VICTIM, &ceiling_bytes, sizeof(ceiling_bytes));
+	else
+		task_end(jail, task, STATUS_MEMORY);
+}
+
+void memory_hear_victim(struct jail *jail, const struct victim *victim)
+{
+	struct task *task = task_find(jail, victim->task);
+
+	jail->memory.awaits_victim = false;
+	if (task && victim->is_main) {
+		task_end(jail, task, STATUS_MEMORY);
+	} else if (victim->pid) {
+		notices_add(task && task->caller ? &task->result.notices : &jail->notices,
+		            NOTICE_PROCESS_ENDED, LIMIT_MEMORY,
+		            "`%s` (pid %d) was ended by the memory limit", victim->name,
+		            victim->pid);
+		/* Or the user-wide cap would claim another for the memory that is free now. */
+		jail->ledger->memory_bytes[jail->order.slot] = jail->memory.bytes = 0;
+	}
 }
 
 static void enforce(struct jail *jail, bool over_limit)
@@ -68,7 +97,7 @@ static void enforce(struct jail *jail, bool over_limit)
 	uint64_t ceiling = MIN(pool_share(jail, &must_give_way), limit);
 
 	if (over_limit || must_give_way)
-		end_largest(jail);
+		end_largest(jail, ceiling);
 	if (MAX(ceiling, told) - MIN(ceiling, told) > (ceiling == limit ? 0 : MIB(1) / 4)) {
 		memory->ceiling_bytes = ceiling;
 		init_order(jail, ORDER_CEILING, &ceiling, sizeof(ceiling));

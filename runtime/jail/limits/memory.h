@@ -5,9 +5,11 @@
 
 #include "jail/jail.h"
 
-/* Ends the largest task if the sandbox is over a limit. Returns when to call it again. */
+/* Ends the largest task, or its largest process, if the sandbox is over a limit. Returns when to
+ * call it again. */
 uint64_t memory_tick(struct jail *jail, uint64_t now_us);
 void memory_hear_reading(struct jail *jail, const struct reading *reading);
+void memory_hear_victim(struct jail *jail, const struct victim *victim);
 
 /* A program is about to start. */
 void memory_wake(struct jail *jail, uint64_t now_us);

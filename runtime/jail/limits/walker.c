@@ -68,9 +68,10 @@ bool walker_is_needed(const struct jail *jail)
 /* By its path, since root has no power over the files behind an idmapped mount. */
 static int open_volume(const struct mount_point *bind, struct error *err)
 {
-	int fd = open(bind->source, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const char *path = bind->upper_dir ?: bind->source;
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return fd < 0 ? error_errno(err, "open %s", bind->source) : fd;
+	return fd < 0 ? error_errno(err, "open %s", path) : fd;
 }
 
 int walker_start(struct jail *jail, struct error *err)

@@ -112,7 +112,7 @@ int bind_open_all(struct jail *jail, struct error *err)
 	jail->bind_fds = arena_alloc(&jail->arena, mounts->count * sizeof(int));
 	for (size_t i = 0; i < mounts->count; i++) {
 		jail->bind_fds[i] = -1;
-		if (mounts->items[i].kind != MOUNT_BIND)
+		if (!mount_has_source(&mounts->items[i]))
 			continue;
 		jail->bind_fds[i] = open_bind(jail, &mounts->items[i], err);
 		if (jail->bind_fds[i] < 0)

@@ -49,8 +49,10 @@ int root_overlay(struct jail *jail, const char *target, const char *lower, const
 		if (make_own_dir(jail, upper, err) < 0 || make_own_dir(jail, files, err) < 0 ||
 		    make_own_dir(jail, work, err) < 0)
 			return -1;
+		bool lasts =
+			jail->spec->upper_dir || spec_has_mount(jail->spec, MOUNT_HOST_OVERLAY);
 		options = arena_format(arena, "%s,upperdir=%s,workdir=%s%s", options, files, work,
-		                       jail->spec->upper_dir ? "" : ",volatile");
+		                       lasts ? "" : ",volatile");
 	}
 	if (mount("image", target, "overlay", MS_NOSUID | MS_NODEV | (upper ? 0 : MS_RDONLY),
 	          options) < 0) {
@@ -69,6 +71,17 @@ static bool disk_can_hold_root(const struct jail *jail)
 	        errno == ENODATA);
 }
 
+/* An overlay with no upper directory needs two layers. */
+static int mount_skeleton(const char *skeleton, struct error *err)
+{
+	struct mount_attr flags = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	if (mount(skeleton, "root", NULL, MS_BIND, NULL) < 0 ||
+	    mount_setattr(AT_FDCWD, "root", 0, &flags, sizeof(flags)) < 0)
+		return error_errno(err, "mount the root");
+	return 0;
+}
+
 int root_mount(struct jail *jail, struct error *err)
 {
 	const struct strings *layers = &jail->setup.layer_dirs;
@@ -80,6 +93,8 @@ int root_mount(struct jail *jail, struct error *err)
 		return -1;
 	if (jail->spec->root_bind.source)
 		return bind_mount_root(jail, err);
+	if (!layers->count)
+		return mount_skeleton(lower, err);
 	if (jail->spec->writable && disk_can_hold_root(jail)) {
 		upper = "disk/root";
 	} else if (jail->spec->writable) {

@@ -35,7 +35,7 @@ void upper_release(struct jail *jail)
 {
 	struct error ignored;
 
-	if (jail->upper_fd < 0)
+	if (jail->upper_fd < 0 && !(jail->spec && spec_has_mount(jail->spec, MOUNT_HOST_OVERLAY)))
 		return;
 	/* The overlay lasts while it is anyone's root or directory. Whoever waits for the jail's
 	 * end of file may mount the same files at once, and exit would close descriptors first. */

@@ -12,6 +12,8 @@
 #include "jail/watchdog/memfds.h"
 #include "jail/watchdog/modes.h"
 #include "jail/watchdog/refusal.h"
+#include "jail/watchdog/renames.h"
+#include "jail/watchdog/trace.h"
 
 static int make_memfd(const struct call *call)
 {
@@ -75,6 +77,18 @@ static int serve_allowed(struct call *call)
 		return set_send_buffer(call);
 	case SYS_MAP:
 		return note_region(call);
+#ifdef SYS_rename
+	case SYS_rename:
+#endif
+#ifdef SYS_renameat
+	case SYS_renameat:
+#endif
+	case SYS_renameat2:
+		return renames_answer(call);
+	case SYS_prlimit64:
+		return trace_follow_calls(call->watchdog, (pid_t)call->notice.pid) < 0
+		               ? errno
+		               : CALL_GOES_ON;
 	default:
 		return ids_answer(call);
 	}

@@ -13,7 +13,9 @@
 #include "jail/watchdog/meter.h"
 #include "jail/watchdog/processes.h"
 #include "jail/watchdog/reap.h"
+#include "jail/watchdog/renames.h"
 #include "jail/watchdog/trace.h"
+#include "jail/watchdog/victim.h"
 
 enum { STILLNESS_POLL_US = 500 };
 
@@ -118,6 +120,15 @@ static int obey_pause(struct watchdog *watchdog, struct message *message, struct
 	return 0;
 }
 
+static int obey_victim(struct watchdog *watchdog, struct message *order, struct error *err)
+{
+	uint64_t ceiling_bytes;
+
+	if (message_read(order, &ceiling_bytes, sizeof(ceiling_bytes), err) < 0)
+		return -1;
+	return victim_end(watchdog, ceiling_bytes, err);
+}
+
 static int (*const handlers[WATCHDOG_MESSAGE_COUNT])(struct watchdog *, struct message *,
                                                      struct error *) = {
 	[ORDER_FILESYSTEM] = obey_filesystem,
@@ -127,6 +138,7 @@ static int (*const handlers[WATCHDOG_MESSAGE_COUNT])(struct watchdog *, struct m
 	[ORDER_CEILING] = obey_ceiling,
 	[ORDER_DOZE] = obey_doze,
 	[ORDER_PAUSE] = obey_pause,
+	[ORDER_VICTIM] = obey_victim,
 };
 
 static int obey(struct watchdog *watchdog, struct error *err)
@@ -175,7 +187,7 @@ static void forget_finished_tasks(struct watchdog *watchdog)
 	}
 }
 
-enum { POLL_JAIL, POLL_CHILDREN, POLL_SCAN, POLL_LISTENERS };
+enum { POLL_JAIL, POLL_CHILDREN, POLL_SCAN, POLL_VICTIM, POLL_LISTENERS };
 
 static void add_poll(struct buffer *polls, int fd)
 {
@@ -190,6 +202,7 @@ static int wait_for_events(const struct watchdog *watchdog, struct buffer *polls
 	add_poll(polls, watchdog->jail_fd);
 	add_poll(polls, watchdog->children_fd);
 	add_poll(polls, watchdog->scanner.done_fd);
+	add_poll(polls, watchdog->victim_fd);
 	for (const struct watched_task *task = watchdog->tasks; task; task = task->next)
 		add_poll(polls, task->listener_fd);
 	wait_us = MIN(wait_us, watchdog->tracer.owed_serial ? STILLNESS_POLL_US : INT32_MAX);
@@ -217,6 +230,11 @@ static int turn(struct watchdog *watchdog, struct buffer *storage, struct error 
 	/* Orders go before exits, so that a task is known by the time that it dies. */
 	if (polls[POLL_JAIL].revents)
 		return obey(watchdog, err);
+	if (polls[POLL_VICTIM].revents) {
+		recheck_now(&watchdog->meter);
+		if (victim_report(watchdog, err) < 0)
+			return -1;
+	}
 	if ((polls[POLL_CHILDREN].revents && reap_all(watchdog, err) < 0) ||
 	    (polls[POLL_SCAN].revents && meter_hear_scan(watchdog, err) < 0) ||
 	    answer_pause(watchdog, err) < 0)
@@ -230,7 +248,7 @@ int watchdog_run(struct watchdog *watchdog, struct error *err)
 	AUTO_BUFFER struct buffer polls = { 0 };
 	sigset_t children;
 
-	watchdog->disk_fd = watchdog->processes.loadavg_fd = -1;
+	watchdog->disk_fd = watchdog->victim_fd = watchdog->processes.loadavg_fd = -1;
 	watchdog->meter.ceiling_bytes = watchdog->memory_limit_bytes;
 	watchdog->meter.poll_due_us = NEVER;
 	sigemptyset(&children);
@@ -240,6 +258,7 @@ int watchdog_run(struct watchdog *watchdog, struct error *err)
 	if (watchdog->children_fd < 0)
 		return error_errno(err, "start the watchdog");
 	if (scanner_open(&watchdog->scanner, watchdog->proc_fd, err) < 0 ||
+	    renames_open(watchdog, err) < 0 ||
 	    channel_send(watchdog->jail_fd, EVENT_READY, NULL, 0, err) < 0)
 		return -1;
 	while (turn(watchdog, &polls, err) == 0)

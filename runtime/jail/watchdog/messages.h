@@ -10,8 +10,8 @@
 
 #include "contract/result.h"
 
-/* Init has two threads, with the pids 1 and 2. Both count against RLIMIT_NPROC. */
-enum { INIT_THREADS = 2 };
+/* Init has three threads, with the pids 1 to 3. All count against RLIMIT_NPROC. */
+enum { INIT_THREADS = 3 };
 
 enum watchdog_message {
 	ORDER_FILESYSTEM = 1, /* enum filesystem_role, with a descriptor on that file system */
@@ -21,6 +21,7 @@ enum watchdog_message {
 	ORDER_CEILING,        /* uint64_t: the memory that the user-wide cap leaves this sandbox */
 	ORDER_DOZE,           /* bool: whether the keeper watches the host's memory in its place */
 	ORDER_PAUSE,          /* struct pause_order */
+	ORDER_VICTIM,         /* uint64_t: the memory ceiling; answered with EVENT_VICTIM */
 
 	EVENT_READY,
 	EVENT_DEATH,   /* struct death */
@@ -28,7 +29,9 @@ enum watchdog_message {
 	EVENT_REFUSAL, /* struct refusal */
 	EVENT_NOTICED, /* a call under FILTER_NOTICE is about to go through */
 	EVENT_KILLED,
-	EVENT_STOPPED, /* uint32_t: the serial of the pause_order under which nothing runs now */
+	EVENT_STOPPED,  /* uint32_t: the serial of the pause_order under which nothing runs now */
+	EVENT_VICTIM,   /* struct victim */
+	EVENT_NEW_CALL, /* struct filter_call: the first use of it, if the spec records calls */
 	WATCHDOG_MESSAGE_COUNT,
 };
 
@@ -88,6 +91,14 @@ struct reading {
 	bool idle;
 	enum hoard hoard;
 	uint32_t hoarder; /* the task that has the most of it */
+};
+
+/* The one process that pays for the memory limit. */
+struct victim {
+	uint32_t task;
+	pid_t pid;    /* 0 unless it was killed */
+	bool is_main; /* of its task */
+	char name[32];
 };
 
 struct refusal {

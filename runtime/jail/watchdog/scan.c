@@ -1,7 +1,6 @@
 /* scan.c - the thread that makes full scans. */
 #include "jail/watchdog/scan.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,8 +14,7 @@
 #include "jail/watchdog/descriptors.h"
 #include "jail/watchdog/mappings.h"
 #include "jail/watchdog/proc_file.h"
-
-enum { STACK_BYTES = 256 << 10 };
+#include "jail/watchdog/thread.h"
 
 static int read_mount_id(const struct scanner *scanner, int fd, uint64_t *out, struct error *err)
 {
@@ -107,19 +105,11 @@ static void *serve(void *context)
 
 int scanner_open(struct scanner *scanner, int proc_fd, struct error *err)
 {
-	pthread_attr_t small;
-	pthread_t thread;
-
 	scanner->proc_fd = proc_fd;
 	scanner->done_fd = eventfd(0, EFD_CLOEXEC);
 	if (scanner->done_fd < 0 || sem_init(&scanner->start, 0, 0) < 0)
 		return error_errno(err, "start the watchdog");
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, STACK_BYTES);
-	errno = pthread_create(&thread, &small, serve, scanner);
-	int status = errno ? error_errno(err, "start the watchdog's thread") : 0;
-	pthread_attr_destroy(&small);
-	return status;
+	return thread_start(serve, scanner, err);
 }
 
 void scanner_start(struct scanner *scanner)

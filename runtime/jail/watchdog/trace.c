@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/channel.h"
 #include "base/clock.h"
 #include "jail/watchdog/pid_table.h"
 #include "jail/watchdog/proc_file.h"
@@ -15,7 +16,7 @@
 #define OPTIONS                                                                                    \
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACESYSGOOD)
 
-enum { MAX_CHASE_US = 5000000 };
+enum { MAX_CHASE_US = 5000000, CALL_STOP = SIGTRAP | 0x80 };
 
 struct tracee *trace_find(const struct watchdog *watchdog, pid_t tid)
 {
@@ -146,18 +147,44 @@ void trace_follow_exits(struct watchdog *watchdog)
 	watchdog->tracer.follows_exits = true;
 }
 
+int trace_follow_calls(struct watchdog *watchdog, pid_t tid)
+{
+	watchdog->tracer.follows_exits = watchdog->tracer.follows_calls = true;
+	if (seize(watchdog, tid))
+		interrupt(trace_find(watchdog, tid));
+	return trace_find(watchdog, tid) ? 0 : -1;
+}
+
+static void record_call(struct watchdog *watchdog, pid_t tid)
+{
+	const struct filter *filter = watchdog->filter;
+	bool *used = watchdog->tracer.used_calls;
+	struct __ptrace_syscall_info info;
+	struct error ignored;
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) <= 0 ||
+	    info.op != PTRACE_SYSCALL_INFO_ENTRY || info.arch != filter->arch ||
+	    info.entry.args[4] == FILTER_OWN_CALL)
+		return;
+	for (uint32_t i = 0; i < filter->call_count; i++)
+		if ((uint64_t)filter->calls[i].number == info.entry.nr && !used[i])
+			used[i] = channel_send(watchdog->jail_fd, EVENT_NEW_CALL, &filter->calls[i],
+			                       sizeof(filter->calls[i]), &ignored) == 0;
+}
+
 /* Lets a stopped thread go on as if it had never been traced. Returns whether it still is. */
 static bool release(const struct tracer *tracer, struct tracee *tracee)
 {
 	int event = tracee->status >> 16;
-	long signal = event ? 0 : WSTOPSIG(tracee->status);
+	enum __ptrace_request go_on = tracer->follows_calls ? PTRACE_SYSCALL : PTRACE_CONT;
+	long signal = event || WSTOPSIG(tracee->status) == CALL_STOP ? 0 : WSTOPSIG(tracee->status);
 	bool stopped_by_program = event == PTRACE_EVENT_STOP && WSTOPSIG(tracee->status) != SIGTRAP;
 
 	tracee->stopped = tracee->interrupted = false;
 	if (!tracer->follows_exits)
 		ptrace(PTRACE_DETACH, tracee->tid, 0, signal);
 	else
-		ptrace(stopped_by_program ? PTRACE_LISTEN : PTRACE_CONT, tracee->tid, 0, signal);
+		ptrace(stopped_by_program ? PTRACE_LISTEN : go_on, tracee->tid, 0, signal);
 	return tracer->follows_exits;
 }
 
@@ -189,6 +216,8 @@ void trace_hear_stop(struct watchdog *watchdog, pid_t tid, int status)
 	struct tracer *tracer = &watchdog->tracer;
 	struct tracee *tracee = add_tracee(tracer, tid);
 
+	if (WSTOPSIG(status) == CALL_STOP)
+		record_call(watchdog, tid);
 	tracee->stopped = true;
 	tracee->status = status;
 	if (!tracer->pause_reasons && !release(tracer, tracee))

@@ -20,6 +20,9 @@ void trace_resume(struct watchdog *watchdog, enum pause_reason reason);
 /* From now on no process can exit before init has read its CPU time. */
 void trace_follow_exits(struct watchdog *watchdog);
 
+/* From now on init sees each system call of this thread, and of all that it starts. Sets errno. */
+int trace_follow_calls(struct watchdog *watchdog, pid_t tid);
+
 /* Follows processes_poll: extends a pause, or the following of exits, to new processes. */
 int trace_cover(struct watchdog *watchdog, struct error *err);
 

@@ -5,7 +5,7 @@
  * the program's uid and one capability, CAP_SYS_PTRACE in the program's user namespace.
  *
  * Its first thread reaps, traces and polls cheap counters. Its second makes the full scans of
- * scan.h. "The watchdog" in tuckbox(7) has the design. */
+ * scan.h, and its third serves renames.h. "The watchdog" in tuckbox(7) has the design. */
 #pragma once
 
 #include <sys/param.h>
@@ -74,7 +74,9 @@ struct tracer {
 	struct buffer threads;   /* of struct tracee, by tid */
 	struct buffer signalled; /* the pids that were stopped with SIGSTOP instead */
 	unsigned pause_reasons;
-	bool follows_exits; /* it stays attached while nothing is paused */
+	bool follows_exits;                /* it stays attached while nothing is paused */
+	bool follows_calls;                /* and each thread stops at every system call */
+	bool used_calls[FILTER_MAX_CALLS]; /* beside filter->calls */
 	uint32_t owed_serial;
 };
 
@@ -138,6 +140,9 @@ struct watchdog {
 	struct requests requests;
 	struct buffer credentials; /* of struct credentials, each distinct */
 	struct scanner scanner;
+	int rename_fds[2]; /* a pipe to the thread of renames.h */
+	struct victim victim;
+	int victim_fd; /* its pidfd while it dies, or -1 */
 };
 
 static inline struct watched_task *watchdog_task(const struct watchdog *watchdog, uint32_t id)
