@@ -115,7 +115,12 @@ int tree_walk(int dir_fd, const char *name, const struct tree_visitor *visitor, 
 
 static int remove_entry(void *context, const struct tree_entry *entry, struct error *err)
 {
-	(void)context;
+	dev_t *only_device = context;
+
+	if (only_device && entry->depth == 0)
+		*only_device = entry->stat.st_dev;
+	if (only_device && entry->stat.st_dev != *only_device)
+		return error_set(err, ERROR_REFUSED, "%s is a mount point", entry->name);
 	if (S_ISDIR(entry->stat.st_mode)) {
 		if ((entry->stat.st_mode & S_IRWXU) != S_IRWXU &&
 		    fchmodat(entry->dir_fd, entry->name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0)
@@ -135,9 +140,22 @@ static int remove_directory(void *context, const struct tree_entry *entry, struc
 	return 0;
 }
 
-int tree_remove(int dir_fd, const char *name, struct error *err)
+static int remove_tree(int dir_fd, const char *name, bool one_file_system, struct error *err)
 {
-	const struct tree_visitor remover = { .enter = remove_entry, .leave = remove_directory };
+	dev_t device = 0;
+	const struct tree_visitor remover = { .enter = remove_entry,
+		                              .leave = remove_directory,
+		                              .context = one_file_system ? &device : NULL };
 
 	return tree_walk(dir_fd, name, &remover, err) < 0 && err->errnum != ENOENT ? -1 : 0;
+}
+
+int tree_remove(int dir_fd, const char *name, struct error *err)
+{
+	return remove_tree(dir_fd, name, false, err);
+}
+
+int tree_remove_sparing_mounts(int dir_fd, const char *name, struct error *err)
+{
+	return remove_tree(dir_fd, name, true, err);
 }

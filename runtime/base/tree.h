@@ -31,3 +31,6 @@ int tree_walk(int dir_fd, const char *name, const struct tree_visitor *visitor, 
 
 /* rm -rf, unreadable directories included. A missing tree is no error. */
 int tree_remove(int dir_fd, const char *name, struct error *err);
+
+/* The same, but another file system that is mounted in the tree is spared, and makes it fail. */
+int tree_remove_sparing_mounts(int dir_fd, const char *name, struct error *err);

@@ -132,6 +132,8 @@ int loopback_sockets_connect(struct loopback_sockets sockets, uint16_t port, str
 		return take_fd(&fd4);
 	if (connect_to(fd6, &address6, sizeof(address6)) == 0)
 		return take_fd(&fd6);
-	return error_set(err, ERROR_NOT_FOUND,
-	                 "nothing answers on port %u in the sandbox; start the server first", port);
+	error_set(err, ERROR_NOT_FOUND,
+	          "nothing answers on port %u in the sandbox; start the server first", port);
+	err->errnum = ECONNREFUSED;
+	return -1;
 }

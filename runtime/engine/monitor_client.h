@@ -46,9 +46,10 @@ struct monitor_call {
 	const char *store; /* as the caller's settings name it */
 	const char *image, *net;
 	struct spec spec;
-	bool idle;     /* the lifecycle of a sandbox that is made for this call */
-	bool join;     /* a live sandbox of the same kind will do */
-	bool join_any; /* so will one of any kind */
+	bool idle;       /* the lifecycle of a sandbox that is made for this call */
+	bool join;       /* a live sandbox of the same kind will do */
+	bool join_any;   /* so will one of any kind */
+	bool must_exist; /* a session that was never saved is ERROR_NOT_FOUND */
 };
 
 struct monitor_grant {

@@ -8,7 +8,6 @@
 
 #include "base/channel.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/spawn.h"
 #include "engine/monitor_client.h"
 #include "engine/session_ports.h"
@@ -259,34 +258,47 @@ int session_run(const struct run *run, const struct plan *plan, struct result *o
 	                err);
 }
 
-static int call_hooks(const struct workspace_hooks *hooks, const struct sandbox *sandbox,
-                      struct error *err)
-{
-	AUTO_CLOSE int fd =
-		file_open_in_root(sandbox->root_fd, SPEC_WORKSPACE, O_PATH | O_DIRECTORY, 0);
+struct session_visit {
+	struct request request;
+	struct turn turn;
+};
 
-	if (fd < 0)
-		return error_errno(err, "open %s", SPEC_WORKSPACE);
-	if (sandbox_freeze(sandbox, true, err) < 0 ||
-	    (hooks->before && hooks->before(hooks->context, fd, err) < 0))
-		return -1;
-	return hooks->after ? hooks->after(hooks->context, fd, err) : 0;
-}
-
-int session_visit(const struct run *run, const struct plan *plan, struct error *err)
+struct session_visit *session_visit_begin(const struct run *run, const struct plan *plan,
+                                          bool must_exist, struct error *err)
 {
 	AUTO_TURN struct turn turn = TURN_NONE;
 	struct monitor_call call;
 
 	if (describe_call(run, plan, &call, err) < 0)
-		return -1;
+		return NULL;
 	call.join = call.join_any = true;
+	call.must_exist = must_exist;
 
 	enum waiting waiting = take_turn(run, &call, &turn, err);
 	if (waiting == WAIT_CANCELLED)
-		return error_set(err, ERROR_BUSY, "cancelled while waiting for the session's turn");
-	if (waiting == WAIT_FAILED)
-		return -1;
-	return end_turn(run, &turn, &PROCESS_NONE,
-	                call_hooks(&run->hooks, &turn.instance.sandbox, err), err);
+		error_set(err, ERROR_BUSY, "cancelled while waiting for the session's turn");
+	if (waiting != WAIT_OVER)
+		return NULL;
+
+	struct session_visit *visit = malloc(sizeof(*visit));
+	if (!visit)
+		abort();
+	*visit = (struct session_visit){ *run->request, turn };
+	turn = TURN_NONE;
+	return visit;
+}
+
+int session_visit_root(const struct session_visit *visit)
+{
+	return visit->turn.instance.sandbox.root_fd;
+}
+
+int session_visit_end(struct session_visit *visit, int status, struct error *err)
+{
+	const struct run run = { .request = &visit->request };
+
+	status = end_turn(&run, &visit->turn, &PROCESS_NONE, status, err);
+	turn_close(&visit->turn);
+	free(visit);
+	return status;
 }

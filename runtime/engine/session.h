@@ -9,6 +9,11 @@
 int session_run(const struct run *run, const struct plan *plan, struct result *out,
                 struct error *err);
 
-/* Like session_run, but runs no command: it calls run->hooks and saves what they wrote. A live
- * sandbox serves as it is, whatever the plan says, so its processes are not disturbed. */
-int session_visit(const struct run *run, const struct plan *plan, struct error *err);
+/* A turn in which no command runs, for engine/session_files.h. A live sandbox serves as it is,
+ * whatever the plan says, so its processes are not disturbed. Returns NULL if it fails. */
+struct session_visit *session_visit_begin(const struct run *run, const struct plan *plan,
+                                          bool must_exist, struct error *err);
+int session_visit_root(const struct session_visit *visit);
+
+/* Frees `visit`. Returns `status` once the workspace is saved. */
+int session_visit_end(struct session_visit *visit, int status, struct error *err);

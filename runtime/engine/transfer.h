@@ -42,6 +42,7 @@ struct transfer {
 	struct strings wanted;
 	bool only_changed; /* files that were written during the run */
 	bool only_names;
+	dev_t only_device;  /* if not 0, directories on another are not entered */
 	uint32_t max_depth; /* 1 is the top of the workspace alone; 0 is any */
 
 	struct file_entries out; /* in byte order */

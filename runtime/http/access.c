@@ -39,6 +39,12 @@ static bool is_json(const char *type)
 	       strchr("; \t", type[strlen(json)]);
 }
 
+/* Many WebSocket libraries send an Origin. No page can add the token to a WebSocket's request. */
+static bool is_websocket_with_token(const struct exchange *exchange)
+{
+	return exchange->server->tokens.count && exchange_header(exchange, "Sec-WebSocket-Key");
+}
+
 static int check_not_browser(struct exchange *exchange, struct error *err)
 {
 	const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST);
@@ -47,7 +53,8 @@ static int check_not_browser(struct exchange *exchange, struct error *err)
 	                exchange_header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 
 	/* Node's fetch sends Sec-Fetch-Mode as well, but only a browser sends these. */
-	if (exchange_header(exchange, "Origin") || exchange_header(exchange, "Sec-Fetch-Site"))
+	if ((exchange_header(exchange, "Origin") && !is_websocket_with_token(exchange)) ||
+	    exchange_header(exchange, "Sec-Fetch-Site"))
 		return error_set(
 			err, ERROR_REFUSED,
 			"a request from a browser is refused; send it from a program, with "
@@ -57,7 +64,8 @@ static int check_not_browser(struct exchange *exchange, struct error *err)
 			err, ERROR_REFUSED,
 			"the Host '%.200s' is not this server's; add its name to [serve] hosts",
 			host);
-	if (has_body && !is_json(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE))) {
+	if (has_body && !exchange->endpoint->take_body &&
+	    !is_json(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE))) {
 		exchange->status = MHD_HTTP_UNSUPPORTED_MEDIA_TYPE;
 		return error_set(err, ERROR_REFUSED,
 		                 "send the body with Content-Type: application/json");

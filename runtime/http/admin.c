@@ -64,17 +64,6 @@ int endpoint_cleanup(struct exchange *exchange, struct error *err)
 	return relay(exchange, argv.items, err);
 }
 
-/* A token that is tied to a tenant sees that tenant's sessions alone, under their own names. */
-static const char *prefix_of(struct exchange *exchange)
-{
-	return exchange->tenant ? admit_session_prefix(&exchange->arena, exchange->tenant) : "";
-}
-
-static const char *full_name(struct exchange *exchange, const char *name)
-{
-	return arena_format(&exchange->arena, "%s%.1024s", prefix_of(exchange), name);
-}
-
 /* Returns false if the entry is another tenant's. */
 static bool shorten_name(json_t *entry, const char *prefix)
 {
@@ -87,7 +76,7 @@ static bool shorten_name(json_t *entry, const char *prefix)
 int endpoint_sessions(struct exchange *exchange, struct error *err)
 {
 	const char *argv[] = { "tuckbox-session", "session", "ls", "--json", NULL };
-	const char *prefix = prefix_of(exchange);
+	const char *prefix = exchange_session(exchange, "");
 	json_auto_t *all = ask(exchange, argv, err), *own = json_array();
 
 	for (size_t i = 0; i < json_array_size(all); i++)
@@ -100,13 +89,13 @@ int endpoint_sessions(struct exchange *exchange, struct error *err)
 static int relay_session(struct exchange *exchange, const char *verb, const char *first,
                          const char *second, struct error *err)
 {
-	const char *name = full_name(exchange, exchange->name);
+	const char *name = exchange_session(exchange, exchange->name);
 	const char *argv[] = {
 		"tuckbox-session", "session", verb, "--json", "--", name, first, second, NULL
 	};
 	json_auto_t *answer = ask(exchange, argv, err);
 
-	shorten_name(answer, prefix_of(exchange));
+	shorten_name(answer, exchange_session(exchange, ""));
 	return reply_with(exchange, answer);
 }
 
@@ -167,7 +156,7 @@ int endpoint_session_fork(struct exchange *exchange, struct error *err)
 
 	if (read_sole_field(exchange, "name", member_text, &name, err) < 0)
 		return -1;
-	return relay_session(exchange, "fork", full_name(exchange, name), NULL, err);
+	return relay_session(exchange, "fork", exchange_session(exchange, name), NULL, err);
 }
 
 int endpoint_session_close(struct exchange *exchange, struct error *err)

@@ -15,6 +15,8 @@ enum phase {
 	PHASE_WRITING, /* a reply */
 	PHASE_WORKING, /* the caller is waiting for the server; has no deadline */
 	PHASE_ENDED,
+	PHASE_RELAYING, /* it waits for a server in a sandbox: no deadline, and no draining for it
+	                 */
 };
 
 struct connection {

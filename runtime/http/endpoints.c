@@ -71,28 +71,48 @@ static const struct endpoint endpoints[] = {
 	{ "POST", "/api/v1/sessions/{name}/restore", .handle = endpoint_session_restore },
 	{ "POST", "/api/v1/sessions/{name}/fork", .handle = endpoint_session_fork },
 	{ "POST", "/api/v1/sessions/{name}/close", .handle = endpoint_session_close },
+	{ "GET", "/api/v1/sessions/{name}/files/{path}", .handle = endpoint_file_get },
+	{ "PUT", "/api/v1/sessions/{name}/files/{path}", endpoint_file_put,
+	  .begin = endpoint_file_put_begin, .take_body = endpoint_file_put_body },
+	{ "DELETE", "/api/v1/sessions/{name}/files/{path}", .handle = endpoint_file_delete },
+	{ "GET", "/api/v1/sessions/{name}/ports", .handle = endpoint_ports },
+	{ "*", "/api/v1/sessions/{name}/ports/{id}/{path}", endpoint_port,
+	  .begin = endpoint_port_begin, .take_body = endpoint_port_body },
 	{ "GET", "/health", endpoint_health, .is_public = true },
 	{ "GET", "/ready", endpoint_ready, .is_public = true },
 	{ "GET", "/metrics", endpoint_metrics, .spans_tenants = true },
 	{ "GET", "/openapi.json", endpoint_openapi, .is_public = true },
 };
 
+/* Returns NULL for one that is empty or holds a NUL. */
+static const char *decode_segment(struct arena *arena, const char *text, size_t size)
+{
+	char *segment = arena_copy(arena, text, size);
+	size_t decoded_size = MHD_http_unescape(segment);
+
+	return size && decoded_size == strlen(segment) ? segment : NULL;
+}
+
 static bool matches(struct exchange *exchange, const char *pattern, const char *path)
 {
-	const char *hole = strchr(pattern, '{');
+	while (strcmp(pattern, "/{path}") != 0) {
+		if (*pattern != '{') {
+			if (*pattern != *path || !*pattern)
+				return *pattern == *path;
+			pattern++, path++;
+			continue;
+		}
 
-	if (!hole)
-		return strcmp(pattern, path) == 0;
-	if (strncmp(pattern, path, (size_t)(hole - pattern)) != 0)
-		return false;
-	path += hole - pattern;
-
-	size_t size = strcspn(path, "/");
-	char *name = arena_copy(&exchange->arena, path, size);
-	size_t decoded_size = MHD_http_unescape(name);
-	exchange->name = name;
-	return size && decoded_size == strlen(name) &&
-	       strcmp(strchr(hole, '}') + 1, path + size) == 0;
+		const char **hole =
+			strncmp(pattern, "{name}", 6) == 0 ? &exchange->name : &exchange->id;
+		size_t size = strcspn(path, "/");
+		if (!(*hole = decode_segment(&exchange->arena, path, size)))
+			return false;
+		pattern = strchr(pattern, '}') + 1;
+		path += size;
+	}
+	exchange->path = path + (*path == '/');
+	return *path == '/' || !*path;
 }
 
 int endpoints_find(struct exchange *exchange, const char *path, const char *method,
@@ -102,8 +122,10 @@ int endpoints_find(struct exchange *exchange, const char *path, const char *meth
 		const struct endpoint *endpoint = &endpoints[i];
 		if (!matches(exchange, endpoint->path, path))
 			continue;
-		if (strcmp(endpoint->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0) {
+		if (*endpoint->method == '*' ||
+		    strcmp(endpoint->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0) {
 			exchange->endpoint = endpoint;
+			exchange->method = method;
 			return 0;
 		}
 		exchange->allow = arena_format(&exchange->arena, "%s%s%s", exchange->allow ?: "",

@@ -10,3 +10,12 @@ void exchange_enter(struct exchange *exchange, enum phase phase)
 {
 	connections_enter(&exchange->server->connections, exchange->connection, phase);
 }
+
+const char *exchange_session(struct exchange *exchange, const char *name)
+{
+	struct arena *arena = &exchange->arena;
+
+	return arena_format(arena, "%s%.1024s",
+	                    exchange->tenant ? admit_session_prefix(arena, exchange->tenant) : "",
+	                    name);
+}

@@ -15,18 +15,27 @@ struct exchange {
 
 	const struct endpoint *endpoint; /* NULL if the path and method name none */
 	const char *name;                /* what stood for {name} in its path */
-	const char *tenant;              /* that the caller's token is tied to, or NULL */
+	const char *id;                  /* for {id} */
+	const char *path;                /* for {path}, still percent-encoded */
+	const char *method;
+	const char *tenant; /* that the caller's token is tied to, or NULL */
 	struct buffer body;
 	json_t *json; /* of a POST; an empty body reads as {} */
 
 	/* An endpoint fills `reply`, or sets `response`, or fails. */
 	struct json_stream reply;
 	struct MHD_Response *response;
-	const char *content_type;
+	const char *content_type, *content_range;
+	bool passed_on; /* `response` is another server's, with its own fields; or NULL, to close */
 	unsigned status; /* 0: 200, or what fits the error */
 	unsigned retry_after_s;
 	const char *allow; /* the methods of the path, for a 405 */
 	struct job *job;   /* a run that outlasts its endpoint's return */
+
+	/* An endpoint's own. `release` is called once, when the exchange ends or its body fails. */
+	void *state;
+	void (*release)(struct exchange *exchange);
+	size_t streamed_bytes; /* of a raw body, since its deadline was last renewed */
 
 	struct buffer unsent; /* the next part of `reply`, encoded */
 	size_t unsent_at;
@@ -38,3 +47,6 @@ struct exchange {
 /* NULL if there is none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
 void exchange_enter(struct exchange *exchange, enum phase phase);
+
+/* The full name of a session. A token that is tied to a tenant names that tenant's alone. */
+const char *exchange_session(struct exchange *exchange, const char *name);

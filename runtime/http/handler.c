@@ -46,6 +46,10 @@ static int check_headers(struct exchange *exchange, const char *path, const char
 	if (endpoints_find(exchange, path, method, err) < 0 || access_check(exchange, err) < 0 ||
 	    check_capacity(exchange, err) < 0)
 		return -1;
+	if (exchange->endpoint->begin) {
+		exchange_enter(exchange, PHASE_WORKING);
+		return exchange->endpoint->begin(exchange, err);
+	}
 	return check_size(exchange, length ? strtoull(length, NULL, 10) : 0, err);
 }
 
@@ -76,13 +80,35 @@ static int add_to_body(struct exchange *exchange, const char *data, size_t size,
 	return 0;
 }
 
+/* A raw body may be of any size, so its deadline starts again with each step of progress. */
+static int stream_body(struct exchange *exchange, const char *data, size_t size, struct error *err)
+{
+	enum { STEP_BYTES = 256 << 10 };
+
+	exchange->streamed_bytes += size;
+	if (exchange->streamed_bytes >= STEP_BYTES) {
+		exchange->streamed_bytes = 0;
+		exchange_enter(exchange, PHASE_READING);
+	}
+	return exchange->endpoint->take_body(exchange, data, size, err);
+}
+
+static void release_endpoint(struct exchange *exchange)
+{
+	if (exchange->release)
+		exchange->release(exchange);
+	exchange->release = NULL;
+}
+
 /* libmicrohttpd cannot answer in the middle of a body, so after a refusal the rest is dropped. */
 static void take_body(struct exchange *exchange, const char *data, size_t size)
 {
 	struct error err;
 
-	if (exchange->refusal || add_to_body(exchange, data, size, &err) == 0)
+	if (exchange->refusal || (exchange->endpoint->take_body ? stream_body : add_to_body)(
+					 exchange, data, size, &err) == 0)
 		return;
+	release_endpoint(exchange);
 	exchange->refusal = memcpy(arena_alloc(&exchange->arena, sizeof(err)), &err, sizeof(err));
 	buffer_free(&exchange->body);
 	connections_release(&exchange->server->connections, exchange->connection);
@@ -158,6 +184,7 @@ void handler_end(void *context, struct MHD_Connection *mhd, void **slot,
 	(void)mhd, (void)why;
 	if (!exchange)
 		return;
+	release_endpoint(exchange);
 	if (exchange->job)
 		job_end(exchange->job);
 	json_decref(exchange->json);

@@ -49,6 +49,13 @@ static void write_failure(struct exchange *exchange, const struct error *failure
 
 static void add_headers(struct exchange *exchange, struct MHD_Response *response)
 {
+	if (exchange->server->draining)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+	if (exchange->passed_on)
+		return;
+	if (exchange->content_range)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_RANGE,
+		                        exchange->content_range);
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
 	                        exchange->content_type ?: "application/json");
 	if (exchange->status == MHD_HTTP_UNAUTHORIZED)
@@ -59,8 +66,6 @@ static void add_headers(struct exchange *exchange, struct MHD_Response *response
 		MHD_add_response_header(
 			response, MHD_HTTP_HEADER_RETRY_AFTER,
 			arena_format(&exchange->arena, "%u", exchange->retry_after_s ?: 1));
-	if (exchange->server->draining)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
 /* Returns whether that was all of the reply. */
@@ -112,7 +117,7 @@ enum MHD_Result reply_send(struct exchange *exchange, const struct error *failur
 
 	if (failure)
 		write_failure(exchange, failure);
-	if (!exchange->content_type)
+	if (!exchange->content_type && !exchange->passed_on)
 		buffer_add_text(reply, "\n");
 	exchange->status = exchange->status ?: MHD_HTTP_OK;
 	exchange->server->metrics.replies[exchange->status]++;

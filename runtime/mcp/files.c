@@ -6,7 +6,7 @@
 #include "api/content.h"
 #include "base/json.h"
 #include "engine/route.h"
-#include "engine/session.h"
+#include "engine/session_files.h"
 #include "mcp/blocks.h"
 #include "mcp/tools.h"
 
@@ -30,24 +30,31 @@ static int read_arguments(struct tool_use *use, const struct member *members,
 	return transfer_path(use->arena, *out->path ? out->path : ".", &out->path, err);
 }
 
-/* Moves the files at the provider that has the session. On this host that needs no command. */
+/* Another provider is asked with a command that does nothing, as its API has files only with one.
+ */
 static int transfer_files(struct tool_use *use, struct call *call, struct error *err)
 {
-	const struct settings *settings = use->server->settings;
+	struct session_files files;
 	struct route_choice choice;
 	struct result result;
-	struct plan plan;
 	struct run run;
 
-	strings_add(use->arena, &call->request.args, "true");
 	if (tools_prepare(use, call, &run, err) < 0 ||
-	    route_choose(settings, &call->request, &choice, err) < 0)
+	    route_choose(run.settings, &call->request, &choice, err) < 0)
 		return -1;
-	if (choice.remote)
+	if (choice.remote) {
+		strings_add(use->arena, &call->request.args, "true");
 		return run_request(&run, &result, err);
-	if (plan_make(use->arena, settings, &call->request, &plan, err) < 0)
-		return -1;
-	return session_visit(&run, &plan, err);
+	}
+	const bool writes = call->transfer.in.count;
+	if (session_files_open(use->arena, &run, writes ? SESSION_CREATE : SESSION_MUST_EXIST,
+	                       &files, err) < 0)
+		return !writes && err->kind == ERROR_NOT_FOUND ? 0 : -1;
+
+	int status = transfer_put(files.workspace_fd, &call->transfer.in, NULL, err);
+	if (status == 0 && call->transfer.wanted.count)
+		status = transfer_collect(files.workspace_fd, ".", ".", &call->transfer, err);
+	return session_files_close(&files, status, err);
 }
 
 /* Collects `path` and `levels` below it, and gives the entry of the path itself. */

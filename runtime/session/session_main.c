@@ -8,6 +8,12 @@
 #include "engine/monitor_client.h"
 #include "session/verbs.h"
 
+static const struct option_row tree_options[] = {
+	{ "recursive", NULL, "take in all that lies below a directory", OPTION_SWITCH,
+	  offsetof(struct invocation, recursive), 'r' },
+	{ 0 },
+};
+
 static const struct verb {
 	struct subcommand subcommand;
 	session_verb *run;
@@ -30,6 +36,18 @@ static const struct verb {
 	{ { "import", "NAME FILE", "make a tar archive its newest revision; - is stdin", 2, 2,
 	    .example = "notes notes.tar" },
 	  verb_import },
+	{ { "put", "NAME HOST [PATH]", "copy a file into its workspace; - is stdin", 2, 3,
+	    .example = "notes data.csv" },
+	  verb_put },
+	{ { "get", "NAME PATH [HOST]", "copy a file out of its workspace; - is stdout", 2, 3,
+	    .example = "notes plot.png" },
+	  verb_get },
+	{ { "files", "NAME [PATH]", "list a directory of its workspace", 1, 2, .example = "notes",
+	    .options = tree_options },
+	  verb_files },
+	{ { "delete", "NAME PATH...", "delete files from its workspace", 2, ANY_OPERANDS,
+	    .example = "notes old.csv", .options = tree_options },
+	  verb_delete },
 	{ { "ports", "NAME [PORT...]",
 	    "list its published ports, or publish more, as --publish does", 1, ANY_OPERANDS,
 	    .example = "notes 8000" },
@@ -50,12 +68,14 @@ static const struct subcommands commands = {
 };
 
 static int run_verb(struct arena *arena, const struct verb *verb, const struct arguments *arguments,
-                    struct error *err)
+                    struct invocation invocation, struct error *err)
 {
 	struct settings settings;
-	const struct invocation invocation = { &settings, arguments->words.items, arguments->json };
-	const char *name = invocation.words[0];
+	const char *name = arguments->words.items[0];
 
+	invocation.settings = &settings;
+	invocation.words = arguments->words.items;
+	invocation.json = arguments->json;
 	if ((name && session_check_name(name, err) < 0) || settings_load(arena, &settings, err) < 0)
 		return -1;
 	if (verb->run(&invocation, err) < 0)
@@ -75,6 +95,7 @@ static int run_doctor(struct arena *arena, struct error *err)
 int main(int argc, char **argv)
 {
 	AUTO_ARENA struct arena arena = { 0 };
+	struct invocation options = { 0 };
 	struct arguments arguments;
 	struct error err;
 	int exit_code;
@@ -86,8 +107,8 @@ int main(int argc, char **argv)
 		return run_doctor(&arena, &err) < 0 ? report_failure(&err, false) : 0;
 
 	const struct verb *verb = subcommand_parse(&arena, &commands, argv + (argc > 1 ? 2 : 1),
-	                                           NULL, &arguments, &exit_code);
-	if (verb && run_verb(&arena, verb, &arguments, &err) < 0)
+	                                           &options, &arguments, &exit_code);
+	if (verb && run_verb(&arena, verb, &arguments, options, &err) < 0)
 		return report_failure(&err, arguments.json);
 	return exit_code;
 }

@@ -33,15 +33,27 @@ bool session_sandbox_matches(const struct session_sandbox *sandbox, const struct
 	return call->join_any || buffer_equals(&shape, &sandbox->shape);
 }
 
+/* At most: each file takes whole pages. */
+static uint64_t size_on_disk(const struct history *history)
+{
+	const struct revision *newest = head_newest(&history->head);
+
+	return newest ? newest->bytes + newest->files * (uint64_t)getpagesize() : 0;
+}
+
 static int open_sandbox(struct session_sandbox *sandbox, struct lease *lease,
                         struct monitor_call call, struct error *err)
 {
 	const struct settings *settings = lease->settings;
 	uint64_t *disk_bytes = &call.spec.limits.value[LIMIT_DISK];
 
-	/* One who only visits the files has chosen no limit. */
-	if (call.join_any && workspace_check_size(&lease->history, *disk_bytes, err) < 0)
-		*disk_bytes = settings->ceilings.value[LIMIT_DISK];
+	if (call.must_exist && history_expect(&lease->history, err) < 0)
+		return -1;
+	/* Files must be in reach to be deleted. Nothing that writes gets the larger disk. */
+	if (call.must_exist && size_on_disk(&lease->history) > *disk_bytes) {
+		*disk_bytes = size_on_disk(&lease->history);
+		call.idle = false;
+	}
 	if (workspace_check_size(&lease->history, *disk_bytes, err) < 0)
 		return -1;
 	if (call.idle)

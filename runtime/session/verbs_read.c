@@ -28,21 +28,25 @@ static int open_session(const struct invocation *invocation, struct store *store
 	return history_expect(history, err);
 }
 
-/* A program chose the path, so nothing in it may reach the terminal as a control. */
-static void print_change(void *context, enum change change, const struct buffer *path)
+void verb_print_path(const char *path)
 {
 	AUTO_BUFFER struct buffer scratch = { 0 };
-	bool is_text = emit_bytes(&scratch, NULL, path->data, path->size);
+	bool is_text = emit_bytes(&scratch, NULL, path, strlen(path));
 
-	(void)context;
-	for (const char *at = path->data; (at = strchr(at, '\xc2')); at++)
+	for (const char *at = path; (at = strchr(at, '\xc2')); at++)
 		is_text &= (unsigned char)at[1] >= 0xa0;
-	printf("%c ", "ADM"[change]);
-	for (const unsigned char *at = (const unsigned char *)path->data; *at; at++)
+	for (const unsigned char *at = (const unsigned char *)path; *at; at++)
 		if (*at < ' ' || *at == '\\' || *at == 0x7f || (*at > 0x7f && !is_text))
 			printf("\\x%02x", *at);
 		else
 			putchar(*at);
+}
+
+static void print_change(void *context, enum change change, const struct buffer *path)
+{
+	(void)context;
+	printf("%c ", "ADM"[change]);
+	verb_print_path(path->data);
 	putchar('\n');
 }
 

@@ -16,6 +16,10 @@ node_tests() {
 	node_tests run
 }
 
+@test "a session's files and ports are served to its tenant" {
+	node_tests files_ports
+}
+
 @test "only the owner, or the holder of a token, is served" {
 	node_tests access
 }
