@@ -5,7 +5,13 @@
 #
 # LISTS is a directory that keeps apt's lists between calls. STATUS is a dpkg status file of what is
 # installed already; if it is "", the essential packages are added. DIR is empty and private, and
-# ends up holding the .deb files alone. Lines that begin with "E: " are the reason for a failure.
+# ends up holding the .deb files and
+#
+#     essential   if STATUS is "", the names of the packages that dpkg itself needs
+#     plan        the order in which apt would install the others: "Inst NAME..." unpacks, and
+#                 "Conf NAME..." configures
+#
+# Lines that begin with "E: " are the reason for a failure.
 set -eu
 export LC_ALL=C
 
@@ -71,7 +77,7 @@ settings() {
 		Dir::Cache "$work"; Dir::Cache::archives "$work/debs"; Dir::Log "$work";
 		APT { Architecture "$arch"; Architectures { "$arch"; }; Install-Recommends "false";
 		  Cmd::Pattern-Only "true"; Sandbox::User "$(id -un 2>/dev/null || true)"; };
-		Acquire { Languages "none"; Retries "2"; };
+		Acquire { Languages "none"; Retries "2" { Delay "false"; }; };
 		Debug::NoLocking "true";
 		pkgCacheGen::ForceEssential ",";
 	END
@@ -91,6 +97,21 @@ download() {
 	apt-get -q --yes --download-only --no-remove --allow-downgrades install -- "$@"
 }
 
+simulate() {
+	apt-get -qq --simulate --no-remove --allow-downgrades -o APT::Immediate-Configure=false \
+		install -- "$@" >"$work/steps"
+}
+
+# Joins the steps that follow each other with the same action.
+print_plan() {
+	awk 'FILENAME == ARGV[1] { essential[$1]; next }
+		$1 ~ /^(Inst|Conf)$/ && !($2 in essential) {
+			printf "%s %s", $1 == action ? "" : "\n" $1, $2
+			action = $1
+		}
+		END { print "" }' "$1" "$work/steps"
+}
+
 if ! command -v apt-get >/dev/null; then
 	fail "this host has no apt; use \`image build --from-host\`, \`image pull\` or \`image import\`"
 fi
@@ -104,7 +125,8 @@ settings >"$work/apt.conf"
 export APT_CONFIG="$work/apt.conf"
 
 # Without usr-is-merged, a suite that has it would bring all of Perl to merge /usr once more.
-[ -n "$status" ] || set -- '?essential' '?exact-name(usr-is-merged)' "$@"
+essential='?or(?essential,?exact-name(usr-is-merged),?exact-name(mawk))'
+[ -n "$status" ] || set -- "$essential" "$@"
 
 exec 9<"$lists"
 flock 9
@@ -112,4 +134,12 @@ if ! are_lists_fresh || ! download "$@" 2>/dev/null; then
 	update || fail "check the suite's name and the way to the mirror"
 	download "$@"
 fi
+first=/dev/null
+if [ -z "$status" ]; then
+	first=$dir/essential
+	simulate "$essential"
+	awk '$1 == "Inst" { print $2 }' "$work/steps" >"$first"
+fi
+simulate "$@"
+print_plan "$first" >"$dir/plan"
 find "$work/debs" -maxdepth 1 -name '*.deb' -exec mv -t "$dir" {} +

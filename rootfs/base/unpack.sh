@@ -3,15 +3,23 @@
 # maintainer scripts: lists them as installed, and makes the links, such as awk and libblas.so.3,
 # that they would register with update-alternatives.
 #
-#     unpack.sh ROOT DIR
+#     unpack.sh ROOT DIR [LIST]
+#
+# With the file LIST, it takes only the packages named there: enough for dpkg to install the rest.
 set -eu
 umask 022
 export LC_ALL=C
 unset TAR_OPTIONS
 
 root=$(realpath "$1")
-set -- "$2"/*.deb
-[ -e "$1" ] || exit 0
+debs=$2 list=${3-}
+set --
+for deb in "$debs"/*.deb; do
+	name=${deb##*/}
+	if [ -z "$list" ] || grep -qxF "${name%%_*}" "$list"; then
+		set -- "$@" "$deb"
+	fi
+done
 
 # Prints "PRIORITY LINK TARGET" for each alternative that a maintainer script spells out.
 alternatives() {
@@ -50,6 +58,12 @@ printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -o pipefail -c '
 	echo "${1##*/}"
 	dpkg-deb --fsys-tarfile "$1" |
 		tar -x -C "$0" --keep-directory-symlink --no-same-owner --no-same-permissions' "$root"
+
+# Only some architectures have it.
+if [ -d "$root/lib64" ] && [ ! -L "$root/lib64" ]; then
+	mv -T "$root/lib64" "$root/usr/lib64"
+	ln -s usr/lib64 "$root/lib64"
+fi
 
 mkdir -p "$root/var/lib/dpkg"
 for deb; do

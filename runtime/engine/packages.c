@@ -11,38 +11,13 @@
 #include <time.h>
 
 #include "base/channel.h"
-#include "base/sha256.h"
+#include "base/file.h"
 #include "base/spawn.h"
 #include "engine/package_layer.h"
 
 #define DEBIAN_PREFIX "apt:"
 
-enum { MAX_SPECS = 1024, USE_STEP_S = 60 };
-
-static int compare_specs(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Neither the order of the specs nor a repeat makes another layer. */
-static const char *make_key(struct arena *arena, const char *below, const char *installer,
-                            struct strings *specs)
-{
-	struct sha256 hash = sha256_start();
-	struct strings distinct = { 0 };
-
-	qsort(specs->items, specs->count, sizeof(*specs->items), compare_specs);
-	sha256_add(&hash, below, strlen(below) + 1);
-	sha256_add(&hash, installer, strlen(installer) + 1);
-	for (size_t i = 0; i < specs->count; i++) {
-		if (i > 0 && strcmp(specs->items[i - 1], specs->items[i]) == 0)
-			continue;
-		strings_add(arena, &distinct, specs->items[i]);
-		sha256_add(&hash, specs->items[i], strlen(specs->items[i]) + 1);
-	}
-	*specs = distinct;
-	return arena_text(arena, sha256_finish(&hash).text);
-}
+enum { MAX_SPECS = 1024, USE_STEP_S = 60, SLOW_FAILURE_S = 5, RETRY_S = 3600 };
 
 static int await_installer(const struct run *run, int channel, struct package_order *order,
                            struct error *err)
@@ -102,12 +77,32 @@ static void note_use(const char *record)
 		utimensat(AT_FDCWD, record, NULL, 0);
 }
 
+/* The old layer serves if this fails. An index that is slow to fail is not tried at every run. */
+static void remake(struct arena *arena, const struct run *run, struct package_order *order,
+                   const char *dir, struct package_layer *layer)
+{
+	const char *stamp = arena_format(arena, "%s/%s.retry", dir, order->key);
+	const time_t began_s = time(NULL);
+	struct package_layer made;
+	struct error ignored;
+	struct stat file;
+
+	if (stat(stamp, &file) == 0 && llabs((long long)began_s - file.st_mtime) < RETRY_S)
+		return;
+	if (install(arena, run, order, &ignored) == 0 &&
+	    package_layer_read(arena, dir, order->key, &made, &ignored) == 0)
+		*layer = made;
+	else if (time(NULL) - began_s > SLOW_FAILURE_S)
+		file_replace(stamp, "", 0, &ignored);
+}
+
 static int add_layer(struct arena *arena, const struct run *run, struct package_order *order,
                      struct request *request, struct error *err)
 {
 	const char *dir = package_layer_dir(arena, &run->settings->paths, order->image_digest);
 	struct package_layer layer;
 
+	order->key = package_layer_key(arena, order, &order->specs);
 	order->layers = request->layers;
 	if (package_layer_read(arena, dir, order->key, &layer, err) < 0) {
 		if (err->kind != ERROR_NOT_FOUND)
@@ -116,10 +111,11 @@ static int add_layer(struct arena *arena, const struct run *run, struct package_
 		if (install(arena, run, order, err) < 0 ||
 		    package_layer_read(arena, dir, order->key, &layer, err) < 0)
 			return -1;
+	} else if (package_layer_is_outdated(&layer)) {
+		remake(arena, run, order, dir, &layer);
 	}
 	note_use(arena_format(arena, "%s/%s.ini", dir, order->key));
-	request->layers = (struct strings){ 0 };
-	strings_add(arena, &request->layers, layer.path);
+	request->layers = layer.paths;
 	strings_extend(arena, &request->layers, &order->layers);
 	strings_extend(arena, &request->layer_env, &layer.env);
 	return 0;
@@ -146,7 +142,8 @@ int packages_add(struct arena *arena, const struct run *run, const struct plan *
                  struct request *request, struct error *err)
 {
 	const struct strings *specs = &run->request->packages;
-	struct package_order order = { .key = "",
+	struct package_order order = { .base = plan->image.digest,
+		                       .kind = DEBIAN_PREFIX,
 		                       .image_digest = plan->image.digest,
 		                       .image_name = plan->image.name };
 	struct strings own = { 0 };
@@ -156,15 +153,12 @@ int packages_add(struct arena *arena, const struct run *run, const struct plan *
 		                 "a run takes at most %d packages; put them in a file", MAX_SPECS);
 	request->layers = plan->spec.layers;
 	divide(arena, specs, &plan->language, &order.specs, &own);
-	if (order.specs.count > 0) {
-		order.key = make_key(arena, plan->image.digest, DEBIAN_PREFIX, &order.specs);
-		if (add_layer(arena, run, &order, request, err) < 0)
-			return -1;
-	}
+	if (order.specs.count > 0 && add_layer(arena, run, &order, request, err) < 0)
+		return -1;
 	if (own.count == 0)
 		return 0;
-	order.key = make_key(arena, order.key[0] ? order.key : plan->image.digest,
-	                     plan->language.name, &own);
+	order.base = order.key ?: order.base;
+	order.kind = plan->language.name;
 	order.installer_dir = plan->language.dir;
 	order.specs = own;
 	return add_layer(arena, run, &order, request, err);

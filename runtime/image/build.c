@@ -13,33 +13,40 @@
 
 enum { MAX_STATUS_BYTES = 64 << 20 };
 
-/* Returns a new tree of the recipe's packages, or NULL. */
+/* Returns a new tree of the recipe's packages, or NULL. Without `install` they are only unpacked.
+ */
 static const char *fetch_tree(struct job *job, const struct recipe *recipe,
-                              const struct architecture *arch, struct error *err)
+                              const struct architecture *arch, bool install, struct error *err)
 {
 	const struct debian_order order = { recipe->image.suite, arch->name, recipe->packages,
 		                            NULL };
 	const char *debs = job_directory(job, "debs", err);
 	const char *root = debs ? job_directory(job, "root", err) : NULL;
-	const char *argv[] = { "/bin/sh", spawn_sibling(job->arena, "rootfs/base/unpack.sh"), root,
-		               debs, NULL };
 
 	report_line("%s: fetching the packages of Debian %s for %s", recipe->image.recipe,
 	            order.suite, order.arch);
 	if (!root || debian_download(job->paths, &order, debs, err) < 0)
 		return NULL;
-	report_line("%s: unpacking them", recipe->image.recipe);
+
+	const char *argv[] = { "/bin/sh",
+		               spawn_sibling(job->arena, "rootfs/base/unpack.sh"),
+		               root,
+		               debs,
+		               install ? arena_format(job->arena, "%s/essential", debs) : NULL,
+		               NULL };
+	report_line("%s: %s them", recipe->image.recipe, install ? "installing" : "unpacking");
 	if (tool_run((struct spawn){ .argv = argv }, TOOL_FLEETING, NULL, err) < 0 ||
-	    tree_remove(AT_FDCWD, debs, err) < 0)
+	    setup_prepare(root, err) < 0 || (install && setup_install(job, debs, root, err) < 0))
 		return NULL;
-	return setup_prepare(root, err) < 0 ? NULL : root;
+	return tree_remove(AT_FDCWD, debs, err) < 0 ? NULL : root;
 }
 
 static int run_setups(struct job *job, const struct recipe *recipe, const char *root,
                       struct error *err)
 {
 	bool foreign = job->arch != architecture_native();
-	const char *tools = foreign ? fetch_tree(job, recipe, architecture_native(), err) : root;
+	const char *tools =
+		foreign ? fetch_tree(job, recipe, architecture_native(), false, err) : root;
 
 	if (!tools)
 		return -1;
@@ -88,9 +95,16 @@ static int finish(struct job *job, const char *root, struct image *image, const 
 int build_from_debian(struct job *job, const struct recipe *recipe, const char *name,
                       struct error *err)
 {
-	const char *root = fetch_tree(job, recipe, job->arch, err);
+	bool native = job->arch == architecture_native();
 	struct image image = recipe->image;
 
+	if (!native)
+		report_line(
+			"%s: this machine cannot run programs for %s, so the packages are only "
+			"unpacked and their scripts do not run; one that needs them may not work",
+			name, job->arch->name);
+
+	const char *root = fetch_tree(job, recipe, job->arch, native, err);
 	if (!root ||
 	    (recipe->version_of &&
 	     read_version(job->arena, root, recipe->version_of, &image.version, err) < 0) ||

@@ -15,7 +15,7 @@ int debian_check_package(const char *spec, struct error *err);
 
 /* Puts the .deb files of the packages, and of the dependencies that are not installed, in the
  * empty private directory `dir`. Shows progress on stderr, and fails with apt's reason.
- * `sh rootfs/base/unpack.sh ROOT DIR` then unpacks them, on the host or in a sandbox. */
+ * rootfs/base/install-packages then installs them, in a sandbox. */
 int debian_download(const struct paths *paths, const struct debian_order *order, const char *dir,
                     struct error *err);
 

@@ -12,6 +12,7 @@
 #include "sandbox/instance.h"
 
 #define RECIPE_DIR "/mnt/recipe"
+#define DOWNLOADS_DIR "/mnt/downloads"
 #define FOREIGN_ROOT "/mnt/image"
 
 static const struct mount_point scratch_mounts[] = {
@@ -83,10 +84,11 @@ static void request_root(struct arena *arena, const char *root, const char *tool
 	request->workdir = FOREIGN_ROOT;
 }
 
-static int run_plan(const struct settings *settings, const struct plan *plan, struct error *err)
+static int run_plan(const struct settings *settings, const struct plan *plan,
+                    enum tool_output output, struct error *err)
 {
 	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
-	struct transcript transcript = { .output = TOOL_SHOWN };
+	struct transcript transcript = { .output = output };
 	struct streams streams = STREAMS_NONE;
 	struct result result;
 
@@ -106,8 +108,9 @@ static int run_plan(const struct settings *settings, const struct plan *plan, st
 	                 *reason ? ": " : "", reason);
 }
 
-int setup_run(struct job *job, const char *script, const char *root, const char *tools,
-              const struct strings *env, struct error *err)
+/* With `debs`, the script is the installer of those. */
+static int run_script(struct job *job, const char *script, const char *root, const char *tools,
+                      const struct strings *env, const char *debs, struct error *err)
 {
 	struct settings settings;
 	struct plan plan;
@@ -118,10 +121,35 @@ int setup_run(struct job *job, const char *script, const char *root, const char 
 	struct request request = install_policy_request(job->arena, &settings);
 	request.merge_output = true;
 	request_root(job->arena, root, tools, &request);
-	if (request_script(job, script, env, &request, err) < 0 ||
-	    plan_make(job->arena, &settings, &request, &plan, err) < 0 ||
-	    run_plan(&settings, &plan, err) < 0)
+	if (request_script(job, script, env, &request, err) < 0)
+		return -1;
+	if (debs) {
+		add_bind(job->arena, &request, debs, DOWNLOADS_DIR, true);
+		strings_add(job->arena, &request.args, "install");
+	}
+	if (plan_make(job->arena, &settings, &request, &plan, err) < 0)
+		return -1;
+	/* dpkg syncs its database a dozen times for each package, and the tree is only a draft. */
+	*LIST_ADD(job->arena, &plan.spec.rules) =
+		(struct rule){ RULE_ERRNO, 0, "fsync fdatasync sync syncfs", "tuckbox" };
+	return run_plan(&settings, &plan, debs ? TOOL_FLEETING : TOOL_SHOWN, err);
+}
+
+int setup_run(struct job *job, const char *script, const char *root, const char *tools,
+              const struct strings *env, struct error *err)
+{
+	if (run_script(job, script, root, tools, env, NULL, err) < 0)
 		return error_wrap(err, "run %s", script);
+	return 0;
+}
+
+int setup_install(struct job *job, const char *debs, const char *root, struct error *err)
+{
+	const char *script = spawn_sibling(job->arena, "rootfs/base/install-packages");
+	const char *variable = "DOWNLOADS=" DOWNLOADS_DIR;
+
+	if (run_script(job, script, root, root, &(struct strings){ &variable, 1 }, debs, err) < 0)
+		return error_wrap(err, "run dpkg");
 	return 0;
 }
 

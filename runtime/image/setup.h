@@ -10,6 +10,9 @@
 /* Gives a new tree the directories that setup_run mounts on, and the owner that the script has. */
 int setup_prepare(const char *root, struct error *err);
 
+/* Runs dpkg on what debian_download put in `debs`, in a tree that has the essential packages. */
+int setup_install(struct job *job, const char *debs, const char *root, struct error *err);
+
 /* `tools` is `root` itself, or the twin. */
 int setup_run(struct job *job, const char *script, const char *root, const char *tools,
               const struct strings *env, struct error *err);

@@ -51,7 +51,7 @@ int display_json(const struct stored_layers *layers, const struct images *images
 		emit_text(&json, "image", name_of_image(images, layer->image_digest));
 		emit_text(&json, "imageDigest",
 		          arena_format(&arena, "sha256:%s", layer->image_digest));
-		emit_text(&json, "installer", layer->installer);
+		emit_text(&json, "installer", layer->record.installer);
 		emit_integer(&json, "sizeBytes", (int64_t)layer->size_bytes);
 		emit_integer(&json, "lastUsed", layer->used_s);
 		emit_packages(&json, layer);
@@ -82,7 +82,7 @@ static void print_row(const struct stored_layer *layer, const char *image)
 	if (localtime_r(&used, &parts))
 		strftime(day, sizeof(day), "%Y-%m-%d", &parts);
 	printf(ROW, layer->key, image ? image : "-",
-	       layer->installer ? printable(&arena, layer->installer) : "(damaged)",
+	       layer->record.installer ? printable(&arena, layer->record.installer) : "(damaged)",
 	       arena_format(&arena, "%.1fM", (double)layer->size_bytes / (1 << 20)), day);
 	for (size_t i = 0; i < layer->asked.count; i++)
 		printf("%s%s", i ? ", " : "", printable(&arena, layer->asked.items[i]));

@@ -17,9 +17,7 @@
 #include "package/links.h"
 #include "package/relay.h"
 
-enum { UNPACKER_MAX_BYTES = 1 << 20 };
-
-/* The host's apt fetches and verifies, which runs nothing from a package. The sandbox unpacks. */
+/* The host's apt fetches and verifies, which runs nothing from a package. dpkg runs inside. */
 static int install_debian(struct install_sandbox *sandbox, const char *staging,
                           struct buffer *installed, struct error *err)
 {
@@ -27,9 +25,10 @@ static int install_debian(struct install_sandbox *sandbox, const char *staging,
 	const struct image *image = &sandbox->plan.image;
 	const char *downloads = arena_format(arena, "%s/downloads", staging);
 	const char *status_path = arena_format(arena, "%s/status", staging);
-	AUTO_BUFFER struct buffer status = { 0 }, unpacker = { 0 };
+	AUTO_BUFFER struct buffer status = { 0 };
 
-	if (paths_make(downloads, err) < 0 || install_sandbox_open(sandbox, downloads, err) < 0)
+	if (file_make_dirs(AT_FDCWD, downloads, 0755, err) < 0 ||
+	    install_sandbox_open(sandbox, downloads, err) < 0)
 		return -1;
 	if (!image->suite || !image->arch)
 		return error_set(
@@ -42,12 +41,10 @@ static int install_debian(struct install_sandbox *sandbox, const char *staging,
 		                            status_path };
 	if (install_sandbox_run(sandbox, "ask", &status, err) < 0 ||
 	    file_replace(status_path, status.data, status.size, err) < 0 ||
-	    debian_download(&sandbox->settings->paths, &order, downloads, err) < 0 ||
-	    file_read(AT_FDCWD, spawn_sibling(arena, "rootfs/base/unpack.sh"), UNPACKER_MAX_BYTES,
-	              &unpacker, err) < 0)
+	    debian_download(&sandbox->settings->paths, &order, downloads, err) < 0)
 		return -1;
-	install_sandbox_set_variable(sandbox, "UNPACK", unpacker.data);
-	install_sandbox_set_variable(sandbox, "DOWNLOADS", INSTALL_DOWNLOADS_DIR);
+	for (size_t i = 0; sandbox->smaller && i < sandbox->smaller->installed.count; i++)
+		buffer_format(installed, "%s\n", sandbox->smaller->installed.items[i]);
 	return install_sandbox_run(sandbox, "install", installed, err);
 }
 
@@ -112,6 +109,8 @@ static int make_layer(struct install_sandbox *sandbox, int staging_fd, const cha
 {
 	const struct package_order *order = sandbox->order;
 	AUTO_BUFFER struct buffer installed = { 0 };
+	const struct strings below =
+		sandbox->smaller ? sandbox->smaller->record.files : (struct strings){ 0 };
 
 	report_line("installing packages for %s with %s; later runs will find them cached",
 	            order->image_name, sandbox->installer->name);
@@ -121,8 +120,24 @@ static int make_layer(struct install_sandbox *sandbox, int staging_fd, const cha
 		return -1;
 	instance_close(&sandbox->instance);
 	return layer_store_add(&sandbox->settings->paths, order, sandbox->installer,
-	                       arena_format(sandbox->arena, "%s/root", staging), installed.data,
-	                       err);
+	                       arena_format(sandbox->arena, "%s/root", staging), &below,
+	                       installed.data, err);
+}
+
+static int make_least_layer(struct install_sandbox *sandbox, int staging_fd, const char *staging,
+                            struct error *err)
+{
+	if (sandbox->installer->incremental)
+		sandbox->smaller = layer_store_find_smaller(
+			sandbox->arena, &sandbox->settings->paths, sandbox->order);
+	if (make_layer(sandbox, staging_fd, staging, err) == 0)
+		return 0;
+	/* A host that cannot hold a writable root can still install the whole set. */
+	if (!sandbox->smaller || instance_is_open(&sandbox->instance) ||
+	    err->kind != ERROR_UNSUPPORTED)
+		return -1;
+	sandbox->smaller = NULL;
+	return make_layer(sandbox, staging_fd, staging, err);
 }
 
 static int make_layer_once(struct install_sandbox *sandbox, struct error *err)
@@ -140,8 +155,9 @@ static int make_layer_once(struct install_sandbox *sandbox, struct error *err)
 		return -1;
 	install_budget_set_dir(staging);
 	if (package_layer_read(arena, package_layer_dir(arena, paths, order->image_digest),
-	                       order->key, &made, &ignored) < 0)
-		status = make_layer(sandbox, staging_fd, staging, err);
+	                       order->key, &made, &ignored) < 0 ||
+	    package_layer_is_outdated(&made))
+		status = make_least_layer(sandbox, staging_fd, staging, err);
 	install_budget_set_dir(NULL);
 	tree_remove(AT_FDCWD, staging, &ignored);
 	layer_store_sweep(paths, &ignored);

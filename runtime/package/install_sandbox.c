@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "files/copy.h"
+#include "sandbox/changes.h"
 #include "sandbox/install_policy.h"
 
 #define SCRIPT "install-packages"
@@ -24,13 +25,11 @@ static int put_file(const struct sandbox *sandbox, const char *name, const char 
 	return 0;
 }
 
-static int put_files(const struct install_sandbox *sandbox, struct error *err)
+static int put_files(const struct install_sandbox *sandbox, const char *script, struct error *err)
 {
 	const struct strings *specs = &sandbox->order->specs;
-	AUTO_BUFFER struct buffer script = { 0 };
 
-	if (file_read(AT_FDCWD, sandbox->installer->script, SCRIPT_MAX_BYTES, &script, err) < 0 ||
-	    put_file(&sandbox->instance.sandbox, SCRIPT, script.data, err) < 0)
+	if (put_file(&sandbox->instance.sandbox, SCRIPT, script, err) < 0)
 		return -1;
 	for (size_t i = 0; i < specs->count; i++) {
 		const char *spec = specs->items[i], *newline = strchr(spec, '\n');
@@ -42,31 +41,56 @@ static int put_files(const struct install_sandbox *sandbox, struct error *err)
 	return 0;
 }
 
+static void add_disk(struct arena *arena, struct request *request, const char *target, mode_t mode)
+{
+	*LIST_ADD(arena, &request->mounts) =
+		(struct mount_point){ .kind = MOUNT_DISK, .target = target, .mode = mode };
+}
+
+/* dpkg must be root, and see the image's own accounts. That layout has no place for code. */
+static void request_dpkg(struct arena *arena, const char *script, const char *downloads,
+                         struct request *request)
+{
+	const char *words[] = { "sh", "-c", arena_text(arena, script), SCRIPT };
+
+	request->layout = LAYOUT_BARE;
+	strings_extend(arena, &request->args, &(struct strings){ words, ARRAY_SIZE(words) });
+	strings_add(arena, &request->env, "DOWNLOADS=" INSTALL_DOWNLOADS_DIR);
+	add_disk(arena, request, "/tmp", 01777);
+	add_disk(arena, request, "/dev/shm", 01777);
+	*LIST_ADD(arena, &request->mounts) = (struct mount_point){ .kind = MOUNT_BIND,
+		                                                   .source = downloads,
+		                                                   .target = INSTALL_DOWNLOADS_DIR,
+		                                                   .read_only = true };
+}
+
 int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads, struct error *err)
 {
 	struct arena *arena = sandbox->arena;
 	struct request request = install_policy_request(arena, sandbox->settings);
+	AUTO_BUFFER struct buffer script = { 0 };
 
+	if (file_read(AT_FDCWD, sandbox->installer->script, SCRIPT_MAX_BYTES, &script, err) < 0)
+		return -1;
 	request.image = arena_format(arena, "sha256:%s", sandbox->order->image_digest);
 	request.image_label = sandbox->order->image_name;
-	request.layers = sandbox->order->layers;
-	strings_split(arena, &request.args, "sh " SPEC_CODE_DIR "/" SCRIPT, " ");
-	strings_add(arena, &request.env, "LAYER=" INSTALL_LAYER_DIR);
-	*LIST_ADD(arena, &request.mounts) = (struct mount_point){ .kind = MOUNT_DISK,
-		                                                  .target = INSTALL_LAYER_DIR,
-		                                                  .mode = 0755 };
+	if (sandbox->smaller)
+		strings_extend(arena, &request.layers, &sandbox->smaller->record.paths);
+	strings_extend(arena, &request.layers, &sandbox->order->layers);
+	request.writable = downloads || sandbox->smaller;
+	strings_add(arena, &request.env, request.writable ? "LAYER=" : "LAYER=" INSTALL_LAYER_DIR);
+	if (!request.writable)
+		add_disk(arena, &request, INSTALL_LAYER_DIR, 0755);
 	if (downloads)
-		*LIST_ADD(arena, &request.mounts) =
-			(struct mount_point){ .kind = MOUNT_BIND,
-			                      .source = downloads,
-			                      .target = INSTALL_DOWNLOADS_DIR,
-			                      .read_only = true };
+		request_dpkg(arena, script.data, downloads, &request);
+	else
+		strings_split(arena, &request.args, "sh " SPEC_CODE_DIR "/" SCRIPT, " ");
 	if (plan_make(arena, sandbox->settings, &request, &sandbox->plan, err) < 0 ||
 	    instance_open(sandbox->settings, &sandbox->plan, SANDBOX_RUN, &sandbox->instance, err) <
 	            0)
 		return -1;
 	strings_extend(arena, &sandbox->env, &sandbox->plan.command.env);
-	return put_files(sandbox, err);
+	return put_files(sandbox, script.data, err);
 }
 
 void install_sandbox_set_variable(struct install_sandbox *sandbox, const char *name,
@@ -146,9 +170,13 @@ int install_sandbox_copy_out(struct install_sandbox *sandbox, int dir_fd, const 
 {
 	const struct copy_rules rules = { .max_bytes = sandbox->settings->packages.disk_bytes,
 		                          .untrusted = true };
+
+	if (sandbox->plan.spec.writable)
+		return changes_save(sandbox->settings, &sandbox->plan.spec,
+		                    &sandbox->instance.sandbox, dir_fd, name, rules.max_bytes, err);
+
 	AUTO_CLOSE int layer_fd = file_open_in_root(sandbox->instance.sandbox.root_fd,
 	                                            INSTALL_LAYER_DIR, O_PATH | O_DIRECTORY, 0);
-
 	if (layer_fd < 0)
 		return error_errno(err, "open the installed files");
 	if (copy_tree(layer_fd, ".", dir_fd, name, &rules, err) < 0)

@@ -1,11 +1,12 @@
 /* install_sandbox.h - the sandbox in which an installer's script runs.
  *
  * It has the image and the layers below the new one, no network, and nothing of the owner's
- * profiles, files or variables. The script fills INSTALL_LAYER_DIR as if that were the root. */
+ * profiles, files or variables. The script fills INSTALL_LAYER_DIR as if that were the root.
+ * For dpkg, and to add to a smaller set, the root itself is writable, and its changes are kept. */
 #pragma once
 
 #include "engine/package_layer.h"
-#include "package/installer.h"
+#include "package/layer_store.h"
 #include "sandbox/instance.h"
 
 #define INSTALL_LAYER_DIR "/layer"
@@ -16,12 +17,14 @@ struct install_sandbox {
 	const struct settings *settings;
 	const struct package_order *order;
 	const struct installer *installer;
+	const struct stored_layer *smaller; /* the set that it adds to, or NULL */
 	struct plan plan;
 	struct strings env; /* of its steps */
 	struct instance instance;
 };
 
-/* `downloads` is a host directory to show read-only, or NULL. The first four fields are set. */
+/* `downloads` is the host directory of Debian's packages, or NULL. The first five fields are set.
+ */
 int install_sandbox_open(struct install_sandbox *sandbox, const char *downloads, struct error *err);
 void install_sandbox_set_variable(struct install_sandbox *sandbox, const char *name,
                                   const char *value);

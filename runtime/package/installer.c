@@ -28,6 +28,7 @@ static const struct inifile_key installer_keys[] = {
 	{ "pattern", parse_pattern, FIELD(pattern) },
 	{ "example", inifile_text, FIELD(example) },
 	{ "errors", parse_pattern, FIELD(errors) },
+	{ "incremental", inifile_switch, FIELD(incremental) },
 	{ "lists", inifile_words, FIELD(files) },
 	{ 0 },
 };

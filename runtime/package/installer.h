@@ -13,6 +13,7 @@ struct installer {
 	const char *example;  /* of specs */
 	const char *errors;   /* matches the lines of output that give a reason */
 	struct strings files; /* the names of the lists that it takes */
+	bool incremental;     /* it can add to the layer of a smaller set */
 	struct strings env;   /* for the runs that use its layer */
 
 	/* Where the host's settings are, and which of them name what. */

@@ -106,20 +106,23 @@ static int write_list(struct arena *arena, const char *path, const struct string
 }
 
 static int write_record(const char *path, const struct installer *installer, const char *digest,
-                        struct error *err)
+                        const struct strings *below, struct error *err)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	buffer_format(&text, "[layer]\nformat = %d\ninstaller = %s\nfile = %s\n\n[environment]\n",
+	buffer_format(&text, "[layer]\nformat = %d\ninstaller = %s\nfile = %s\n",
 	              PACKAGE_LAYER_FORMAT, installer->name, digest);
+	for (size_t i = 0; i < below->count; i++)
+		buffer_format(&text, "file = %s\n", below->items[i]);
+	buffer_add_text(&text, "\n[environment]\n");
 	for (size_t i = 0; i < installer->env.count; i++)
 		buffer_format(&text, "%s\n", installer->env.items[i]);
 	return file_replace(path, text.data, text.size, err);
 }
 
 int layer_store_add(const struct paths *paths, const struct package_order *order,
-                    const struct installer *installer, const char *tree, const char *installed,
-                    struct error *err)
+                    const struct installer *installer, const char *tree,
+                    const struct strings *below, const char *installed, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *dir = package_layer_dir(&arena, paths, order->image_digest);
@@ -139,7 +142,7 @@ int layer_store_add(const struct paths *paths, const struct package_order *order
 	               installed, err) < 0)
 		return -1;
 	return write_record(arena_format(&arena, "%s/%s.ini", dir, order->key), installer,
-	                    digest.text, err);
+	                    digest.text, below, err);
 }
 
 /* The digests that name the entries of `dir` which end in `suffix`. */
@@ -160,18 +163,14 @@ static void describe(struct arena *arena, struct stored_layer *layer)
 {
 	const char *stem = arena_format(arena, "%s/%s", layer->dir, layer->key);
 	AUTO_BUFFER struct buffer text = { 0 };
-	struct package_layer record;
 	struct strings lines = { 0 };
 	struct error ignored;
 	struct stat file;
 
 	if (stat(arena_format(arena, "%s.ini", stem), &file) == 0)
 		layer->used_s = file.st_mtime;
-	if (package_layer_read(arena, layer->dir, layer->key, &record, &ignored) == 0 &&
-	    stat(record.path, &file) == 0) {
-		layer->installer = record.installer;
-		layer->size_bytes = (uint64_t)file.st_size;
-	}
+	if (package_layer_read(arena, layer->dir, layer->key, &layer->record, &ignored) < 0)
+		layer->record = (struct package_layer){ 0 };
 	if (file_read(AT_FDCWD, arena_format(arena, "%s.list", stem), LIST_MAX_BYTES, &text,
 	              &ignored) == 0)
 		strings_split(arena, &lines, text.data, "\n");
@@ -180,6 +179,26 @@ static void describe(struct arena *arena, struct stored_layer *layer)
 			strings_add(arena, &layer->asked, lines.items[i] + strlen(ASKED));
 		else if (strncmp(lines.items[i], INSTALLED, strlen(INSTALLED)) == 0)
 			strings_add(arena, &layer->installed, lines.items[i] + strlen(INSTALLED));
+}
+
+static bool tops_a_layer(const struct stored_layers *all, const char *path)
+{
+	for (const struct stored_layer *layer = all->items; layer < all->items + all->count;
+	     layer++)
+		if (layer->record.paths.count && strcmp(layer->record.paths.items[0], path) == 0)
+			return true;
+	return false;
+}
+
+static void measure(const struct stored_layers *all, struct stored_layer *layer)
+{
+	const struct strings *paths = &layer->record.paths;
+	struct stat file;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if ((i == 0 || !tops_a_layer(all, paths->items[i])) &&
+		    stat(paths->items[i], &file) == 0)
+			layer->size_bytes += (uint64_t)file.st_size;
 }
 
 static struct strings list_images(struct arena *arena, const struct paths *paths)
@@ -213,9 +232,43 @@ struct stored_layers layer_store_list(struct arena *arena, const struct paths *p
 			describe(arena, layer);
 		}
 	}
+	for (size_t i = 0; i < all.count; i++)
+		measure(&all, &all.items[i]);
 	if (all.count > 0)
 		qsort(all.items, all.count, sizeof(*all.items), by_last_use);
 	return all;
+}
+
+/* Its list has only the first line of a spec, so its key is what decides. */
+static bool is_subset(const struct stored_layer *layer, const struct package_order *order)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings shared = { 0 };
+
+	for (size_t i = 0; i < order->specs.count; i++) {
+		const char *spec = order->specs.items[i];
+		const char *first_line = arena_copy(&arena, spec, strcspn(spec, "\n"));
+		for (size_t j = 0; j < layer->asked.count; j++)
+			if (strcmp(layer->asked.items[j], first_line) == 0)
+				strings_add(&arena, &shared, spec);
+	}
+	return shared.count && strcmp(package_layer_key(&arena, order, &shared), layer->key) == 0;
+}
+
+const struct stored_layer *layer_store_find_smaller(struct arena *arena, const struct paths *paths,
+                                                    const struct package_order *order)
+{
+	const struct stored_layers all = layer_store_list(arena, paths);
+	const struct stored_layer *best = NULL;
+
+	for (const struct stored_layer *layer = all.items; layer < all.items + all.count; layer++)
+		if (strcmp(layer->image_digest, order->image_digest) == 0 &&
+		    layer->record.installer && !package_layer_is_outdated(&layer->record) &&
+		    layer->record.files.count < PACKAGE_LAYER_MAX_FILES &&
+		    is_subset(layer, order) &&
+		    (!best || layer->installed.count > best->installed.count))
+			best = layer;
+	return best;
 }
 
 /* Removes the files that no record names. A record of a newer format may name any of them. */
@@ -232,10 +285,11 @@ static int remove_orphans(const char *dir, struct error *err)
 	buffer_add_text(&named, "");
 	for (size_t i = 0; i < keys.count; i++) {
 		struct package_layer record;
-		if (package_layer_read(&arena, dir, keys.items[i], &record, err) == 0)
-			buffer_format(&named, "%s ", record.file);
-		else if (err->kind == ERROR_UNSUPPORTED)
+		bool readable = package_layer_read(&arena, dir, keys.items[i], &record, err) == 0;
+		if (!readable && err->kind == ERROR_UNSUPPORTED)
 			return 0;
+		for (size_t j = 0; readable && j < record.files.count; j++)
+			buffer_format(&named, "%s ", record.files.items[j]);
 	}
 	for (size_t i = 0; i < files.count; i++)
 		if (!strstr(named.data, files.items[i]) &&
@@ -247,7 +301,7 @@ static int remove_orphans(const char *dir, struct error *err)
 int layer_store_remove(const struct stored_layer *layer, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	static const char *const suffixes[] = { "ini", "list" };
+	static const char *const suffixes[] = { "ini", "list", "retry" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		const char *path =

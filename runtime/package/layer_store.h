@@ -8,9 +8,9 @@
 
 struct stored_layer {
 	const char *key, *dir, *image_digest;
-	const char *installer;           /* NULL if the record is unreadable */
+	struct package_layer record;     /* zeroed if it is unreadable */
 	struct strings asked, installed; /* the second as "NAME VERSION" */
-	uint64_t size_bytes;
+	uint64_t size_bytes; /* of its topmost file, and of the others that top no layer */
 	int64_t used_s;
 };
 
@@ -20,13 +20,18 @@ struct stored_layers {
 };
 
 /* Packs the directory `tree`, and makes the layer appear whole or not at all. `installed` has a
- * line for each package. */
+ * line for each package, and `below` is the files of the layer that it adds to, if any. */
 int layer_store_add(const struct paths *paths, const struct package_order *order,
-                    const struct installer *installer, const char *tree, const char *installed,
-                    struct error *err);
+                    const struct installer *installer, const char *tree,
+                    const struct strings *below, const char *installed, struct error *err);
 
 /* The most recently used first. */
 struct stored_layers layer_store_list(struct arena *arena, const struct paths *paths);
+
+/* The largest layer that has some of the order's specs and no others, and has room for one more
+ * file. NULL if there is none. */
+const struct stored_layer *layer_store_find_smaller(struct arena *arena, const struct paths *paths,
+                                                    const struct package_order *order);
 
 /* A run that uses the layer is not disturbed. */
 int layer_store_remove(const struct stored_layer *layer, struct error *err);

@@ -17,7 +17,11 @@ load image
 		if echo lost >/dev/null; then echo redirected >>opt/note; fi
 		grep '^Seccomp:' /proc/self/status >>opt/note
 		ulimit -n >>opt/note
-		if chmod u+s opt/note; then exit 1; fi
+		chmod u+s opt/note
+		test ! -u opt/note
+		test -z "\$(dpkg --audit)"
+		update-alternatives --query awk | grep -x 'Value: /usr/bin/mawk'
+		test "\$(su -s /bin/sh nobody -c 'id -u')" = 65534
 	END
 	sed -i 's/$/\r/' mine/setup.sh
 	SECRET=x run -0 --separate-stderr tuckbox image build ./mine --json

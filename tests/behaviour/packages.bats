@@ -70,9 +70,9 @@ GREET='import greet; greet.main()'
 	tuckbox image import exported python
 	PIP_INDEX_URL=http://127.0.0.1:1 run -0 tuckbox run python "$GREET" --pkg requirements.txt
 	assert_output "greet 1.0 on base"
-	sed -i 's/^format = 1/format = 2/' "$TUCKBOX_HOME"/images/layers/*/*.ini
+	sed -i 's/^format = 2/format = 3/' "$TUCKBOX_HOME"/images/layers/*/*.ini
 	run -125 tuckbox run python "$GREET" --pkg requirements.txt
-	assert_contains "$output" "format 2"
+	assert_contains "$output" "format 3"
 	run -0 tuckbox pkg rm "$id"
 	run -125 tuckbox pkg rm "$id"
 }
@@ -192,6 +192,9 @@ GREET='import greet; greet.main()'
 	printf -- '---\n:sources:\n- %s/moved/gem/\n' "$INDEX" >.gemrc
 	run -0 --separate-stderr tuckbox run ruby 'require "greet"' --pkg 'greet:<2'
 	assert_output $'base 1.0\ngreet 1.0'
+	run -0 --separate-stderr tuckbox run ruby 'require "greet"' --pkg 'greet:<2' --pkg base
+	assert_output $'base 1.0\ngreet 1.0'
+	refute_contains "$stderr" "Successfully installed"
 }
 
 # bats test_tags=extra
