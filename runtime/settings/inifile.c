@@ -3,34 +3,26 @@
 
 #include <ctype.h>
 #include <ini.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/suggest.h"
 
-#define BLANKS " \t"
+#define BLANKS " \t\f\v"
 
 enum { MAX_LINE_BYTES = 100 << 10 };
 
 struct reader {
 	struct inifile_entry entry;
-	char *rest; /* the lines still to come */
+	char *rest;        /* the lines still to come */
+	const char *value; /* of the line that inih has, until inih reports its key */
 	const struct inifile_section *sections, *section;
 	void *whole, *target;
 	bool failed;
 	struct error *err;
 };
-
-/* By default inih cuts long lines, joins indented ones and finds comments inside quotes. */
-__attribute__((constructor)) static void configure_inih(void)
-{
-	ini_use_stack = false;
-	ini_max_line = ini_initial_alloc = MAX_LINE_BYTES + 1;
-	ini_allow_multiline = false;
-	ini_allow_inline_comments = false;
-	ini_stop_on_first_error = true;
-}
 
 bool inifile_same_name(const char *a, const char *b)
 {
@@ -172,9 +164,11 @@ static int set_key(struct reader *reader, const char *name, char *value)
 static int on_pair(void *context, const char *section, const char *name, const char *value)
 {
 	struct reader *reader = context;
+	char *text = arena_text(reader->entry.arena, reader->value + strspn(reader->value, BLANKS));
 
-	(void)section;
-	reader->failed = set_key(reader, name, arena_text(reader->entry.arena, value)) < 0;
+	(void)section, (void)value;
+	reader->value = NULL;
+	reader->failed = set_key(reader, name, text) < 0;
 	return !reader->failed;
 }
 
@@ -206,12 +200,30 @@ static char *take_line(struct reader *reader)
 	return line + strspn(line, BLANKS);
 }
 
+/* inih gets the line without its value: as distributions build it, it would cut the value at 200
+ * bytes, and find comments inside quotes. */
+static int pass_key(struct reader *reader, const char *line, char *out, size_t capacity)
+{
+	size_t size = strcspn(line, "=:");
+
+	if (strlen(line) > MAX_LINE_BYTES)
+		return error_set(reader->err, ERROR_INVALID, "the line is longer than %d bytes",
+		                 MAX_LINE_BYTES);
+	if (line[size] && size + 2 >= capacity)
+		return error_set(reader->err, ERROR_INVALID, "the key is longer than %zu bytes",
+		                 capacity - 3);
+	size += line[size] != '\0';
+	snprintf(out, capacity - 1, "%.*s", (int)size, line);
+	reader->value = line + size;
+	return 0;
+}
+
 /* Headings are taken out here, since inih passes over an empty section and cuts a long name. */
 static char *next_line(char *out, int size, void *context)
 {
 	struct reader *reader = context;
 
-	while (*reader->rest && !reader->failed) {
+	while (*reader->rest && !reader->failed && !reader->value) {
 		char *line = take_line(reader);
 		if (*line == '[') {
 			char *end = strchr(line, ']');
@@ -220,11 +232,8 @@ static char *next_line(char *out, int size, void *context)
 			line = arena_text(reader->entry.arena, trim(line));
 			reader->failed = open_section(reader, line) < 0;
 		} else if (*line && *line != '#' && *line != ';') {
-			if (memccpy(out, line, '\0', (size_t)size))
-				return out;
-			error_set(reader->err, ERROR_INVALID, "the line is longer than %d bytes",
-			          MAX_LINE_BYTES);
-			reader->failed = true;
+			reader->failed = pass_key(reader, line, out, (size_t)size) < 0;
+			return reader->failed ? NULL : out;
 		}
 	}
 	return NULL;
