@@ -5,7 +5,12 @@
  * all. A node's id is the place of its inode, so there is no state to forget. */
 #include "squash/serve.h"
 
+/* squashfuse's headers name the version that it was built with. */
+#undef FUSE_USE_VERSION
+#define FUSE_USE_VERSION 35
+
 #include <fuse_lowlevel.h>
+#include <linux/fs.h>
 #include <malloc.h>
 #include <poll.h>
 #include <stdatomic.h>
@@ -82,7 +87,7 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 {
 	(void)context;
 	connection->want = connection->capable & (FUSE_CAP_ASYNC_READ | FUSE_CAP_PARALLEL_DIROPS |
-	                                          FUSE_CAP_CACHE_SYMLINKS);
+	                                          FUSE_CAP_CACHE_SYMLINKS | FUSE_CAP_IOCTL_DIR);
 	connection->max_background = 64;
 }
 
@@ -240,6 +245,22 @@ static void on_statfs(fuse_req_t request, fuse_ino_t id)
 	fuse_reply_statfs(request, &usage);
 }
 
+/* overlayfs reads a file's attribute flags to copy it up, and early Linux 5.15 fails on any error.
+ */
+static void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument,
+                     struct fuse_file_info *file, unsigned flags, const void *input,
+                     size_t input_size, size_t output_size)
+{
+	static const struct fsxattr none;
+
+	(void)id, (void)argument, (void)file, (void)flags, (void)input, (void)input_size;
+	if ((command == FS_IOC_GETFLAGS || command == FS_IOC_FSGETXATTR) &&
+	    output_size <= sizeof(none))
+		fuse_reply_ioctl(request, 0, &none, output_size);
+	else
+		fuse_reply_err(request, ENOTTY);
+}
+
 static void *work(void *unused)
 {
 	struct fuse_buf request = { 0 };
@@ -271,6 +292,7 @@ int serve_attach(int fuse_fd, uid_t uid, gid_t gid, struct error *err)
 		.read = on_read,
 		.readdir = on_readdir,
 		.statfs = on_statfs,
+		.ioctl = on_ioctl,
 	};
 	struct fuse_args arguments = FUSE_ARGS_INIT(1, (char *[]){ program_invocation_name });
 	char path[32];
