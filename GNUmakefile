@@ -12,11 +12,17 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 
 # The width of time_t is left to the toolchain, since libfuse and libarchive are handed it.
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iruntime \
+	-Iruntime/base/compat -include runtime/base/compat/compat.h \
 	-DTUCKBOX_VERSION='"$(VERSION)"'
 PROJECT_CFLAGS := -std=gnu17 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -fPIE -fstack-protector-strong -fstack-clash-protection \
 	-ffunction-sections -fdata-sections $(if $(WERROR),-Werror)
 PROJECT_LDFLAGS := -pie -Wl,-z,relro,-z,now,--as-needed,--gc-sections
+
+# glibc before 2.34 has libraries of their own for these. musl gives a thread the stack size that
+# the program names, or else only 128 KB.
+PROJECT_LDLIBS := -lpthread -lresolv
+PROJECT_LDFLAGS += -Wl,-z,stack-size=8388608
 
 # MINIMAL=1 leaves out the programs that need more than the five core libraries, and the
 # tables that only a debugger reads.
@@ -28,7 +34,7 @@ CORE_FOLDERS := engine sandbox files $(SETTINGS_FOLDERS)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all check-libraries clean
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 archives_of = $(patsubst %,$(BUILD)/obj/%.a,$(1))
@@ -41,7 +47,8 @@ MAINS += $(2)
 LIBRARIES += $(4)
 $(BUILD)/$(1): $(call objects_of,$(2)) $(call archives_of,$(3))
 	$$(CC) $$(CFLAGS) $$(PROJECT_LDFLAGS) $$(LDFLAGS) -o $$@ $$< \
-		-Wl,--start-group $$(filter %.a,$$^) -Wl,--end-group $$(call libraries_of,$(4)) $$(LDLIBS)
+		-Wl,--start-group $$(filter %.a,$$^) -Wl,--end-group $$(call libraries_of,$(4)) \
+		$$(PROJECT_LDLIBS) $$(LDLIBS)
 endef
 program = $(eval $(call program_rule,$(1),$(2),$(3),$(4)))
 
@@ -74,6 +81,10 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CPPFLAGS) $(LIBRARY_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) \
 		-MMD -MP -c -o $@ $<
+
+# Succeeds if the compiler and every library are installed.
+check-libraries:
+	@command -v $(firstword $(CC)) >/dev/null && $(PKG_CONFIG) --print-errors --exists $(sort $(LIBRARIES))
 
 clean:
 	rm -rf $(BUILD)

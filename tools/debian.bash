@@ -49,3 +49,30 @@ debian_cached() {
 		mv "$dir.part" "$dir"
 	} 9>"$dir.lock"
 }
+
+# debian_apt DIR SUITE ARCH APT_GET_ARGUMENT...: apt-get in DIR, which also holds its state. It needs
+# no root and leaves the host's lists alone. `debian_apt DIR SUITE ARCH update` comes first.
+debian_apt() {
+	local state=$1/apt keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
+	if [[ ! -d $state ]]; then
+		mirror=${TUCKBOX_DEBIAN_MIRROR:-$(debian_mirror)}
+		[[ $mirror ]] || { echo "apt here knows no Debian mirror; set TUCKBOX_DEBIAN_MIRROR" >&2 && return 1; }
+		mkdir -p "$state"/{lists,sources.list.d}
+		touch "$state/status"
+		printf "%s [signed-by=$keyring] %s $2 main\n" deb "$mirror" deb-src "$mirror" >"$state/sources.list"
+	fi
+	(cd "$1" && apt-get -qq -o Dir::Etc::SourceList="$state/sources.list" -o Dir::State="$state" \
+		-o Dir::Etc::SourceParts="$state/sources.list.d" -o Dir::State::Status="$state/status" \
+		-o Dir::Cache="$state" -o APT::Architecture="$3" -o APT::Architectures="$3" \
+		-o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3 "${@:4}")
+}
+
+# debian_unpack DIR SUITE ARCH PACKAGE...: just those packages, without what they depend on.
+debian_unpack() {
+	local package
+	debian_apt "${@:1:3}" update
+	debian_apt "${@:1:3}" download "${@:4}"
+	for package in "$1"/*.deb; do
+		dpkg-deb --extract "$package" "$1"
+	done
+}

@@ -40,6 +40,7 @@ static const struct {
 	     "futex futex_time64 rseq set_robust_list rt_sigaction rt_sigprocmask rt_sigreturn "
 	     "restart_syscall clock_gettime clock_gettime64 gettimeofday" },
 	{ CONFINE_NETWORK | CONFINE_DIRECTORY,
+	  "open stat stat64 lstat lstat64 " /* musl's, where the architecture has them */
 	  "openat openat2 getdents64 fstat fstat64 newfstatat fstatat64 statx readlinkat fcntl64 "
 	  "fcntl fstatfs fstatfs64 faccessat faccessat2 access sendfile sendfile64 dup" },
 	{ CONFINE_NETWORK,

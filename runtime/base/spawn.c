@@ -26,7 +26,8 @@ static int arrange_fds(posix_spawn_file_actions_t *actions, const struct spawn *
 	}
 	for (int i = 0; i < count; i++)
 		if (parked[i] >= 0)
-			failed |= posix_spawn_file_actions_adddup2(actions, parked[i], i);
+			failed |= posix_spawn_file_actions_adddup2(actions, parked[i], i) |
+			          posix_spawn_file_actions_addclose(actions, parked[i]);
 		else
 			failed |= posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR,
 			                                           0);

@@ -5,22 +5,20 @@
 #include <stdbool.h>
 #include <string.h>
 
-#if defined(__x86_64__)
+/* The seccomp rules take the flags of clone and the family of a socket from a call's first
+ * argument, and know the call numbers below 512. That is wrong for s390x, whose clone takes the
+ * stack first, for i386 and PowerPC, whose C libraries may make sockets through socketcall, and for
+ * MIPS and x32, whose numbers are higher. */
+#if defined(__x86_64__) && defined(__LP64__)
 #define NATIVE "amd64"
-#elif defined(__aarch64__)
+#elif defined(__AARCH64EL__) && defined(__LP64__)
 #define NATIVE "arm64"
-#elif defined(__arm__)
+#elif defined(__ARMEL__) && defined(__ARM_EABI__)
 #define NATIVE "armhf"
-#elif defined(__i386__)
-#define NATIVE "i386"
-#elif defined(__riscv)
+#elif defined(__riscv) && defined(__LP64__)
 #define NATIVE "riscv64"
-#elif defined(__powerpc64__)
-#define NATIVE "ppc64el"
-#elif defined(__s390x__)
-#define NATIVE "s390x"
 #else
-#error "add this architecture to the table below"
+#error "tuckbox's seccomp filter is right only on amd64, arm64, armhf and riscv64"
 #endif
 
 static const struct architecture architectures[] = {

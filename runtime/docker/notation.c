@@ -88,9 +88,21 @@ static int64_t take_fraction_ns(const char **at)
 	return fraction_ns;
 }
 
+/* Z, +HH, +HHMM or +HH:MM. musl's strptime knows only one of these, or none. */
+static bool parse_zone(const char *text, int64_t *offset_s)
+{
+	struct tm zone = { 0 };
+	const char *at = *text == '+' || *text == '-' ? strptime(text + 1, "%H", &zone) : NULL;
+
+	if (at && *at)
+		at = strptime(at + (*at == ':'), "%M", &zone);
+	*offset_s = (*text == '-' ? -60L : 60L) * (zone.tm_hour * 60 + zone.tm_min);
+	return at ? !*at : strcmp(text, "Z") == 0;
+}
+
 static bool parse_date(const char *text, int64_t *out_ns)
 {
-	struct tm parts = { .tm_isdst = -1 }, zone = { 0 };
+	struct tm parts = { .tm_isdst = -1 };
 	const char *at = strptime(text, "%Y-%m-%d", &parts);
 
 	if (at && *at == 'T' && (at = strptime(at, "T%H:%M", &parts)) && *at == ':')
@@ -98,12 +110,12 @@ static bool parse_date(const char *text, int64_t *out_ns)
 	if (!at)
 		return false;
 
-	int64_t fraction_ns = take_fraction_ns(&at);
+	int64_t fraction_ns = take_fraction_ns(&at), offset_s = 0;
 	bool zoned = *at;
-	if (zoned && (!(at = strptime(at, "%z", &zone)) || *at))
+	if (zoned && !parse_zone(at, &offset_s))
 		return false;
 
-	int64_t seconds = zoned ? timegm(&parts) - zone.tm_gmtoff : mktime(&parts);
+	int64_t seconds = zoned ? timegm(&parts) - offset_s : mktime(&parts);
 	if (seconds < 0 || (double)seconds > MAX_SECONDS)
 		*out_ns = seconds < 0 ? 0 : INT64_MAX;
 	else

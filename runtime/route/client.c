@@ -53,6 +53,7 @@ static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_of
 	return poll(&(struct pollfd){ .fd = client->exchange->cancel_fd }, 1, 0) > 0;
 }
 
+#if CURL_AT_LEAST_VERSION(7, 80, 0)
 static int on_connected(void *context, char *far, char *near, int far_port, int near_port)
 {
 	struct client *client = context;
@@ -61,6 +62,7 @@ static int on_connected(void *context, char *far, char *near, int far_port, int 
 	client->sent = true;
 	return CURL_PREREQFUNC_OK;
 }
+#endif
 
 static void set_options(struct client *client, const char *url, struct curl_slist *headers)
 {
@@ -80,8 +82,10 @@ static void set_options(struct client *client, const char *url, struct curl_slis
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->detail);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, client);
+#if CURL_AT_LEAST_VERSION(7, 80, 0)
 	curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected);
 	curl_easy_setopt(curl, CURLOPT_PREREQDATA, client);
+#endif
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
 	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, client);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -171,7 +175,13 @@ int client_perform(const struct client_exchange *exchange, struct error *err)
 			headers, arena_format(&arena, "Authorization: Bearer %s", token));
 	set_options(&client, arena_format(&arena, "%s%s", exchange->provider->url, exchange->path),
 	            headers);
-	int status = explain_outcome(&client, curl_easy_perform(client.curl), err);
+	CURLcode code = curl_easy_perform(client.curl);
+#if !CURL_AT_LEAST_VERSION(7, 80, 0)
+	long sent_bytes = 0; /* a CONNECT to a proxy counts too, which errs on the safe side */
+	curl_easy_getinfo(client.curl, CURLINFO_REQUEST_SIZE, &sent_bytes);
+	client.sent = sent_bytes > 0;
+#endif
+	int status = explain_outcome(&client, code, err);
 	curl_easy_cleanup(client.curl);
 	curl_slist_free_all(headers);
 	buffer_free(&client.refusal);

@@ -14,10 +14,10 @@ sudo := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=$$(IFS=,; echo "$${
 
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
-.PHONY: all extra packages programs images unit behaviour kernel login board armhf lint
+.PHONY: all extra packages programs images unit behaviour kernel login board armhf libc lint
 
 # The VMs first, since each can use only one core.
-all: board kernel behaviour login unit
+all: board kernel behaviour login unit libc
 extra: all armhf
 export TUCKBOX_TEST_EXTRA := $(filter extra,$(MAKECMDGOALS))
 
@@ -41,6 +41,9 @@ fetch-%: packages
 
 unit: packages
 	$(stage) nice -n 19 tests/run -j 1 tests/unit tests/fuzz
+
+libc: packages
+	$(stage) nice -n 19 tools/check-libc
 
 behaviour: packages programs images $(modules)
 	$(stage) $(sudo) tests/run tests/behaviour

@@ -176,7 +176,7 @@ static void record_call(struct watchdog *watchdog, pid_t tid)
 static bool release(const struct tracer *tracer, struct tracee *tracee)
 {
 	int event = tracee->status >> 16;
-	enum __ptrace_request go_on = tracer->follows_calls ? PTRACE_SYSCALL : PTRACE_CONT;
+	int go_on = tracer->follows_calls ? PTRACE_SYSCALL : PTRACE_CONT;
 	long signal = event || WSTOPSIG(tracee->status) == CALL_STOP ? 0 : WSTOPSIG(tracee->status);
 	bool stopped_by_program = event == PTRACE_EVENT_STOP && WSTOPSIG(tracee->status) != SIGTRAP;
 
