@@ -24,7 +24,7 @@ host_missing() {
 host_install() {
 	local missing
 	if ! command -v dpkg-query >/dev/null; then
-		echo "this is not Debian or Ubuntu; install the like of $* and run make" >&2
+		echo "this is not Debian or Ubuntu; see tools/packages/other-systems, and run make" >&2
 		return 1
 	fi
 	mapfile -t missing < <(host_missing "$@")

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/kernel.h"
 #include "base/overlay.h"
 #include "base/spawn.h"
 #include "doctor/cure.h"
@@ -14,8 +15,6 @@
 #include "sandbox/keeper.h"
 #include "seccomp/compile.h"
 #include "settings/profile.h"
-
-#define OLDEST_KERNEL "5.15"
 
 static const struct controller_row {
 	const char *name;
@@ -77,7 +76,7 @@ static void check_kernel(struct doctor *doctor)
 	struct utsname name;
 
 	uname(&name);
-	bool old = strverscmp(name.release, OLDEST_KERNEL) < 0;
+	bool old = kernel_check_version(&(struct error){ 0 }) < 0;
 	findings_add(&doctor->findings, old ? STATE_FAIL : STATE_OK, "kernel",
 	             old ? "install Linux " OLDEST_KERNEL " or later" : NULL, "Linux %s on %s",
 	             name.release, name.machine);

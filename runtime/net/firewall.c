@@ -48,6 +48,8 @@ int firewall_apply(void *rules, struct error *err)
 	if (ruleset_append(CHAIN_OUTPUT, rules, err) == 0 &&
 	    ruleset_append(CHAIN_INPUT, rules, err) == 0)
 		return 0;
-	return error_remedy(err, "as root, run `modprobe -a nf_tables nft_reject_inet`, or use "
-	                         "--net allow:HOST");
+	return error_remedy(err,
+	                    "as root, run `modprobe -a nf_tables nft_reject_inet`; on a kernel "
+	                    "without nftables, use --net allow:HOST, or with docker "
+	                    "--network none or --network host");
 }

@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/kernel.h"
+
 /* The keeper waits for nothing but its poll, and to replace it costs no sandbox its life. */
 enum { KEEPER_SILENCE_MS = 3000, MAX_REPLACEMENTS = 8, MAX_STUCK = 2, MAX_STARTS = 2 };
 
@@ -68,7 +70,7 @@ int keeper_open(const struct settings *settings, const struct spec *spec, enum s
 
 	wire_greeting(&wire, &greeting);
 	wire_spec(&wire, (struct spec *)spec);
-	if (ask(settings, KEEPER_OPEN, &request, &answer, err) < 0)
+	if (kernel_check_version(err) < 0 || ask(settings, KEEPER_OPEN, &request, &answer, err) < 0)
 		return -1;
 	if (answer.fd_count != 1)
 		return error_set(err, ERROR_SYSTEM, "the keeper sent no channel");

@@ -49,7 +49,27 @@ load common
 	done
 }
 
-# bats test_tags=board,armhf
+# bats test_tags=board,user-only
+@test "the static archive is under 2 MB, and runs code from a root with no C library" {
+	(($(stat -c %s "$PROJECT/static.tar.gz") < 2000000))
+	fresh_home
+	mkdir -p root/{dev,proc,old,tuckbox} "root$PROJECT/tmp" "root$TUCKBOX_HOME"
+	tar -xzf "$PROJECT/static.tar.gz" -C root/tuckbox --strip-components 1
+	cp /kernel/usr/bin/busybox root
+	# shellcheck disable=SC2016 # the inner shells expand these
+	run -0 unshare --map-current-user --keep-caps --mount sh -ec '
+		mount --bind root root
+		for dir in /dev /proc "$0/tmp" "$TUCKBOX_HOME"; do mount --rbind "$dir" "root$dir"; done
+		cd root && ./busybox pivot_root . old && /busybox umount -l /old
+		exec /busybox sh -ec "$1"' "$PROJECT" '
+		/busybox ls /
+		/tuckbox/bin/tuckbox run bash "echo \$((6 * 7))" --timeout 300
+		/tuckbox/bin/tuckbox stop >/dev/null'
+	assert_contains "$output" $'\n42'
+	[[ $'\n'$output != *$'\n'@(lib|usr)* ]]
+}
+
+# bats test_tags=armhf
 @test "the minimal install is under 1 MB" {
 	run -0 find -L "$BUILD"/{tuckbox*,policy,rootfs} -type f -printf '%s+'
 	echo "$((${output}0)) bytes"
