@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
         help="NAME.sqsh files; missing ones are built",
     )
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rounds")
+    parser.add_argument("--released", type=Path, help="the programs of a release, to compare with")
     return parser.parse_args()
 
 
@@ -41,6 +42,7 @@ def main() -> int:
             if not name.startswith("bench_") or not re.search(options.pattern, name):
                 continue
             with Bench(options.build or TOP / "build", options.images, options.scale) as bench:
+                bench.released = options.released
                 benchmark(bench)
                 missed += bench.missed
     print(f"{missed} targets missed")

@@ -14,10 +14,10 @@ from .harness import Bench, Contender
 Work = Callable[[int], tuple[dict[str, object], str]]
 
 
-def start_server(bench: Bench) -> tuple[int, int]:
+def start_server(bench: Bench, settings: str = "") -> tuple[int, int]:
     """Returns its pid and its port."""
     command = [bench.tuckbox, "serve", "--json", "--listen", "127.0.0.1:0"]
-    env = bench.home("bash")
+    env = bench.home("bash", settings=settings)
     server = bench.enter_context(subprocess.Popen(command, env=env, stdout=subprocess.PIPE))
     bench.callback(server.terminate)
     assert server.stdout

@@ -25,6 +25,27 @@ def bench_session_call(bench: Bench) -> None:
     bench.target("live session / bubblewrap", ratio, most=1)
 
 
+def bench_session_again(bench: Bench) -> None:
+    builds = {"per-call session": bench}
+    if bench.released:
+        released = builds["the release"] = bench.enter_context(Bench(bench.build, bench.images, 1))
+        released.tuckbox = str(bench.released.resolve() / "tuckbox")
+    fill = "head -c 100MB /dev/urandom > one; head -c 30MB /dev/urandom | split -a 3 -b 30kB"
+    session = ["--session", "s", "--disk", "200M"]
+    contenders = {}
+    for title, build in builds.items():
+        env = build.home("bash")
+        build.run(env, "run", "bash", fill, *session)
+        call = [build.tuckbox, "exec", "bash", *session, "--", "true"]
+        contenders[title] = build.command(call, env)
+    times = bench.race("true, again at once, with 130 MB in 1,001 unchanged files", contenders, 30)
+    if not bench.released:
+        print("  the target needs --released")
+        return
+    ours, theirs = (sample.median for sample in times.values())
+    bench.target("time / the release's", ours / theirs, most=0.1)
+
+
 def make_project(top: Path) -> None:
     """5,000 files of 10 kB in 100 directories, which compress about as source code does."""
     dice = random.Random(1)

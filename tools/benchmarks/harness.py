@@ -53,6 +53,7 @@ class Bench(contextlib.ExitStack):
         self.build, self.images, self.scale = build.resolve(), images.resolve(), scale
         self.tuckbox = str(self.build / "tuckbox")
         self.missed = 0
+        self.released: Path | None = None  # an earlier build
         self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tuckbox-bench.")))
         self.dir.chmod(0o755)
         self.timer = shutil.copy(self.build / "stopwatch", str(self.dir))  # for any user to run
