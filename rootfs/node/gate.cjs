@@ -57,21 +57,9 @@ function waitAtGate() {
   resetClocks(performance.now() - since);
 }
 
-// The script can require what it writes or installs itself, as if it stood in /workspace.
-function searchWorkspace() {
-  const Module = module.constructor;
-  const lookUp = Module._resolveLookupPaths;
-
-  Module._resolveLookupPaths = (request, parent) =>
-    lookUp(request, parent)?.flatMap((dir) =>
-      dir === "/code" || dir === "/code/node_modules" ? [dir, dir.replace("code", "workspace")] : dir,
-    ) ?? null;
-}
-
 // The caller may have set NODE_OPTIONS, which otherwise loads this.
 require("./unbuffered.cjs");
 // The options are tuckbox's own, and child_process.fork would pass them on.
 process.execArgv = [];
 delete require.cache[__filename];
-searchWorkspace();
 if (fs.existsSync("/dev/gate")) waitAtGate();

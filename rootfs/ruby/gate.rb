@@ -3,7 +3,8 @@
 # The caller may have set RUBYOPT, which otherwise loads this.
 require_relative "unbuffered"
 
-# Ruby has opened the script already, and has read whatever stood in it at that time.
+# Ruby has opened the script already, and has read whatever stood in it at that time. A file
+# of the user's may since have taken its place.
 script = ObjectSpace.each_object(File).find { |file| !file.closed? && file.path == $0 }
 
 begin
@@ -13,4 +14,4 @@ rescue Errno::ENOENT, EOFError
 end
 
 # Ruby has counted a first line of options as read. Such a script is never started ahead of time.
-script.rewind if script && File.binread($0, 2) != "#!"
+script.reopen($0) if script && File.binread($0, 2) != "#!"

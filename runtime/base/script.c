@@ -1,7 +1,9 @@
-/* script.c - source code as editors on other systems save it. */
+/* script.c - source code as editors save it, and the mark of a script that is only lent. */
 #include "base/script.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <time.h>
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -39,4 +41,31 @@ void script_clean(const char *text, size_t size, struct buffer *out)
 			buffer_add(out, text, (size_t)(cr - text));
 	}
 	buffer_add(out, text, (size_t)(end - text));
+}
+
+static long marking_nanoseconds(const char *name, const struct stat *file)
+{
+	uint64_t hash = file->st_ino;
+
+	for (; *name; name++)
+		hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+	return (long)(hash % 1000000000);
+}
+
+int script_mark(int fd, const char *name)
+{
+	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+	struct stat file;
+
+	if (fstat(fd, &file) < 0 || fchmod(fd, S_ISVTX | 0755) < 0)
+		return -1;
+	/* In the past, or make would warn of it. */
+	times[1] = (struct timespec){ time(NULL) - 1, marking_nanoseconds(name, &file) };
+	return futimens(fd, times);
+}
+
+bool script_is_marked(const char *name, const struct stat *file)
+{
+	return S_ISREG(file->st_mode) && (file->st_mode & S_ISVTX) &&
+	       file->st_mtim.tv_nsec == marking_nanoseconds(name, file);
 }

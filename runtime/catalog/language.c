@@ -26,14 +26,24 @@ static int parse_file(const struct inifile_entry *entry, void *field, struct err
 	return 0;
 }
 
+static int parse_search_path(const struct inifile_entry *entry, void *field, struct error *err)
+{
+	if (entry->value[0] && !strchr(entry->value + 1, '='))
+		return error_set(err, ERROR_INVALID, "write NAME=DIRECTORY, such as PYTHONPATH=.");
+	return inifile_text(entry, field, err);
+}
+
 static const struct inifile_key keys[] = {
 	{ "aliases", inifile_words, FIELD(aliases) },
 	{ "suffixes", inifile_words, FIELD(suffixes) },
 	{ "command", inifile_command, FIELD(command) },
 	{ "command_elsewhere", inifile_command, FIELD(command_elsewhere) },
+	{ "search_path", parse_search_path, FIELD(search_path) },
+	{ "loader", inifile_text, FIELD(loader) },
 	{ "thaw", inifile_words, FIELD(overlays) },
 	{ "prestart", inifile_switch, FIELD(prestart) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },
+	{ "cold_with", inifile_words, FIELD(cold_with) },
 	{ 0 },
 };
 

@@ -14,9 +14,13 @@ struct language {
 	struct strings command;  /* [language] command */
 	/* [language] command_elsewhere: for an image that the language's recipe did not build */
 	struct strings command_elsewhere;
+	/* [language] search_path: NAME=DIRECTORY, for a script outside the working directory */
+	const char *search_path;
+	const char *loader;       /* [language] loader: runs a script that lies in SPEC_CODE_DIR */
 	struct strings overlays;  /* [language] thaw: writable directories of its image */
 	bool prestart;            /* [language] prestart: its start-up files wait at the gate */
 	struct strings cold_if;   /* [language] cold_if: code that holds one of these starts cold */
+	struct strings cold_with; /* [language] cold_with: so does code beside such a file */
 	struct strings env;       /* [environment], as NAME=VALUE */
 	struct inner_files files; /* [files] PATH INSIDE = a file in `dir`, with its text read */
 };

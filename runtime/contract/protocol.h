@@ -14,7 +14,7 @@ enum message_type {
 	KEEPER_DESCRIBE, /* struct greeting; answered with struct keeper_facts */
 	KEEPER_RETIRED,  /* in place of an answer: ask again, of a new keeper */
 
-	JAIL_OPEN,    /* answered with root_fd and code_fd */
+	JAIL_OPEN,    /* answered with its disk's dev_t, root_fd and code_fd */
 	JAIL_START,   /* a command; answered with its streams, and later with JAIL_RESULT */
 	JAIL_RESULT,  /* struct result */
 	JAIL_SIGNAL,  /* struct signal_order */
@@ -26,6 +26,8 @@ enum message_type {
 	JAIL_USAGE,   /* answered with struct usage */
 	JAIL_SPACES,  /* answered with its network namespace and the user namespace above it */
 	JAIL_UPPER,   /* answered with the upper directory of its writable root */
+	JAIL_COVER,   /* a path, with the file to mount that over; answered with the mount */
+	JAIL_UNCOVER, /* with such a mount */
 	MESSAGE_TYPE_COUNT,
 };
 

@@ -11,8 +11,9 @@
 #include "base/arena.h"
 #include "contract/limits.h"
 
-/* Read-only inside; the caller writes there through a descriptor. */
-#define SPEC_CODE_DIR "/code"
+/* For code that the working directory cannot hold. It is read-only inside, and no part of the
+ * sandbox's disk; the caller writes there through a descriptor. */
+#define SPEC_CODE_DIR "/dev/script"
 #define SPEC_WORKSPACE "/workspace"
 
 /* A FIFO that exists only while an interpreter that was started ahead of time must wait. Its
@@ -26,6 +27,9 @@
 	 1ULL << CAP_KILL | 1ULL << CAP_SETGID | 1ULL << CAP_SETUID | 1ULL << CAP_SETPCAP |        \
 	 1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_NET_RAW | 1ULL << CAP_SYS_CHROOT |             \
 	 1ULL << CAP_MKNOD | 1ULL << CAP_AUDIT_WRITE | 1ULL << CAP_SETFCAP)
+
+/* Of the blank script that such an interpreter is started on. */
+#define SPEC_BLANK_MODE 01644
 
 enum { SPEC_MAX_LAYERS = 8 };
 
@@ -113,6 +117,7 @@ struct command {
 	uint32_t rows, columns;      /* TERMINAL_PTY */
 	uint64_t timeout_ms, cpu_time_ms, output_bytes; /* or LIMIT_NONE */
 	bool leave_running; /* its other processes outlive it, unless a limit ends it */
+	bool starts_cold;   /* no interpreter that was started ahead of time may serve it */
 };
 
 struct spec {
@@ -136,7 +141,7 @@ struct spec {
 	struct limits limits; /* those of the sandbox; the command's three are 0 */
 	struct rlimit_settings rlimits;
 	struct rules rules;
-	/* An interpreter that a spare starts ahead of time, and the file under SPEC_CODE_DIR that
+	/* An interpreter that a spare starts ahead of time, and the file in SPEC_WORKSPACE that
 	 * it waits for, which is a blank line until the caller fills it in place. prestart_file is
 	 * NULL if there is none. A first command that differs beyond its limits starts cold. */
 	struct command prestart;

@@ -93,8 +93,9 @@ int route_check_whole(const struct transfer *transfer, struct error *err)
 	return 0;
 }
 
-static int pack_copy(const char *text, const char *out_dir, struct merge *merge,
-                     struct transfer *files, struct error *err)
+/* The name of code that lies in the copy becomes its path in the workspace. */
+static int pack_copy(const char *text, const struct request *request, struct merge *merge,
+                     struct transfer *files, const char **code_name, struct error *err)
 {
 	const size_t first = files->out.count;
 	struct copy_job job;
@@ -110,21 +111,25 @@ static int pack_copy(const char *text, const char *out_dir, struct merge *merge,
 	    transfer_collect(AT_FDCWD, job.source, path, files, err) < 0 ||
 	    route_check_whole(files, err) < 0)
 		return error_wrap(err, "--copy %s", text);
-	if (workspace_is_round_trip(&job, out_dir, path))
+	if (request->file_name)
+		*code_name = workspace_map_file(files->arena, request->file_name, job.source, path)
+		                     ?: *code_name;
+	if (workspace_is_round_trip(&job, request->out_dir, path))
 		for (size_t i = first; i < files->out.count; i++)
 			transfer_add_original(merge, &files->out.items[i]);
 	return 0;
 }
 
 static int pack_files(struct arena *arena, const struct request *request, struct merge *merge,
-                      struct transfer *out, struct error *err)
+                      struct call *call, struct error *err)
 {
-	struct transfer copies = { .arena = arena };
+	struct transfer copies = { .arena = arena }, *out = &call->transfer;
 
 	*out = copies;
 	strings_add(arena, &copies.wanted, ".");
 	for (size_t i = 0; i < request->copies.count; i++)
-		if (pack_copy(request->copies.items[i], request->out_dir, merge, &copies, err) < 0)
+		if (pack_copy(request->copies.items[i], request, merge, &copies,
+		              &call->request.file_name, err) < 0)
 			return -1;
 	out->in = copies.out;
 	if (request->out_dir)
@@ -144,12 +149,12 @@ int route_pack(struct arena *arena, const struct run *run, struct merge *merge, 
 	*out = (struct call){ .request = *request, .defaults = defaults.limits };
 	out->request.net = defaults.net;
 	out->request.hops++;
-	if (request->file_name)
+	if (request->file_name && !request->foreign)
 		out->request.file_name = basename(request->file_name);
 	pack_variables(arena, request, &out->request.env);
 	if (run->transfer)
 		out->transfer = *run->transfer;
-	else if (pack_files(arena, request, merge, &out->transfer, err) < 0)
+	else if (pack_files(arena, request, merge, out, err) < 0)
 		return -1;
 	return pack_input(arena, &run->streams, out, err);
 }

@@ -12,6 +12,7 @@ struct execution {
 	struct command command;
 	int out_fd; /* of --out, or -1 */
 	struct merge *merge;
+	struct code *code;
 };
 
 static int call_hook(const struct execution *execution, int (*hook)(void *, int, struct error *),
@@ -37,8 +38,16 @@ static int put_files_in(void *context, struct error *err)
 		return -1;
 	if (!request->code)
 		return 0;
-	return code_place(execution->arena, request, execution->plan, &execution->instance->sandbox,
-	                  &execution->command, err);
+
+	const struct sandbox *sandbox = &execution->instance->sandbox;
+	const struct strings places =
+		workspace_find_code(execution->arena, request, execution->plan, sandbox);
+	if (code_place(execution->arena, request, execution->plan, &places, sandbox,
+	               execution->code, err) < 0)
+		return -1;
+	code_adjust_command(execution->arena, execution->code, execution->plan,
+	                    &execution->command);
+	return 0;
 }
 
 static int take_files_out(void *context, struct error *err)
@@ -68,7 +77,9 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int out_fd = request->out_dir ? workspace_open_out(request->out_dir, err) : -1;
 	AUTO_MERGE struct merge merge = merge_start(&out->notices);
-	struct execution execution = { &arena, run, plan, instance, plan->command, out_fd, &merge };
+	AUTO_CODE struct code code = CODE_NONE;
+	struct execution execution = { &arena,        run,    plan,   instance,
+		                       plan->command, out_fd, &merge, &code };
 
 	for (size_t i = 0; run->published && i < plan->ports.count; i++)
 		run->published(&plan->ports.items[i]);
@@ -78,5 +89,6 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	    (run->starting && run->starting(run->starting_context, err) < 0) ||
 	    instance_run(instance, &execution.command, &run->streams, process, out, err) < 0)
 		return -1;
+	code_remove(&code);
 	return move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err);
 }

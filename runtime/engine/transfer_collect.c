@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "base/script.h"
 #include "base/tree.h"
 #include "engine/transfer.h"
 
@@ -157,7 +158,8 @@ static int visit(void *context, const struct tree_entry *entry, struct error *er
 	move_to(collector, entry);
 	if (collector->path.size == 0)
 		return 0;
-	if (transfer->truncated || !may_hold_wanted(&transfer->wanted, &collector->path))
+	if (transfer->truncated || !may_hold_wanted(&transfer->wanted, &collector->path) ||
+	    script_is_marked(entry->name, &entry->stat))
 		return TREE_SKIP;
 
 	const char *omitted = S_ISDIR(entry->stat.st_mode) ? obstacle(collector, entry) : NULL;

@@ -90,6 +90,51 @@ static const char *target_of(const struct filler *filler, const struct copy_job 
 	return job->target;
 }
 
+const char *workspace_map_file(struct arena *arena, const char *file, const char *source,
+                               const char *target)
+{
+	AUTO_FREE char *real = realpath(file, NULL);
+
+	if (!real || (source[1] && !inner_path_within(real, source)))
+		return NULL;
+	return arena_format(arena, "%s%s", target, real + (source[1] ? strlen(source) : 0));
+}
+
+static void add_place(struct arena *arena, struct strings *places, const char *path)
+{
+	if (path)
+		strings_add(arena, places, path);
+}
+
+struct strings workspace_find_code(struct arena *arena, const struct request *request,
+                                   const struct plan *plan, const struct sandbox *sandbox)
+{
+	const struct filler filler = { .arena = arena, .sandbox = sandbox };
+	const struct mount_points *mounts = &plan->spec.mounts;
+	const char *file = request->file_name;
+	struct strings places = { 0 };
+	struct error ignored;
+	struct copy_job job;
+
+	if (!file)
+		return places;
+	for (size_t i = 0; i < request->copies.count; i++)
+		if (workspace_parse_copy(arena, request->copies.items[i], &job, &ignored) == 0)
+			add_place(arena, &places,
+			          workspace_map_file(arena, file, job.source,
+			                             target_of(&filler, &job)));
+	for (size_t i = 0; i < mounts->count && !request->foreign; i++)
+		if (mounts->items[i].kind == MOUNT_BIND)
+			add_place(arena, &places,
+			          workspace_map_file(arena, file, mounts->items[i].source,
+			                             mounts->items[i].target));
+	/* It may have come with the request's files, or with an earlier call of the session. */
+	if (inner_path_within(inner_path_resolve(arena, file), SPEC_WORKSPACE))
+		add_place(arena, &places, inner_path_resolve(arena, file));
+	add_place(arena, &places, inner_path_join(arena, plan->command.workdir, basename(file)));
+	return places;
+}
+
 static int copy_in(struct filler *filler, const struct copy_job *job, struct error *err)
 {
 	const char *target = target_of(filler, job);

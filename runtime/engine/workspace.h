@@ -22,6 +22,14 @@ int workspace_check(const struct request *request, struct error *err);
 /* Whether --out would write the workspace's relative `path` onto the job's own source. */
 bool workspace_is_round_trip(const struct copy_job *job, const char *out_dir, const char *path);
 
+/* Where the host's `file` is once `source`, which has no links in it, is at `target`; or NULL. */
+const char *workspace_map_file(struct arena *arena, const char *file, const char *source,
+                               const char *target);
+
+/* The paths inside at which the file of the request's code may lie, the likeliest first. */
+struct strings workspace_find_code(struct arena *arena, const struct request *request,
+                                   const struct plan *plan, const struct sandbox *sandbox);
+
 /* Carries out the request's copies, and makes its working directory if that is new. `merge`
  * learns what workspace_copy_out need not write back. */
 int workspace_fill(const struct request *request, const struct plan *plan,

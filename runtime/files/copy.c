@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 
 #include "base/file.h"
+#include "base/script.h"
 
 struct copier {
 	const struct copy_rules *rules;
@@ -194,7 +195,8 @@ static int enter(void *context, const struct tree_entry *entry, struct error *er
 
 	if (entry->depth == 0)
 		copier->device = entry->stat.st_dev;
-	if (copier->rules->untrusted && entry->stat.st_dev != copier->device)
+	if (copier->rules->untrusted &&
+	    (entry->stat.st_dev != copier->device || script_is_marked(entry->name, &entry->stat)))
 		return TREE_SKIP;
 	if (entry->depth)
 		buffer_format(&copier->path, "%s%s", copier->path.size ? "/" : "", name);

@@ -31,3 +31,8 @@ bool inner_path_within(const char *path, const char *dir)
 
 	return strncmp(path, dir, size) == 0 && (path[size] == '\0' || path[size] == '/');
 }
+
+const char *inner_path_join(struct arena *arena, const char *dir, const char *path)
+{
+	return inner_path_resolve(arena, arena_format(arena, "%s/%s", dir, path));
+}

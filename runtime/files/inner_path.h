@@ -10,3 +10,6 @@ const char *inner_path_resolve(struct arena *arena, const char *path);
 
 /* Whether `path` is `dir` or lies below it. Both are resolved, and `dir` is not the root. */
 bool inner_path_within(const char *path, const char *dir);
+
+/* `path` below the resolved `dir`, resolved likewise. */
+const char *inner_path_join(struct arena *arena, const char *dir, const char *path);

@@ -1,11 +1,14 @@
 /* caller.c - the channels to the jail, and the requests that come on them. */
 #include "jail/caller.h"
 
+#include <sys/stat.h>
+
 #include "base/channel.h"
 #include "base/file.h"
 #include "jail/init.h"
 #include "jail/launch.h"
 #include "jail/limits/pause.h"
+#include "jail/setup/mounts.h"
 #include "jail/setup/skeleton.h"
 #include "jail/task.h"
 
@@ -30,10 +33,13 @@ void caller_add(struct jail *jail, int fd)
 static int serve_open(struct request *request, struct error *err)
 {
 	const struct jail *jail = request->jail;
-	AUTO_CLOSE int code_fd =
-		openat(jail->generated_fd, "code", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int code_fd = openat(jail->generated_fd, skeleton_code_dir(jail),
+	                                O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat disk;
 
-	return channel_send_fds(request->caller->fd, ANSWER, NULL, 0,
+	if (fstat(jail->disk_fd, &disk) < 0)
+		return error_errno(err, "examine the sandbox's disk");
+	return channel_send_fds(request->caller->fd, ANSWER, &disk.st_dev, sizeof(disk.st_dev),
 	                        (int[]){ jail->root_fd, code_fd }, 2, err);
 }
 
@@ -138,11 +144,31 @@ static int serve_upper(struct request *request, struct error *err)
 	return channel_send_fds(request->caller->fd, ANSWER, NULL, 0, &fd, 1, err);
 }
 
+static int serve_cover(struct request *request, struct error *err)
+{
+	const struct message *message = &request->message;
+
+	if (message->fd_count != 1 || message->body.size == 0)
+		return error_set(err, ERROR_SYSTEM, "no files came with the request");
+	AUTO_CLOSE int fd = mounts_cover(request->jail, message->body.data, message->fds[0], err);
+	return fd < 0 ? -1 : channel_send_fds(request->caller->fd, ANSWER, NULL, 0, &fd, 1, err);
+}
+
+static int serve_uncover(struct request *request, struct error *err)
+{
+	if (request->message.fd_count != 1)
+		return error_set(err, ERROR_SYSTEM, "no mount came with the request");
+	if (mounts_uncover(request->jail, request->message.fds[0], err) < 0)
+		return -1;
+	return channel_send(request->caller->fd, ANSWER, NULL, 0, err);
+}
+
 static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct error *err) = {
 	[JAIL_OPEN] = serve_open,     [JAIL_START] = serve_start,   [JAIL_SIGNAL] = serve_signal,
 	[JAIL_END] = serve_end,       [JAIL_SHARE] = serve_share,   [JAIL_DESTROY] = serve_destroy,
 	[JAIL_RENAME] = serve_rename, [JAIL_FREEZE] = serve_freeze, [JAIL_USAGE] = serve_usage,
-	[JAIL_SPACES] = serve_spaces, [JAIL_UPPER] = serve_upper,
+	[JAIL_SPACES] = serve_spaces, [JAIL_COVER] = serve_cover,   [JAIL_UNCOVER] = serve_uncover,
+	[JAIL_UPPER] = serve_upper,
 };
 
 static void hang_up(struct jail *jail, struct caller *caller)

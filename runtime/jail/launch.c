@@ -71,9 +71,10 @@ static void encode(struct command command, struct buffer *out)
 
 static int close_gate(struct jail *jail, struct error *err)
 {
-	const char *code = arena_format(&jail->arena, "code/%s", jail->spec->prestart_file);
+	const char *code =
+		arena_format(&jail->arena, SPEC_WORKSPACE "/%s", jail->spec->prestart_file);
 	AUTO_CLOSE int code_fd =
-		file_open_beneath(jail->generated_fd, code, O_WRONLY | O_CREAT, 0644);
+		file_open_in_root(jail->root_fd, code, O_WRONLY | O_CREAT, SPEC_BLANK_MODE);
 
 	if (code_fd < 0 || write(code_fd, "\n", 1) < 0 ||
 	    fchown(code_fd, jail->setup.host_id, jail->setup.host_id) < 0)

@@ -40,7 +40,8 @@ static size_t expand_one(const struct planner *planner, const char *text, struct
 		        { "{threads", planner->threads } };
 
 	if (planner->plan->code_name && strncmp(text, "{file}", strlen("{file}")) == 0) {
-		buffer_format(out, SPEC_CODE_DIR "/%s", planner->plan->code_name);
+		buffer_add_text(out, inner_path_join(planner->arena, planner->plan->command.workdir,
+		                                     planner->plan->code_name));
 		return strlen("{file}");
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
@@ -193,7 +194,7 @@ static int plan_image_command(const struct planner *planner, struct error *err)
 		return error_set(err, ERROR_INVALID,
 		                 "the image %s has no command of its own; give one after --",
 		                 image->name);
-	if (image->workdir && image->workdir[0] == '/')
+	if (!planner->request->workdir && image->workdir && image->workdir[0] == '/')
 		command->workdir = image->workdir;
 	return 0;
 }
@@ -218,12 +219,12 @@ int planner_command(const struct planner *planner, struct error *err)
 		command->rows = request->rows ? request->rows : 24;
 		command->columns = request->columns ? request->columns : 80;
 	}
+	if (request->workdir)
+		command->workdir = inner_path_resolve(planner->arena, request->workdir);
 	if (request->code)
 		plan_language_command(planner);
 	strings_extend(planner->arena, &command->argv, &request->args);
 	if (command->argv.count == 0 && plan_image_command(planner, err) < 0)
 		return -1;
-	if (request->workdir)
-		command->workdir = inner_path_resolve(planner->arena, request->workdir);
 	return plan_environment(planner, err);
 }

@@ -53,7 +53,8 @@ static int await_open(int channel, int timeout_ms, struct sandbox *out, struct e
 		                   "the sandbox's supervisor has not mounted the binds within %d "
 		                   "s; one may be on a file system that does not answer",
 		                   timeout_ms / 1000);
-	if (status < 0 || expect(out, ANSWER, 2, &ready, err) < 0) {
+	if (status < 0 || expect(out, ANSWER, 2, &ready, err) < 0 ||
+	    message_read(&ready, &out->disk_device, sizeof(out->disk_device), err) < 0) {
 		sandbox_close(out);
 		return -1;
 	}
@@ -211,6 +212,27 @@ int sandbox_upper(const struct sandbox *sandbox, struct error *err)
 	if (ask(sandbox, JAIL_UPPER, NULL, 0, 1, &answer, err) < 0)
 		return -1;
 	return take_fd(&answer.fds[0]);
+}
+
+int sandbox_cover(const struct sandbox *sandbox, const char *source, int target_fd,
+                  struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (channel_send_fds(sandbox->channel, JAIL_COVER, source, strlen(source), &target_fd, 1,
+	                     err) < 0 ||
+	    expect(sandbox, ANSWER, 1, &answer, err) < 0)
+		return -1;
+	return take_fd(&answer.fds[0]);
+}
+
+void sandbox_uncover(const struct sandbox *sandbox, int cover_fd)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+	struct error ignored;
+
+	if (channel_send_fds(sandbox->channel, JAIL_UNCOVER, NULL, 0, &cover_fd, 1, &ignored) == 0)
+		expect(sandbox, ANSWER, 0, &answer, &ignored);
 }
 
 static int open_namespace(const struct sandbox *sandbox, int which, struct error *err)

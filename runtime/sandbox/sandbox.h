@@ -19,6 +19,7 @@ struct sandbox {
 	int channel; /* readable when the result has come, or the sandbox is gone */
 	int root_fd; /* its root with every mount, as O_PATH; use file_open_in_root below it */
 	int code_fd; /* SPEC_CODE_DIR, writable; its owner is the owner of the program's files */
+	dev_t disk_device; /* of every MOUNT_DISK */
 };
 
 /* The caller's ends of a command's streams, not blocking. With a pty, `input` and output[0] are
@@ -71,6 +72,12 @@ int sandbox_usage(const struct sandbox *sandbox, struct usage *out, struct error
 
 /* Opens the upper directory of its writable root, as O_PATH. See changes.h. */
 int sandbox_upper(const struct sandbox *sandbox, struct error *err);
+
+/* Mounts the sandbox's file `source` over the one that `target_fd` has open. Returns the mount,
+ * which lasts until sandbox_uncover. */
+int sandbox_cover(const struct sandbox *sandbox, const char *source, int target_fd,
+                  struct error *err);
+void sandbox_uncover(const struct sandbox *sandbox, int cover_fd);
 
 /* Opens its network namespace. */
 int sandbox_network(const struct sandbox *sandbox, struct error *err);

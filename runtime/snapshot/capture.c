@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/script.h"
 #include "base/tree.h"
 #include "snapshot/writer.h"
 
@@ -198,7 +199,8 @@ static int visit(void *context, const struct tree_entry *found, struct error *er
 
 	if (found->depth == 0)
 		capture->device = found->stat.st_dev;
-	if (!kind || found->stat.st_dev != capture->device)
+	if (!kind || found->stat.st_dev != capture->device ||
+	    script_is_marked(found->name, &found->stat))
 		return TREE_SKIP;
 	while (capture->directory && capture->directory->depth >= found->depth)
 		capture->directory = capture->directory->parent;

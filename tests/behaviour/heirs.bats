@@ -17,7 +17,7 @@ leave_heir() {
 
 # bats test_tags=kernel,extra
 @test "the next sandbox has the same root, and none of the last one's files" {
-	local look='stat -c %d /; ls -A /code /dev/shm /tmp ~ .; touch /dev/shm/a /tmp/b ~/c d' first
+	local look='stat -c %d /; ls -A /dev/script /dev/shm /tmp ~ .; touch /dev/shm/a /tmp/b ~/c d' first
 	echo "$look" | tee one.sh >two.sh
 	leave_heir run --file one.sh
 	first=$(tuckbox run --file one.sh)
@@ -25,7 +25,7 @@ leave_heir() {
 	count_is 1 tuckbox-heir
 	run -0 tuckbox run --file two.sh
 	assert_output "${first/one.sh/two.sh}"
-	assert_contains "$output" $'/code:\ntwo.sh\n\n'
+	assert_contains "$output" $'.:\ntwo.sh\n\n/dev/script:\n\n'
 }
 
 @test "sandboxes that live at the same time never share a root" {

@@ -19,7 +19,7 @@ teardown_file() {
 find_waiting() {
 	local keeper pid
 	keeper=$(pgrep -o -f "^tuckbox-keeper $TUCKBOX_HOME/run") || return
-	mapfile -t waiting < <(pgrep -s "$(($(ps -o sid= "$keeper")))" -f " /code/$1\$")
+	mapfile -t waiting < <(pgrep -s "$(($(ps -o sid= "$keeper")))" -f " /workspace/$1\$")
 	for pid in "${waiting[@]}"; do
 		[[ $(readlink "/proc/$pid"/fd/*) == */dev/gate* ]] || return
 	done
@@ -62,7 +62,7 @@ subprocess.run([sys.executable, "-c", "import sys; print(sys.path, 'é')"])
 1 / 0
 END
 	assert_json '.exitCode == 1 and (.stdout | contains("helper fed") and (contains("tuckbox") | not))'
-	assert_json '.stderr | startswith("Traceback (most recent call last):\n  File \"/code/main.py\", line 8")'
+	assert_json '.stderr | startswith("Traceback (most recent call last):\n  File \"/workspace/main.py\", line 8")'
 }
 
 # bats test_tags=user-only
@@ -84,7 +84,7 @@ END
 	same_both_ways main.js --copy package.json <<<'console.log(typeof require)'
 	assert_json '.stdout == "undefined\n"'
 	same_both_ways main.js <<<'import "os"; console.log(await import.meta.url)'
-	assert_json '.stdout == "file:///code/main.js\n"'
+	assert_json '.stdout == "file:///workspace/main.js\n"'
 }
 
 # bats test_tags=user-only
@@ -99,7 +99,7 @@ __END__
 data
 END
 	assert_json '.stdout | contains("#<Encoding:ASCII-8BIT>\ntrue\n\"data\\n\"\n\"fed\\n\"")'
-	assert_json '.stderr | startswith("/code/main.rb:5:")'
+	assert_json '.stderr | startswith("/workspace/main.rb:5:")'
 	run -0 tuckbox run ruby $'#!/usr/bin/ruby -w\np $VERBOSE, __LINE__'
 	assert_output $'true\n2'
 }

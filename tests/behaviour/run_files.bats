@@ -187,7 +187,7 @@ for name in "locked/deep/file", "locked/deep", "locked", ".":
 }
 
 # bats test_tags=user-only
-@test "modules and data in the workspace are found as if beside the script" {
+@test "modules and data in the workspace are found beside the script" {
 	mkdir -p src/node_modules/answer src/answer
 	echo 6 >src/data
 	echo 'N = 7' | tee src/main.py >src/helper.rb

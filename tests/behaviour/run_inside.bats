@@ -19,7 +19,7 @@ load common
 	run -0 tuckbox run bash 'for dir in /workspace /tmp /dev/shm ~; do
 			cp /bin/echo "$dir" && "$dir/echo" ran
 		done
-		for dir in / /etc /usr/bin /code /dev /sys; do
+		for dir in / /etc /usr/bin /dev/script /dev /sys; do
 			touch "$dir/new" 2>/dev/null && echo "wrote $dir"
 		done
 		! { echo >>"$0"; } 2>/dev/null'

@@ -103,9 +103,9 @@ refused() {
 	done
 	echo 'import sys; print(sys.argv)' >"my tool.py"
 	run -0 tuckbox run --file "my tool.py" -- --json '' '$(id)'
-	assert_output "['/code/my tool.py', '--json', '', '\$(id)']"
+	assert_output "['/workspace/my tool.py', '--json', '', '\$(id)']"
 	run -0 tuckbox run python --file - <"my tool.py"
-	assert_output "['/code/main.py']"
+	assert_output "['/workspace/main.py']"
 }
 
 @test "a file's name in place of code gets a hint, and options may come first" {

@@ -109,7 +109,8 @@ static void options_stand_anywhere_before_the_dashes(void **state)
 	assert_string_equal(request.code, "-1");
 	assert_int_equal(plan.spec.limits.value[LIMIT_MEMORY], 1536 << 20);
 	assert_int_equal(plan.command.timeout_ms, 500);
-	assert_string_equal(joined(&plan.command.argv), "|python3|/code/main.py|--timeout|--|");
+	assert_string_equal(joined(&plan.command.argv),
+	                    "|python3|/workspace/main.py|--timeout|--|");
 	assert_contains(joined(&plan.command.env), "|A=b|");
 }
 

@@ -2,6 +2,7 @@
 #include "jail/setup/mounts.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/param.h>
@@ -67,14 +68,7 @@ int mounts_make_own(struct jail *jail, struct error *err)
 	if (mount("devpts", "root/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, options) < 0)
 		return error_errno(err, "mount /dev/pts");
 	jail->pts_fd = open("root/dev/pts", O_PATH | O_CLOEXEC);
-	if (jail->pts_fd < 0)
-		return error_errno(err, "open /dev/pts");
-	if (jail->spec->hide_code)
-		return 0;
-	if (bind_path("generated/code", "root" SPEC_CODE_DIR) < 0 ||
-	    forbid_writing("root" SPEC_CODE_DIR) < 0)
-		return error_errno(err, "mount " SPEC_CODE_DIR);
-	return 0;
+	return jail->pts_fd < 0 ? error_errno(err, "open /dev/pts") : 0;
 }
 
 /* An ordinary user's program has the uid that owns its ipc namespace's sysctls, and the uid whose
@@ -217,4 +211,26 @@ int mounts_make_rest(struct jail *jail, struct error *err)
 			return error_wrap(err, "mount on %s", mounts->items[i].target);
 	}
 	return 0;
+}
+
+int mounts_cover(const struct jail *jail, const char *source, int target_fd, struct error *err)
+{
+	AUTO_CLOSE int source_fd = file_open_in_root(jail->root_fd, source, O_PATH, 0);
+	AUTO_CLOSE int tree_fd =
+		open_tree(source_fd, "", AT_EMPTY_PATH | OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	if (tree_fd < 0 || move_mount(tree_fd, "", target_fd, "",
+	                              MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+		return error_errno(err, "mount %s", source);
+	return take_fd(&tree_fd);
+}
+
+/* umount2 takes only a path, and every path below the root is the program's. */
+int mounts_uncover(const struct jail *jail, int cover_fd, struct error *err)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "self/fd/%d", cover_fd);
+	int status = fchdir(jail->host_proc_fd) < 0 ? -1 : umount2(path, MNT_DETACH);
+	return fchdir(jail->root_fd) < 0 || status < 0 ? error_errno(err, "unmount") : 0;
 }

@@ -131,13 +131,13 @@ static int lay_file(struct jail *jail, const struct inner_file *file, struct err
 static int fill(struct jail *jail, struct error *err)
 {
 	/* Made outright: whatever the image has under these names must not be followed. */
-	static const char *const fixed[] = { "dev", "code", "root", "root/proc", "root/dev" };
+	static const char *const fixed[] = { "dev", "root", "root/proc", "root/dev" };
 	const struct spec *spec = jail->spec;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
 		if (mkdirat(jail->generated_fd, fixed[i], 0755) < 0)
 			return error_errno(err, "create %s", fixed[i]);
-	if (!spec->hide_code && mkdirat(jail->generated_fd, "root" SPEC_CODE_DIR, 0755) < 0)
+	if (mkdirat(jail->generated_fd, skeleton_code_dir(jail), 0755) < 0)
 		return error_errno(err, "create " SPEC_CODE_DIR);
 	for (size_t i = 0; i < spec->files.count; i++)
 		if (lay_file(jail, &spec->files.items[i], err) < 0)
@@ -172,14 +172,17 @@ int skeleton_build(struct jail *jail, struct error *err)
 
 bool skeleton_restore(const struct jail *jail)
 {
+	const char *code = skeleton_code_dir(jail);
+	AUTO_CLOSE int parent_fd =
+		openat(jail->generated_fd, jail->spec->hide_code ? "." : "dev", O_PATH | O_CLOEXEC);
 	struct error ignored;
 
 	unlinkat(jail->generated_fd, GENERATED_GATE, 0);
-	if (jail->renamed || tree_remove(jail->generated_fd, "code", &ignored) < 0)
+	if (jail->renamed || tree_remove(parent_fd, basename(code), &ignored) < 0)
 		return false;
 	/* A new directory, since a caller may still have the old one open. */
 	identity_create_as(jail->setup.host_id);
-	return mkdirat(jail->generated_fd, "code", 0755) == 0;
+	return mkdirat(jail->generated_fd, code, 0755) == 0;
 }
 
 void skeleton_rename(struct jail *jail, const char *hostname)

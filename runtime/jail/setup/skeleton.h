@@ -5,6 +5,12 @@
 
 #define GENERATED_GATE (&SPEC_GATE[1])
 
+/* SPEC_CODE_DIR, below the generated files. */
+static inline const char *skeleton_code_dir(const struct jail *jail)
+{
+	return jail->spec->hide_code ? "code" : &SPEC_CODE_DIR[1];
+}
+
 /* Mounts the stage's "generated", a file system that only the jail and its callers write to, and
  * fills generated/root. */
 int skeleton_build(struct jail *jail, struct error *err);
