@@ -144,6 +144,9 @@ static const char *obstacle(const struct collector *collector, const struct tree
 {
 	if (collector->path.size + 1 + NAME_MAX > TRANSFER_MAX_PATH)
 		return "nested too deeply";
+	if (collector->transfer->only_device &&
+	    entry->stat.st_dev != collector->transfer->only_device)
+		return "a bind";
 	if (faccessat(entry->dir_fd, entry->name, R_OK | X_OK, AT_EACCESS) < 0)
 		return strerror(errno);
 	return NULL;

@@ -54,6 +54,7 @@ load session
 		run -125 tuckbox session delete traps "$path"
 	done
 	run -0 tuckbox session files traps -r
+	refute_contains "$output" bound/file
 	run -125 tuckbox session delete traps outer -r
 	tuckbox session put traps - link <<<new
 	assert_equal "$(tuckbox session get traps link -)" new
