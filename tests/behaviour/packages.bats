@@ -48,6 +48,21 @@ GREET='import greet; greet.main()'
 }
 
 # bats test_tags=user-only
+@test "pip adds to a cached set, and replaces a version in it" {
+	local before
+	fresh_home
+	tuckbox run python "$GREET" --pkg greet
+	before=$(requests_for /files/base)
+	run -0 --separate-stderr tuckbox run python "$GREET; import odd, os; print(os.path.exists(odd.__cached__))" \
+		--pkg greet --pkg odd
+	assert_output $'greet 2.0 on base\nTrue'
+	run -0 --separate-stderr tuckbox run python "$GREET; import importlib.metadata as m; print(m.version('greet'))" \
+		--pkg greet --pkg odd --pkg 'greet<2'
+	assert_output $'greet 1.0 on base\n1.0'
+	assert_equal "$(requests_for /files/base)" "$before"
+}
+
+# bats test_tags=user-only
 @test "layers are listed with their versions, exported with the image, and removed" {
 	local id
 	fresh_home
