@@ -34,7 +34,7 @@ load session
 	in_session small 'echo old > file' --lifecycle idle --disk 1M
 	run -125 bash -c 'head -c 2M /dev/zero | tuckbox session put small - file'
 	assert_contains "$output" "does not fit"
-	run -0 in_session small 'ls -A; cat file' --disk 1M
+	run -0 tuckbox exec bash --session small --disk 1M -- sh -c 'ls -A; cat file'
 	assert_output $'file\nold'
 }
 
@@ -70,6 +70,6 @@ load session
 	run -0 tuckbox session files big
 	assert_contains "$output" "8388608  large"
 	tuckbox session delete big large f{2..2000}
-	run -0 in_session big ls
+	run -0 tuckbox exec bash --session big -- ls
 	assert_output f1
 }

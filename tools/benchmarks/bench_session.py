@@ -75,9 +75,10 @@ def bench_session_save(bench: Bench) -> None:
 
 def monitor_peak_mb(name: str) -> float:
     """The most that the session's monitor has had resident, shared libraries included."""
+    command = f"tuckbox-session-monitor\0monitor\0{name}\0"
     for folder in Path("/proc").glob("[0-9]*"):
         try:
-            if (folder / "cmdline").read_text().endswith(f"tuckbox-session-monitor\0monitor\0{name}\0"):
+            if (folder / "cmdline").read_text().endswith(command):
                 lines = (folder / "status").read_text().splitlines()
                 line = next(line for line in lines if line.startswith("VmHWM:"))
                 return int(line.split()[1]) * 1024 / 1e6
