@@ -6,6 +6,7 @@
 
 #include "api/call_json.h"
 #include "engine/route.h"
+#include "engine/session_options.h"
 #include "sandbox/network.h"
 
 enum { MAX_TENANT_BYTES = 128 };
@@ -121,6 +122,25 @@ static int admit_extras(const struct settings *settings, const struct grant *gra
 	return 0;
 }
 
+/* What its session remembers is checked as if the call had asked for it. */
+static int inherit_options(struct arena *arena, const struct settings *settings, struct call *call,
+                           struct error *err)
+{
+	struct request *request = &call->request, whole = *request;
+
+	if (call->forgets_options)
+		return 0;
+	if (session_options_apply(arena, settings, OPEN_NOT, &whole, NULL, err) < 0)
+		return -1;
+	request->net = whole.net;
+	request->profile = whole.profile;
+	request->packages = whole.packages;
+	for (int i = 0; i < LIMIT_COUNT; i++)
+		if (whole.limits.value[i])
+			call->defaults.value[i] = 0;
+	return 0;
+}
+
 /* For a run on this host, the call's defaults become limits that it asks for. */
 static int settle_defaults(struct arena *arena, const struct settings *settings, struct call *call,
                            struct error *err)
@@ -131,6 +151,9 @@ static int settle_defaults(struct arena *arena, const struct settings *settings,
 
 	if (route_choose(settings, request, &choice, err) < 0 || choice.remote)
 		return 0; /* the run fails with it, or the provider applies its own ceilings */
+	/* The session may be opened with another while the call waits. */
+	if (request->session && !request->profile)
+		request->profile = settings->profile;
 	if (request->duration_ms && !call->defaults.value[LIMIT_TIMEOUT]) {
 		if (route_defaults(arena, settings, request, &own, err) < 0)
 			return -1;
@@ -151,6 +174,7 @@ int admit_call(struct arena *arena, const struct settings *settings, const struc
 {
 	call->request.foreign = true;
 	if (admit_tenant(arena, grant, &call->request, err) < 0 ||
+	    inherit_options(arena, settings, call, err) < 0 ||
 	    admit_net(arena, grant, &call->request, err) < 0 ||
 	    admit_extras(settings, grant, &call->request, err) < 0)
 		return -1;

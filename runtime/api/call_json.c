@@ -261,20 +261,29 @@ static int check_program(const struct request *request, json_t *object, struct e
 		return error_set(err, ERROR_INVALID, "give code or command, not both");
 	if (request->code && !request->language && !request->file_name)
 		return error_set(err, ERROR_INVALID, "give the language of the code");
-	if (!request->code && (!request->image || request->language))
-		return error_set(err, ERROR_INVALID,
-		                 "give language and code, or image and command");
 	if (!request->code && json_array_size(json_object_get(object, "args")))
 		return error_set(err, ERROR_INVALID, "put a command's arguments in command");
 	return 0;
 }
 
-int call_read(struct arena *arena, json_t *object, struct call *out, struct error *err)
+int call_read_fields(struct arena *arena, json_t *object, struct call *out, struct error *err)
 {
 	out->transfer.arena = arena;
 	if (document_read(arena, object, call_members, out, err) < 0)
 		return -1;
 	return check_program(&out->request, object, err);
+}
+
+int call_read(struct arena *arena, json_t *object, struct call *out, struct error *err)
+{
+	const struct request *request = &out->request;
+
+	if (call_read_fields(arena, object, out, err) < 0)
+		return -1;
+	if (!request->code && (!request->image || request->language))
+		return error_set(err, ERROR_INVALID,
+		                 "give language and code, or image and command");
+	return 0;
 }
 
 static bool is_text(const char *text)

@@ -10,6 +10,9 @@
 /* `out` starts zeroed, and points into `object` and the arena. */
 int call_read(struct arena *arena, json_t *object, struct call *out, struct error *err);
 
+/* The same for a call that need not name a program or an image. */
+int call_read_fields(struct arena *arena, json_t *object, struct call *out, struct error *err);
+
 /* Fails for a name, an argument or a variable that is not UTF-8, which JSON would change. */
 int call_write(struct buffer *out, const struct call *call, struct error *err);
 

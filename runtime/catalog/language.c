@@ -40,6 +40,7 @@ static const struct inifile_key keys[] = {
 	{ "command_elsewhere", inifile_command, FIELD(command_elsewhere) },
 	{ "search_path", parse_search_path, FIELD(search_path) },
 	{ "loader", inifile_text, FIELD(loader) },
+	{ "interpreter", inifile_path, FIELD(interpreter) },
 	{ "thaw", inifile_words, FIELD(overlays) },
 	{ "prestart", inifile_switch, FIELD(prestart) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },

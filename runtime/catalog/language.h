@@ -17,6 +17,7 @@ struct language {
 	/* [language] search_path: NAME=DIRECTORY, for a script outside the working directory */
 	const char *search_path;
 	const char *loader;       /* [language] loader: runs a script that lies in SPEC_CODE_DIR */
+	const char *interpreter;  /* [language] interpreter: the path of the script for eval */
 	struct strings overlays;  /* [language] thaw: writable directories of its image */
 	bool prestart;            /* [language] prestart: its start-up files wait at the gate */
 	struct strings cold_if;   /* [language] cold_if: code that holds one of these starts cold */

@@ -7,18 +7,45 @@
 
 #include "base/json.h"
 #include "contract/report.h"
+#include "engine/live/eval.h"
+#include "engine/live/processes.h"
 #include "engine/packages.h"
-#include "engine/run.h"
 #include "sandbox/console.h"
+
+#define FIELD(member) offsetof(struct launch, member)
+
+struct launch {
+	const struct verb *verb;
+	struct request request;
+	struct eval_options eval;
+	bool detach, json;
+	struct evaluation evaluation; /* of a run, only the result */
+};
+
+static const struct option_row detach_options[] = {
+	{ "detach", NULL, "leave it running in the session, and print its id", OPTION_SWITCH,
+	  FIELD(detach), 'd' },
+	{ 0 },
+};
+
+static const struct option_row eval_options[] = {
+	{ "context", "NAME", "use this one of several interpreters", OPTION_TEXT,
+	  FIELD(eval.context), 0 },
+	{ "reset", NULL, "start the interpreter afresh first", OPTION_SWITCH, FIELD(eval.reset),
+	  0 },
+	{ 0 },
+};
 
 struct verb {
 	int (*take_words)(struct arena *arena, const struct arguments *arguments,
 	                  struct request *request, struct error *err);
+	const struct option_row *options;
 	const char *usage, *examples;
 };
 
 static const struct verb run_verb = {
 	request_take_code,
+	detach_options,
 	"Usage: tuckbox run LANGUAGE CODE [OPTION...] [-- ARG...]\n"
 	"       tuckbox run [LANGUAGE] --file PATH [OPTION...] [-- ARG...]\n\n"
 	"Runs code in a new sandbox. The languages are python, node, bash, ruby, go and your "
@@ -32,11 +59,25 @@ static const struct verb run_verb = {
 
 static const struct verb exec_verb = {
 	request_take_command,
+	detach_options,
 	"Usage: tuckbox exec IMAGE [OPTION...] [-- COMMAND [ARG...]]\n\n"
 	"Runs a command in a new sandbox; with none, the image's own.\n",
 	"  tuckbox exec bash -- ls /\n"
 	"  tuckbox exec python --bind .:/src --workdir /src -- python3 -m unittest\n"
 	"  tuckbox exec bash --tty --timeout 5m -- bash\n",
+};
+
+static const struct verb eval_verb = {
+	request_take_code,
+	eval_options,
+	"Usage: tuckbox eval LANGUAGE CODE --session NAME [OPTION...]\n"
+	"       tuckbox eval [LANGUAGE] --file PATH --session NAME [OPTION...]\n\n"
+	"Runs code in a session's interpreter, which keeps variables, imports and definitions, "
+	"and\n"
+	"prints the last expression's value. The languages are python, node, ruby and bash.\n",
+	"  tuckbox eval python 'x = 6' --session work\n"
+	"  tuckbox eval python 'x * 7' --session work --json\n"
+	"  tuckbox eval bash 'cd /tmp' --session work\n",
 };
 
 static int print_help(const struct verb *verb)
@@ -49,6 +90,7 @@ static int print_help(const struct verb *verb)
 
 	printf("%s\nOptions:\n", verb->usage);
 	options_print(request_options);
+	options_print(verb->options);
 	options_print((struct option_row[]){
 		{ .name = "json", .help = "print one object with the output and the verdict" },
 		{ 0 } });
@@ -82,10 +124,7 @@ static void explain(const struct request *request, const struct result *result)
 	for (uint32_t i = 0; i < result->denial_count && result->status != STATUS_OK; i++)
 		report_line("%s was denied; to allow it: %s", result->denials[i].name,
 		            result->denials[i].allow);
-	for (uint32_t i = 0; i < result->notices.count; i++)
-		report_line("%s",
-		            notice_message(&result->notices.items[i], &result->limits, TERMS_OPTION)
-		                    .text);
+	report_notices(result);
 	if (limit >= 0)
 		report_line("%s: the run was ended at its limit, --%s %s",
 		            status_name(result->status), limit_rows[limit].option,
@@ -97,22 +136,69 @@ static void explain(const struct request *request, const struct result *result)
 		            request->code, request->code);
 }
 
-static int print_result(const struct result *result, const struct buffer output[2],
+/* The values and the traceback are the program's text, and are filtered for a terminal like it. */
+static void print_evaluation(const struct evaluation *evaluation)
+{
+	const struct streams console = { .output_fds = { STDOUT_FILENO, STDERR_FILENO } };
+	const char *traceback = evaluation->exception.traceback;
+	size_t images = 0;
+
+	for (size_t i = 0; i < evaluation->results.count; i++) {
+		const struct rich_result *result = &evaluation->results.items[i];
+		const struct representation *text = rich_result_find(result, "text/plain");
+		if (text && streams_write(&console, 0, text->data, text->size) == 0)
+			streams_write(&console, 0, "\n", 1);
+		images += rich_result_find(result, "image/png") != NULL;
+	}
+	if (traceback)
+		streams_write(&console, 1, traceback, strlen(traceback));
+	if (images)
+		report_line("the results hold %zu image%s, which only --json shows", images,
+		            images > 1 ? "s" : "");
+}
+
+static int print_object(struct json_stream *json, struct error *err)
+{
+	buffer_add_text(&json->text, "}\n");
+	return json_stream_write(json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout") : 0;
+}
+
+static int print_result(const struct launch *launch, const struct buffer output[2],
                         struct error *err)
 {
 	AUTO_JSON_STREAM struct json_stream json = { 0 };
 
 	emit_open(&json.text, NULL, '{');
-	result_emit(&json, result, output, TERMS_OPTION);
-	buffer_add_text(&json.text, "}\n");
-	return json_stream_write(&json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout")
-	                                                   : 0;
+	result_emit(&json, &launch->evaluation.result, output, TERMS_OPTION);
+	if (launch->verb == &eval_verb)
+		evaluation_emit(&json, &launch->evaluation);
+	return print_object(&json, err);
+}
+
+static int detach(const struct settings *settings, struct launch *launch, struct error *err)
+{
+	AUTO_JSON_STREAM struct json_stream json = { 0 };
+	const struct run run = { settings, &launch->request, "cli", .streams = STREAMS_NONE,
+		                 .published = console_announce_port };
+	struct process_info info;
+
+	if (processes_start(&run, &info, err) < 0)
+		return -1;
+	if (!launch->json) {
+		report_notices(&info.result);
+		printf("%u\n", info.id);
+		return 0;
+	}
+	emit_open(&json.text, NULL, '{');
+	processes_emit(&json, &info, TERMS_OPTION);
+	return print_object(&json, err);
 }
 
 /* Output is collected in `output`, or passed through if that is NULL. */
-static int run_on_console(const struct settings *settings, struct request *request,
-                          struct buffer *output, struct result *out, struct error *err)
+static int run_on_console(const struct settings *settings, struct launch *launch,
+                          struct buffer *output, struct error *err)
 {
+	struct request *request = &launch->request;
 	struct console console;
 	struct run run = { .settings = settings,
 		           .request = request,
@@ -135,25 +221,32 @@ static int run_on_console(const struct settings *settings, struct request *reque
 		console_measure(&request->rows, &request->columns);
 	if (console_open(&console, request->tty && !output, &run.streams, err) < 0)
 		return -1;
-	int status = run_request(&run, out, err);
+	int status = launch->verb == &eval_verb
+	                     ? eval_request(&run, &launch->eval, &launch->evaluation, err)
+	                     : run_request(&run, &launch->evaluation.result, err);
 	console_close(&console);
 	return status;
 }
 
-static int run_and_report(struct arena *arena, struct request *request, bool json,
-                          struct result *out, struct error *err)
+static int run_and_report(struct arena *arena, struct launch *launch, struct error *err)
 {
 	struct settings settings;
 	struct buffer output[2] = { 0 };
 
-	if (packages_read_files(arena, &request->packages, err) < 0 ||
+	if (packages_read_files(arena, &launch->request.packages, err) < 0 ||
 	    settings_load(arena, &settings, err) < 0)
 		return -1;
-	int status = run_on_console(&settings, request, json ? output : NULL, out, err);
-	if (status == 0 && json)
-		status = print_result(out, output, err);
-	else if (status == 0)
-		explain(request, out);
+	if (launch->detach)
+		return detach(&settings, launch, err);
+
+	int status = run_on_console(&settings, launch, launch->json ? output : NULL, err);
+	if (status == 0 && launch->json) {
+		status = print_result(launch, output, err);
+	} else if (status == 0) {
+		print_evaluation(&launch->evaluation);
+		explain(&launch->request, &launch->evaluation.result);
+	}
+	evaluation_free(&launch->evaluation);
 	buffer_free(&output[0]);
 	buffer_free(&output[1]);
 	return status;
@@ -163,20 +256,21 @@ static int launch(const struct verb *verb, char *const *argv)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct arguments arguments = { 0 };
-	struct request request = { 0 };
-	struct result result;
+	struct launch launch = { .verb = verb };
 	struct error err;
-	int status = request_scan(&arena, argv, NULL, &request, &arguments, &err);
+	int status = request_scan(&arena, argv, &(struct option_group){ verb->options, &launch },
+	                          &launch.request, &arguments, &err);
 
+	launch.json = arguments.json;
 	if (arguments.help)
 		return print_help(verb);
 	/* An unknown option is then likely the command's own, and the missing -- is the mistake. */
 	if (verb == &exec_verb && arguments.words.count > 1 && !arguments.rest.count)
 		status = 0;
-	if (status < 0 || verb->take_words(&arena, &arguments, &request, &err) < 0 ||
-	    run_and_report(&arena, &request, arguments.json, &result, &err) < 0)
+	if (status < 0 || verb->take_words(&arena, &arguments, &launch.request, &err) < 0 ||
+	    run_and_report(&arena, &launch, &err) < 0)
 		return report_failure(&err, arguments.json);
-	return result.exit_code;
+	return launch.evaluation.result.exit_code;
 }
 
 int command_run(char *const *argv)
@@ -187,4 +281,9 @@ int command_run(char *const *argv)
 int command_exec(char *const *argv)
 {
 	return launch(&exec_verb, argv);
+}
+
+int command_eval(char *const *argv)
+{
+	return launch(&eval_verb, argv);
 }

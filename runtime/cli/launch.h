@@ -4,3 +4,4 @@
 
 int command_run(char *const *argv);
 int command_exec(char *const *argv);
+int command_eval(char *const *argv);

@@ -19,10 +19,12 @@ static const struct command_row {
 } rows[] = {
 	{ { "run", .help = "run code in a language" }, .run = command_run },
 	{ { "exec", .help = "run a command in an image" }, .run = command_exec },
+	{ { "eval", .help = "run code in an interpreter that keeps its variables" },
+	  .run = command_eval },
 	{ { "image", .help = "build, pull, import, export, tag, list and remove images" },
 	  .program = "tuckbox-image" },
 	{ { "pkg", .help = "manage the cached layers of --pkg" }, .program = "tuckbox-package" },
-	{ { "session", .help = "list, compare, restore, fork and remove saved workspaces" },
+	{ { "session", .help = "open live sessions; manage their processes, files and history" },
 	  .program = "tuckbox-session" },
 	{ { "status", .help = "show the sandboxes" }, .program = "tuckbox-status" },
 	{ { "cleanup", .help = "remove sandboxes that have exited" }, .program = "tuckbox-status" },

@@ -14,20 +14,21 @@ enum message_type {
 	KEEPER_DESCRIBE, /* struct greeting; answered with struct keeper_facts */
 	KEEPER_RETIRED,  /* in place of an answer: ask again, of a new keeper */
 
-	JAIL_OPEN,    /* answered with its disk's dev_t, root_fd and code_fd */
-	JAIL_START,   /* a command; answered with its streams, and later with JAIL_RESULT */
-	JAIL_RESULT,  /* struct result */
-	JAIL_SIGNAL,  /* struct signal_order */
-	JAIL_END,     /* enum status */
-	JAIL_SHARE,   /* with the jail's end of a new channel */
-	JAIL_DESTROY, /* answered with end of file */
-	JAIL_RENAME,  /* the host name */
-	JAIL_FREEZE,  /* bool; answered with whether a FILTER_NOTICE call was ever made */
-	JAIL_USAGE,   /* answered with struct usage */
-	JAIL_SPACES,  /* answered with its network namespace and the user namespace above it */
-	JAIL_UPPER,   /* answered with the upper directory of its writable root */
-	JAIL_COVER,   /* a path, with the file to mount that over; answered with the mount */
-	JAIL_UNCOVER, /* with such a mount */
+	JAIL_OPEN,     /* answered with its disk's dev_t, root_fd and code_fd */
+	JAIL_START,    /* a command; answered with its streams, and later with JAIL_RESULT */
+	JAIL_RESULT,   /* struct result */
+	JAIL_SIGNAL,   /* struct signal_order */
+	JAIL_END,      /* enum status */
+	JAIL_SHARE,    /* with the jail's end of a new channel */
+	JAIL_DESTROY,  /* answered with end of file */
+	JAIL_RENAME,   /* the host name */
+	JAIL_FREEZE,   /* bool; answered with whether a FILTER_NOTICE call was ever made */
+	JAIL_USAGE,    /* answered with struct usage */
+	JAIL_SPACES,   /* answered with its network namespace and the user namespace above it */
+	JAIL_UPPER,    /* answered with the upper directory of its writable root */
+	JAIL_COVER,    /* a path, with the file to mount that over; answered with the mount */
+	JAIL_UNCOVER,  /* with such a mount */
+	JAIL_PROGRESS, /* struct progress_order; answered in kind with the struct result so far */
 	MESSAGE_TYPE_COUNT,
 };
 
@@ -53,6 +54,11 @@ uint64_t network_stamp(void);
 
 struct signal_order {
 	int32_t signal, to_group;
+};
+
+struct progress_order {
+	uint64_t timeout_ms; /* the command's new timeout, from now; LIMIT_NONE; or 0 to keep it */
+	uint64_t measure;    /* whether to take a new reading first */
 };
 
 struct usage {

@@ -47,3 +47,11 @@ int report_json(struct buffer *json, struct error *err)
 		return error_errno(err, "write to stdout");
 	return 0;
 }
+
+void report_notices(const struct result *result)
+{
+	for (uint32_t i = 0; i < result->notices.count; i++)
+		report_line("%s",
+		            notice_message(&result->notices.items[i], &result->limits, TERMS_OPTION)
+		                    .text);
+}

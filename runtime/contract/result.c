@@ -102,7 +102,7 @@ static void emit_denials(struct buffer *json, const struct result *result)
 	emit_close(json, ']');
 }
 
-static void emit_notices(struct buffer *json, const struct result *result, enum notice_terms terms)
+void result_emit_notices(struct buffer *json, const struct result *result, enum notice_terms terms)
 {
 	emit_open(json, "notices", '[');
 	for (uint32_t i = 0; i < result->notices.count; i++) {
@@ -140,7 +140,7 @@ void result_emit(struct json_stream *stream, const struct result *result,
 	emit_integer(json, "peakMemoryBytes", (int64_t)result->peak_memory_bytes);
 	emit_limits(json, result);
 	emit_denials(json, result);
-	emit_notices(json, result, terms);
+	result_emit_notices(json, result, terms);
 	emit_text(json, "executedOn", *result->provider ? result->provider : "local");
 }
 

@@ -64,6 +64,9 @@ void result_deny(struct result *result, const struct denial *denial);
 void result_emit(struct json_stream *stream, const struct result *result,
                  const struct buffer output[2], enum notice_terms terms);
 
+/* Only the field "notices". */
+void result_emit_notices(struct buffer *json, const struct result *result, enum notice_terms terms);
+
 /* Adds `output` and then `suffix` as text under `key`. If that text is not exactly the output, also
  * adds the output as base64 under `exact_key`. */
 void result_emit_output(struct json_stream *json, const struct result *result, const char *key,

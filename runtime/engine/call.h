@@ -15,7 +15,8 @@ struct call {
 	const char *input;
 	size_t input_size;
 	struct transfer transfer;
-	bool stream; /* the output is sent as it is written */
+	bool stream;          /* the output is sent as it is written */
+	bool forgets_options; /* it opens its session afresh */
 };
 
 enum call_message {

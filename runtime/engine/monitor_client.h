@@ -15,6 +15,7 @@
 #pragma once
 
 #include "base/sha256.h"
+#include "contract/notice.h"
 #include "sandbox/daemon.h"
 #include "settings/settings.h"
 
@@ -40,6 +41,10 @@ enum monitor_message {
 	MONITOR_GRANT,   /* struct monitor_grant; the sandbox's channel, and the network's if any */
 	MONITOR_DONE,    /* the command's output pipes, which its background processes still have */
 	MONITOR_PORTS,   /* at once; see engine/session_ports.h */
+	MONITOR_ADOPT,   /* process_protocol.h has these four */
+	MONITOR_BORROW,
+	MONITOR_RETURN,
+	MONITOR_PROCESS,
 };
 
 struct monitor_call {
@@ -49,12 +54,14 @@ struct monitor_call {
 	bool idle;       /* the lifecycle of a sandbox that is made for this call */
 	bool join;       /* a live sandbox of the same kind will do */
 	bool join_any;   /* so will one of any kind */
+	bool only_opens; /* it runs nothing */
 	bool must_exist; /* a session that was never saved is ERROR_NOT_FOUND */
 };
 
 struct monitor_grant {
-	bool live;  /* the sandbox stays after the call */
-	bool fresh; /* it was opened for this call */
+	bool live;              /* the sandbox stays after the call */
+	bool fresh;             /* it was opened for this call */
+	struct notices notices; /* about what has happened since the last result */
 };
 
 /* A name is UTF-8 without control characters. Only its id ever names a file or a key. */

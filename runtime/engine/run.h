@@ -1,6 +1,8 @@
 /* run.h - one request from start to end: the call that every front end makes. Safe in threads. */
 #pragma once
 
+#include "engine/session_options.h"
+#include "sandbox/daemon.h"
 #include "sandbox/instance.h"
 
 /* A front end's access to /workspace, just before the command and after it. Either may be NULL. */
@@ -8,6 +10,24 @@ struct workspace_hooks {
 	int (*before)(void *context, int workspace_fd, struct error *err);
 	int (*after)(void *context, int workspace_fd, struct error *err);
 	void *context;
+};
+
+struct run;
+
+/* What an executor is given, in the session's turn, with the run's files in place. */
+struct execution_site {
+	const struct run *run;
+	const struct plan *plan;
+	const struct instance *instance;
+	struct command command;
+	const char *code_path; /* where the code lies inside, and stays; or NULL */
+};
+
+/* Takes the place of running the command, in a live session on this host. */
+struct executor {
+	int (*execute)(const struct execution_site *site, struct result *out, struct error *err);
+	void *context, *out;
+	bool places_code; /* itself, if at all */
 };
 
 struct run {
@@ -22,6 +42,12 @@ struct run {
 	void *starting_context;
 	/* Called before that, with each port that the request publishes; or NULL. */
 	void (*published)(const struct port_mapping *mapping);
+
+	/* For the engine's own calls: session_open, eval_request and processes_start. */
+	const struct executor *executor;
+	enum opening opening;
+	const struct buffer *changed_options; /* to be stored in the session's turn */
+	struct daemon_link *monitor;          /* during that turn */
 };
 
 /* Fails only if tuckbox did; whatever became of the program is a result. */

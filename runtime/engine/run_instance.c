@@ -36,7 +36,7 @@ static int put_files_in(void *context, struct error *err)
 	                   execution->merge, err) < 0 ||
 	    call_hook(execution, execution->run->hooks.before, err) < 0)
 		return -1;
-	if (!request->code)
+	if (!request->code || (execution->run->executor && execution->run->executor->places_code))
 		return 0;
 
 	const struct sandbox *sandbox = &execution->instance->sandbox;
@@ -70,6 +70,21 @@ static int move_files(struct execution *execution, int (*move)(void *, struct er
 	return move(execution, err);
 }
 
+static int execute(const struct execution *execution, struct process *process, struct result *out,
+                   struct error *err)
+{
+	const struct run *run = execution->run;
+	const struct execution_site site = { run, execution->plan, execution->instance,
+		                             execution->command, execution->code->path };
+
+	if (!run->executor)
+		return instance_run(site.instance, &site.command, &run->streams, process, out, err);
+	if (run->executor->execute(&site, out, err) < 0)
+		return -1;
+	code_leave(execution->code);
+	return 0;
+}
+
 int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
                     struct process *process, struct result *out, struct error *err)
 {
@@ -87,7 +102,7 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
 	            0 ||
 	    (run->starting && run->starting(run->starting_context, err) < 0) ||
-	    instance_run(instance, &execution.command, &run->streams, process, out, err) < 0)
+	    execute(&execution, process, out, err) < 0)
 		return -1;
 	code_remove(&code);
 	return move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err);

@@ -65,7 +65,8 @@ static int describe_call(const struct run *run, const struct plan *plan, struct 
 		                      .net = plan->net,
 		                      .spec = plan->spec,
 		                      .idle = lifecycle == LIFECYCLE_IDLE,
-		                      .join = lifecycle == LIFECYCLE_IDLE || !asked.value };
+		                      .join = lifecycle == LIFECYCLE_IDLE || !asked.value,
+		                      .only_opens = run->opening >= OPEN_AMEND };
 	return check_installed(err) < 0 ? -1 : session_check_name(run->request->session, err);
 }
 
@@ -221,14 +222,20 @@ static int run_on_copy(const struct run *run, const struct plan *plan, struct mo
 	return run_in_instance(run, plan, &instance, NULL, out, err);
 }
 
-static int run_in_turn(const struct run *run, struct plan plan, const struct turn *turn,
-                       struct process *process, struct result *out, struct error *err)
+static int run_in_turn(struct run run, struct plan plan, struct turn *turn, struct process *process,
+                       struct result *out, struct error *err)
 {
+	const struct notices *earlier = &turn->grant.notices;
+	const char *name = run.request->session;
+
+	run.monitor = &turn->monitor;
 	plan.command.leave_running = turn->grant.live;
-	if ((!turn->grant.fresh && keeper_count_run(run->settings, err) < 0) ||
-	    session_ports_publish(run->settings, run->request->session, &plan.ports, err) < 0 ||
-	    run_in_instance(run, &plan, &turn->instance, process, out, err) < 0)
-		return -1;
+	if ((!turn->grant.fresh && keeper_count_run(run.settings, err) < 0) ||
+	    session_ports_publish(run.settings, name, &plan.ports, err) < 0 ||
+	    session_options_store(&run.settings->paths, name, run.changed_options, err) < 0 ||
+	    run_in_instance(&run, &plan, &turn->instance, process, out, err) < 0)
+		return earlier->count ? error_remedy(err, "also, %s", earlier->items[0].text) : -1;
+	notices_merge(&out->notices, earlier);
 	if (turn->grant.fresh && turn->grant.live && logout_ends_daemons())
 		notices_add(&out->notices, NOTICE_LOGOUT, NOTICE_NO_LIMIT, LOGOUT_ADVICE);
 	return 0;
@@ -254,7 +261,7 @@ int session_run(const struct run *run, const struct plan *plan, struct result *o
 		result_end_by(out, STATUS_CANCELLED);
 		return 0;
 	}
-	return end_turn(run, &turn, &process, run_in_turn(run, *plan, &turn, &process, out, err),
+	return end_turn(run, &turn, &process, run_in_turn(*run, *plan, &turn, &process, out, err),
 	                err);
 }
 

@@ -43,7 +43,8 @@ int session_files_open(struct arena *arena, const struct run *run, enum session_
 	request.args = (struct strings){ 0 };
 	strings_add(arena, &request.args, "true"); /* a plan names a command; this one never runs */
 	*out = (struct session_files){ .arena = arena, .workspace_fd = -1 };
-	if (choose_image(arena, run->settings, &request, err) < 0 ||
+	if (session_options_apply(arena, run->settings, OPEN_NOT, &request, NULL, err) < 0 ||
+	    choose_image(arena, run->settings, &request, err) < 0 ||
 	    route_choose(run->settings, &request, &choice, err) < 0)
 		return -1;
 	if (choice.remote)

@@ -36,6 +36,11 @@ endpoint_body_handler endpoint_file_put_body;
 endpoint_handler endpoint_ports, endpoint_port_begin, endpoint_port;
 endpoint_body_handler endpoint_port_body;
 
+/* live.c */
+endpoint_handler endpoint_session_open, endpoint_session_eval, endpoint_processes,
+	endpoint_process_start, endpoint_process, endpoint_process_logs, endpoint_process_wait,
+	endpoint_process_kill, endpoint_process_stdin;
+
 /* admin.c */
 endpoint_handler endpoint_images, endpoint_status, endpoint_cleanup, endpoint_sessions,
 	endpoint_session_log, endpoint_session_diff, endpoint_session_restore,

@@ -8,16 +8,50 @@
 #include "api/content.h"
 #include "base/json.h"
 
-enum { STREAM_BLOCK_BYTES = 32 << 10 };
+enum { STREAM_BLOCK_BYTES = 32 << 10, MAX_COLLECTED_BYTES = 64 << 20 };
+
+static int perform_run(struct job *job, const struct run *run)
+{
+	return run_request(run, &job->result, &job->err);
+}
+
+void job_emit_run(const struct job *job, struct json_stream *json, const struct buffer *output)
+{
+	result_emit(json, &job->result, output, TERMS_JSON);
+	content_emit_collected(json, &job->call.transfer);
+}
+
+static const struct job_kind run_kind = { perform_run, .emit = job_emit_run };
 
 struct job *job_new(struct exchange *exchange)
 {
 	struct job *job = exchange->job = arena_alloc(&exchange->arena, sizeof(*job));
 
+	job->kind = &run_kind;
 	job->exchange = exchange;
 	job->joined = true;
 	job->events[0] = job->events[1] = -1;
 	return job;
+}
+
+int job_admit(struct job *job, struct error *err)
+{
+	struct exchange *exchange = job->exchange;
+	struct call *call = &job->call;
+	struct grant grant = exchange->server->grant;
+
+	grant.tenant = exchange->tenant;
+	if (admit_call(&exchange->arena, &exchange->server->settings, &grant, call, err) < 0)
+		return -1;
+
+	uint64_t output_bytes = call->request.limits.value[LIMIT_OUTPUT];
+	if (!call->stream && output_bytes > MAX_COLLECTED_BYTES &&
+	    output_bytes <= exchange->server->settings.ceilings.value[LIMIT_OUTPUT])
+		return error_set(err, ERROR_REFUSED,
+		                 "one reply holds at most %dM of output; ask for less, or use "
+		                 "/api/v1/run with \"stream\": true",
+		                 MAX_COLLECTED_BYTES >> 20);
+	return 0;
 }
 
 static int send_event(struct job *job, struct json_stream *event)
@@ -62,8 +96,7 @@ static void finish_stream(struct job *job)
 	if (job->status == 0) {
 		emit_open(&event.text, NULL, '{');
 		emit_text(&event.text, "type", "result");
-		result_emit(&event, &job->result, NULL, TERMS_JSON);
-		content_emit_collected(&event, &job->call.transfer);
+		job->kind->emit(job, &event, NULL);
 		send_event(job, &event);
 	} else if (job->began) {
 		result_emit_error(&event.text, &job->err);
@@ -79,7 +112,7 @@ static void hold_reply(struct job *job)
 {
 	const struct transfer *transfer = &job->call.transfer;
 	struct exchange *exchange = job->exchange;
-	uint64_t bytes = job->output[0].size + job->output[1].size;
+	uint64_t bytes = job->other_bytes + job->output[0].size + job->output[1].size;
 
 	for (size_t i = 0; i < transfer->out.count; i++)
 		bytes += 2 * strlen(transfer->out.items[i].path) +
@@ -97,10 +130,12 @@ static void *work(void *context)
 	run.streams.context = job->call.stream ? (void *)job : job->output;
 	run.streams.cancel_fd = job->ticket.caller_fd;
 	run.streams.cancel_events = POLLRDHUP;
-	job->status = run_request(&run, &job->result, &job->err);
-	metrics_count_run(&server->metrics, job->status == 0 ? &job->result : NULL);
+	job->status = job->kind->perform(job, &run);
 	hold_reply(job);
-	queue_leave(&server->runs, &job->ticket);
+	if (!job->kind->unqueued) {
+		metrics_count_run(&server->metrics, job->status == 0 ? &job->result : NULL);
+		queue_leave(&server->runs, &job->ticket);
+	}
 	if (job->call.stream)
 		finish_stream(job);
 	return NULL;
@@ -156,12 +191,13 @@ int job_run(struct job *job, struct error *err)
 	job->ticket = (struct ticket){ .tenant_name = job->call.request.tenant ?: "local",
 		                       .session = job->call.request.session,
 		                       .caller_fd = exchange->connection->fd };
-	if (queue_enter(queue, &job->ticket, err) < 0) {
+	if (!job->kind->unqueued && queue_enter(queue, &job->ticket, err) < 0) {
 		exchange->retry_after_s = job->ticket.retry_after_s;
 		return -1;
 	}
 	if (start(job, err) < 0) {
-		queue_leave(queue, &job->ticket);
+		if (!job->kind->unqueued)
+			queue_leave(queue, &job->ticket);
 		return -1;
 	}
 	if (job->call.stream && begin_stream(job))
@@ -171,6 +207,21 @@ int job_run(struct job *job, struct error *err)
 	if (job->status < 0)
 		*err = job->err;
 	return job->status;
+}
+
+int job_reply(struct job *job, const struct job_kind *kind, struct error *err)
+{
+	struct json_stream *reply = &job->exchange->reply;
+
+	job->kind = kind ?: &run_kind;
+	if (job_run(job, err) < 0)
+		return -1;
+	if (job->call.stream)
+		return 0;
+	emit_open(&reply->text, NULL, '{');
+	job->kind->emit(job, reply, job->output);
+	emit_close(&reply->text, '}');
+	return 0;
 }
 
 void job_end(struct job *job)
@@ -184,4 +235,6 @@ void job_end(struct job *job)
 	close_slot(&job->events[1]);
 	buffer_free(&job->output[0]);
 	buffer_free(&job->output[1]);
+	if (job->kind->free)
+		job->kind->free(job);
 }

@@ -8,6 +8,7 @@
 #include "jail/init.h"
 #include "jail/launch.h"
 #include "jail/limits/pause.h"
+#include "jail/progress.h"
 #include "jail/setup/mounts.h"
 #include "jail/setup/skeleton.h"
 #include "jail/task.h"
@@ -70,6 +71,16 @@ static int serve_end(struct request *request, struct error *err)
 		return error_set(err, ERROR_SYSTEM, "a command cannot be ended with that status");
 	if (request->caller->task)
 		task_end(request->jail, request->caller->task, status);
+	return 0;
+}
+
+static int serve_progress(struct request *request, struct error *err)
+{
+	struct progress_order order;
+
+	if (message_read(&request->message, &order, sizeof(order), err) < 0)
+		return -1;
+	progress_request(request->caller, &order);
 	return 0;
 }
 
@@ -164,11 +175,13 @@ static int serve_uncover(struct request *request, struct error *err)
 }
 
 static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct error *err) = {
-	[JAIL_OPEN] = serve_open,     [JAIL_START] = serve_start,   [JAIL_SIGNAL] = serve_signal,
-	[JAIL_END] = serve_end,       [JAIL_SHARE] = serve_share,   [JAIL_DESTROY] = serve_destroy,
-	[JAIL_RENAME] = serve_rename, [JAIL_FREEZE] = serve_freeze, [JAIL_USAGE] = serve_usage,
-	[JAIL_SPACES] = serve_spaces, [JAIL_COVER] = serve_cover,   [JAIL_UNCOVER] = serve_uncover,
-	[JAIL_UPPER] = serve_upper,
+	[JAIL_OPEN] = serve_open,       [JAIL_START] = serve_start,
+	[JAIL_SIGNAL] = serve_signal,   [JAIL_END] = serve_end,
+	[JAIL_SHARE] = serve_share,     [JAIL_DESTROY] = serve_destroy,
+	[JAIL_RENAME] = serve_rename,   [JAIL_FREEZE] = serve_freeze,
+	[JAIL_USAGE] = serve_usage,     [JAIL_PROGRESS] = serve_progress,
+	[JAIL_SPACES] = serve_spaces,   [JAIL_COVER] = serve_cover,
+	[JAIL_UNCOVER] = serve_uncover, [JAIL_UPPER] = serve_upper,
 };
 
 static void hang_up(struct jail *jail, struct caller *caller)

@@ -27,6 +27,8 @@ static void answer_usage(struct jail *jail, const struct reading *reading)
 	struct error ignored;
 
 	for (struct caller *caller = jail->callers; caller; caller = caller->next) {
+		if (caller->progress == PROGRESS_MEASURING)
+			caller->progress = PROGRESS_DUE;
 		if (!caller->awaits_usage)
 			continue;
 		const struct usage usage = { .memory_bytes = jail->memory.bytes,

@@ -20,6 +20,7 @@ struct caller {
 	bool freezes;
 	uint64_t freeze_deadline_us; /* 0 unless it waits for the sandbox to be frozen */
 	bool awaits_usage;
+	enum { PROGRESS_NONE, PROGRESS_DUE, PROGRESS_UNMEASURED, PROGRESS_MEASURING } progress;
 	struct task *task; /* whose result it waits for */
 };
 
@@ -59,6 +60,7 @@ struct task {
 	uint64_t memory_bytes;
 	uint64_t likely_peak_bytes; /* see struct death */
 	bool reached_pids, filled_disk;
+	bool told_pids, told_disk;     /* in a report of its progress */
 	uint64_t forks_refused_before; /* by the sandbox's cgroup, when the task started */
 	uint64_t disk_deadline_us;     /* once its result waits for a last walk of the disk */
 	struct result result;

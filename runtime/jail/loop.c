@@ -13,6 +13,7 @@
 #include "jail/limits/disk.h"
 #include "jail/limits/memory.h"
 #include "jail/limits/pause.h"
+#include "jail/progress.h"
 #include "jail/task.h"
 
 /* A descriptor that is waited on. Handlers free nothing, so `object` stays valid for the turn. */
@@ -171,6 +172,7 @@ int loop_run(struct jail *jail, struct error *err)
 		uint64_t now_us = clock_now_us();
 		task_settle_all(jail, now_us);
 		caller_sweep(jail);
+		progress_report_all(jail);
 		if (!is_wanted(jail))
 			return 0;
 		uint64_t due_us = enforce_limits(jail, now_us);

@@ -98,9 +98,10 @@ void verdict_complete(struct jail *jail, struct task *task)
 	if (!task->caller)
 		return;
 	settle_peak(jail, task);
-	if (task->filled_disk)
+	if (task->filled_disk && !task->told_disk)
 		notices_add(notices, NOTICE_DISK, LIMIT_DISK, "the sandbox's disk filled");
-	if (task->reached_pids || cgroup_refused_forks(jail) > task->forks_refused_before)
+	if ((task->reached_pids && !task->told_pids) ||
+	    cgroup_refused_forks(jail) > task->forks_refused_before)
 		notices_add(notices, NOTICE_PIDS, LIMIT_PIDS,
 		            "the sandbox reached its limit on processes and threads, past which "
 		            "a fork or a new thread is refused");

@@ -275,8 +275,32 @@ void code_remove(struct code *code)
 		remove_file(code);
 	else if (code->fd >= 0 && holds(code->fd, code->clean.data, code->clean.size))
 		rewrite(code->fd, code->request->code, code->request->code_size);
+	code_leave(code);
+}
+
+void code_leave(struct code *code)
+{
 	close_slot(&code->cover_fd);
 	close_slot(&code->dir_fd);
 	close_slot(&code->fd);
 	buffer_free(&code->clean);
+}
+
+void code_remove_left(const struct sandbox *sandbox, const char *path)
+{
+	const char *name = basename(path);
+	AUTO_FREE char *dir = strndup(path, (size_t)(name - path));
+	AUTO_CLOSE int dir_fd =
+		dir ? file_open_in_root(sandbox->root_fd, dir, O_RDONLY | O_DIRECTORY, 0) : -1;
+	struct stat file, before;
+
+	if (dir_fd < 0 || fstat(dir_fd, &before) < 0 ||
+	    fstatat(dir_fd, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || !script_is_marked(name, &file))
+		return;
+	if (before.st_dev != sandbox->disk_device) {
+		if (strcmp(dir, SPEC_CODE_DIR "/") == 0)
+			unlinkat(sandbox->code_fd, name, 0);
+	} else if (unlinkat(dir_fd, name, 0) == 0) {
+		restore_time(dir_fd, &before);
+	}
 }

@@ -44,3 +44,8 @@ void code_adjust_command(struct arena *arena, const struct code *code, const str
 /* Leaves the files as they were before code_place, unless the program has changed the script.
  * Needs the sandbox's channel, with no command running on it. May be called twice. */
 void code_remove(struct code *code);
+
+/* In place of code_remove, for a program that is left running. Once that has ended, any process may
+ * call code_remove_left with the code's path. */
+void code_leave(struct code *code);
+void code_remove_left(const struct sandbox *sandbox, const char *path);

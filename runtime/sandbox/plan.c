@@ -34,6 +34,30 @@ static int check_request(const struct request *request, struct error *err)
 	return request->code ? script_check(request->code, request->code_size, err) : 0;
 }
 
+/* A session's calls must agree on its sandbox, whose files and packages follow the language. So a
+ * language that runs in any image, as bash does, brings only its command to another's. */
+static int join_image_language(const struct planner *planner, struct error *err)
+{
+	struct plan *plan = planner->plan;
+	const struct language guest = plan->language;
+	struct language host;
+
+	if (!planner->request->session || !guest.command_elsewhere.count || !plan->image.language ||
+	    strcmp(plan->image.language, guest.name) == 0)
+		return 0;
+	if (language_find(planner->arena, &planner->settings->paths, plan->image.language, &host,
+	                  err) < 0)
+		return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+	plan->language.name = host.name;
+	plan->language.dir = host.dir;
+	plan->language.files = host.files;
+	plan->language.overlays = host.overlays;
+	plan->language.command = guest.command_elsewhere;
+	plan->language.env = host.env;
+	strings_extend(planner->arena, &plan->language.env, &guest.env);
+	return 0;
+}
+
 static int find_for_code(const struct planner *planner, struct error *err)
 {
 	const struct request *request = planner->request;
@@ -47,9 +71,10 @@ static int find_for_code(const struct planner *planner, struct error *err)
 
 	if (status < 0)
 		return -1;
-	return catalog_find(planner->arena, paths,
-	                    request->image ? request->image : plan->language.name, &plan->image,
-	                    err);
+	if (catalog_find(planner->arena, paths, request->image ?: plan->language.name, &plan->image,
+	                 err) < 0)
+		return -1;
+	return join_image_language(planner, err);
 }
 
 static int find_for_command(const struct planner *planner, struct error *err)

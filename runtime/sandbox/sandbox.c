@@ -8,17 +8,21 @@
 #include "contract/wire.h"
 #include "sandbox/keeper.h"
 
-static int expect(const struct sandbox *sandbox, uint32_t type, size_t fd_count,
-                  struct message *out, struct error *err)
+static int explain_silence(struct error *err)
 {
-	if (channel_expect(sandbox->channel, type, fd_count, out, err) == 0)
-		return 0;
 	if (err->errnum != EPIPE)
 		return -1;
 	error_set(err, ERROR_SYSTEM,
 	          "the sandbox's supervisor was killed, so there is no verdict; run it again");
 	err->errnum = EPIPE;
 	return -1;
+}
+
+static int expect(const struct sandbox *sandbox, uint32_t type, size_t fd_count,
+                  struct message *out, struct error *err)
+{
+	return channel_expect(sandbox->channel, type, fd_count, out, err) < 0 ? explain_silence(err)
+	                                                                      : 0;
 }
 
 /* A jail that has gone is no failure here: the next answer that is awaited tells why it went. */
@@ -157,6 +161,21 @@ int sandbox_wait(const struct sandbox *sandbox, struct result *out, struct error
 	if (expect(sandbox, JAIL_RESULT, 0, &result, err) < 0)
 		return -1;
 	return message_read(&result, out, sizeof(*out), err);
+}
+
+int sandbox_ask_progress(const struct sandbox *sandbox, const struct progress_order *order,
+                         struct error *err)
+{
+	return tell(sandbox, JAIL_PROGRESS, order, sizeof(*order), err);
+}
+
+int sandbox_await_progress(const struct sandbox *sandbox, struct result *out, struct error *err)
+{
+	AUTO_MESSAGE struct message result = { 0 };
+
+	if (channel_receive(sandbox->channel, &result, err) < 0)
+		return explain_silence(err);
+	return message_read(&result, out, sizeof(*out), err) < 0 ? -1 : result.type == JAIL_RESULT;
 }
 
 void process_close(struct process *process)

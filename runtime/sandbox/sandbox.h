@@ -55,6 +55,13 @@ int sandbox_end(const struct sandbox *sandbox, enum status status, struct error 
 int sandbox_wait(const struct sandbox *sandbox, struct result *out, struct error *err);
 void process_close(struct process *process);
 
+/* Asks for the command's result so far, which comes once the program has started. Each has only the
+ * notices and denials that are new. sandbox_await_progress returns 1 if the final result came
+ * instead, after which nothing more is answered. */
+int sandbox_ask_progress(const struct sandbox *sandbox, const struct progress_order *order,
+                         struct error *err);
+int sandbox_await_progress(const struct sandbox *sandbox, struct result *out, struct error *err);
+
 /* Renames the host for the commands that start after this. Where spec.files has them, the name
  * also replaces /etc/hostname and is added to /etc/hosts. */
 int sandbox_rename(const struct sandbox *sandbox, const char *hostname, struct error *err);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 
@@ -10,7 +11,9 @@
 #include "base/signals.h"
 #include "sandbox/clients.h"
 #include "session/drain.h"
+#include "session/ending.h"
 #include "session/port_requests.h"
+#include "session/process_requests.h"
 #include "session/session_sandbox.h"
 
 enum {
@@ -26,6 +29,11 @@ struct monitor {
 	struct session_sandbox sandbox;
 	struct clients clients;
 	struct drain drain;
+	struct process_table processes;
+	struct ending ending;
+	struct error save_failure; /* of the last save, if save_failed */
+	bool save_failed;
+	bool has_run; /* a call has done more than open the session */
 	struct record record;
 	uint64_t used_us; /* when the last call began or ended */
 	int signal_fd;
@@ -69,8 +77,14 @@ static void dismiss(struct monitor *monitor, struct client *caller, const struct
 	answer(fd, failure);
 }
 
-static void finish(struct monitor *monitor)
+static void expect_end(struct monitor *monitor, const char *reason)
 {
+	ending_expect(&monitor->ending, &monitor->sandbox, monitor->processes.last_id, reason);
+}
+
+static void finish(struct monitor *monitor, const char *reason)
+{
+	expect_end(monitor, reason);
 	session_sandbox_close(&monitor->sandbox);
 	post_record(monitor, true);
 	monitor->finished = true;
@@ -78,7 +92,7 @@ static void finish(struct monitor *monitor)
 
 /* Saves and finishes, unless the files would be lost with it. `cause` may be NULL. It is told of a
  * failure, and otherwise sees the monitor go. */
-static void retire(struct monitor *monitor, struct client *cause)
+static void retire(struct monitor *monitor, struct client *cause, const char *reason)
 {
 	enum save_outcome outcome = SAVE_DONE;
 	struct error err;
@@ -89,7 +103,7 @@ static void retire(struct monitor *monitor, struct client *cause)
 	if (outcome != SAVE_DONE && cause)
 		answer(cause->fd, &err);
 	if (outcome != SAVE_IN_MEMORY) {
-		finish(monitor);
+		finish(monitor, reason);
 		return;
 	}
 	if (cause)
@@ -99,15 +113,24 @@ static void retire(struct monitor *monitor, struct client *cause)
 	monitor->retry_us = clock_now_us() + SAVE_RETRY_US;
 }
 
-static int grant(struct monitor *monitor, struct client *caller, bool fresh, struct error *err)
+static int grant(struct monitor *monitor, struct client *caller, const struct monitor_call *call,
+                 bool fresh, struct error *err)
 {
 	const struct session_sandbox *sandbox = &monitor->sandbox;
-	const struct monitor_grant terms = { .live = sandbox->live, .fresh = fresh };
+	struct monitor_grant terms = { .live = sandbox->live, .fresh = fresh };
 	const int fds[] = { sandbox_share(&sandbox->instance.sandbox, err),
 		            sandbox->instance.network.channel };
 
 	if (fds[0] < 0)
 		return -1;
+	/* A visit to the files has no result to carry notices. */
+	if (!call->join_any) {
+		ending_tell(&monitor->ending, &terms.notices);
+		notices_merge(&terms.notices, &monitor->processes.notices);
+		monitor->processes.notices.count = 0;
+	}
+	monitor->has_run |= !call->join_any && !call->only_opens;
+	expect_end(monitor, NULL);
 	post_record(monitor, false);
 	monitor->turn_channel = fds[0];
 	monitor->turn_fd = clients_remove(&monitor->clients, caller);
@@ -130,9 +153,9 @@ static bool serve_first_call(struct monitor *monitor, struct client *caller,
 		channel_send(caller->fd, MONITOR_LOADING, NULL, 0, &err);
 	snprintf(monitor->record.image, sizeof(monitor->record.image), "%s", call->image);
 	if (taken < 0 || session_sandbox_open(&monitor->sandbox, &monitor->lease, call, &err) < 0 ||
-	    grant(monitor, caller, true, &err) < 0) {
+	    grant(monitor, caller, call, true, &err) < 0) {
 		answer(caller->fd, &err);
-		finish(monitor);
+		finish(monitor, "");
 	}
 	/* Its helpers have started, and the caller's directory must be free to be unmounted. */
 	(void)!chdir("/");
@@ -155,25 +178,43 @@ static bool serve_call(struct monitor *monitor, struct client *caller)
 	/* If the store is down the call still runs, and its save says so. */
 	if (understood)
 		workspace_reclaim(&monitor->sandbox.workspace, &monitor->lease, &err);
-	if (!understood || !session_sandbox_matches(&monitor->sandbox, &call) ||
-	    grant(monitor, caller, false, &err) < 0)
-		retire(monitor, caller);
+	if (understood && session_sandbox_matches(&monitor->sandbox, &call) &&
+	    grant(monitor, caller, &call, false, &err) == 0)
+		return true;
+
+	/* Until code has run, the image was only a guess, and nothing is lost with it. */
+	bool was_guess =
+		understood && !monitor->has_run && strcmp(monitor->record.image, call.image) != 0;
+	retire(monitor, caller,
+	       was_guess ? ""
+	                 : ending_by_call(&monitor->sandbox, monitor->record.image,
+	                                  understood ? &call : NULL));
 	return true;
+}
+
+/* Requests about processes wait among the clients too, but for no turn. */
+static struct client *next_in_line(const struct monitor *monitor)
+{
+	struct client *client = monitor->clients.first;
+
+	while (client && (!client->request.type || client->request.type == MONITOR_PROCESS))
+		client = client->next;
+	return client;
 }
 
 /* Returns false if there is nobody who can be served now. */
 static bool serve_next(struct monitor *monitor)
 {
-	struct client *caller = clients_find(&monitor->clients, 0);
+	struct client *caller = next_in_line(monitor);
 
 	if (!caller)
 		return false;
 	if (caller->request.type == MONITOR_CALL)
 		return serve_call(monitor, caller);
 	if (caller->request.type == MONITOR_DISCARD)
-		finish(monitor);
+		finish(monitor, ending_by_request(MONITOR_DISCARD));
 	else
-		retire(monitor, caller);
+		retire(monitor, caller, ending_by_request(caller->request.type));
 	return true;
 }
 
@@ -183,6 +224,7 @@ static void cancel_command(const struct monitor *monitor)
 
 	sandbox_end(&(struct sandbox){ .channel = monitor->turn_channel }, STATUS_CANCELLED,
 	            &ignored);
+	process_table_cancel_loan(&monitor->processes);
 }
 
 static void tidy(struct monitor *monitor)
@@ -193,34 +235,62 @@ static void tidy(struct monitor *monitor)
 		lease_drop(&monitor->lease);
 }
 
+static void save(struct monitor *monitor, const char *note)
+{
+	struct session_sandbox *sandbox = &monitor->sandbox;
+
+	monitor->save_failed = session_sandbox_save(sandbox, &monitor->lease, note, !sandbox->live,
+	                                            &monitor->save_failure) != SAVE_DONE;
+	monitor->retry_us = sandbox->in_memory ? clock_now_us() + SAVE_RETRY_US : 0;
+	process_table_mark_saved(&monitor->processes);
+}
+
+/* A process's files are saved before anyone hears of its end. That waits for the end of a turn in
+ * which the caller may be writing files itself. */
+static void serve_processes(struct monitor *monitor)
+{
+	struct process_table *table = &monitor->processes;
+
+	if (process_table_has_unsaved(table) &&
+	    (monitor->turn_fd < 0 || process_table_has_loan(table))) {
+		save(monitor, "process");
+		tidy(monitor);
+	}
+	if (process_requests_serve(table, &monitor->clients,
+	                           monitor->save_failed ? &monitor->save_failure : NULL) ||
+	    process_table_is_working(table))
+		monitor->used_us = clock_now_us();
+}
+
 static void end_turn(struct monitor *monitor)
 {
 	AUTO_CLOSE int fd = take_fd(&monitor->turn_fd);
 	struct session_sandbox *sandbox = &monitor->sandbox;
-	struct error err;
 
 	close_slot(&monitor->turn_channel);
-
-	enum save_outcome outcome =
-		session_sandbox_save(sandbox, &monitor->lease, "call", !sandbox->live, &err);
+	process_table_end_turn(&monitor->processes);
+	save(monitor, "call");
 	if (!sandbox->in_memory && (!sandbox->live || sandbox->workspace.superseded))
-		finish(monitor);
+		finish(monitor, "another host took the session over");
 	else
 		post_record(monitor, true);
-	answer(fd, outcome == SAVE_DONE ? NULL : &err);
-	monitor->retry_us = sandbox->in_memory ? clock_now_us() + SAVE_RETRY_US : 0;
+	answer(fd, monitor->save_failed ? &monitor->save_failure : NULL);
 	tidy(monitor);
 	if (sandbox->live)
 		session_sandbox_evict(monitor->lease.settings, monitor->lease.name, false);
 }
 
-static void read_turn_end(struct monitor *monitor)
+static void read_turn(struct monitor *monitor)
 {
 	AUTO_MESSAGE struct message done = { 0 };
 	struct error ignored;
 
-	if (channel_expect(monitor->turn_fd, MONITOR_DONE, 0, &done, &ignored) < 0)
+	if (channel_receive(monitor->turn_fd, &done, &ignored) < 0) {
 		cancel_command(monitor);
+	} else if (process_table_serve_turn(&monitor->processes, monitor->turn_fd, &done)) {
+		expect_end(monitor, NULL);
+		return;
+	}
 	for (size_t i = 0; i < done.fd_count; i++)
 		drain_add(&monitor->drain, take_fd(&done.fds[i]));
 	end_turn(monitor);
@@ -238,6 +308,7 @@ static void serve_urgent(struct monitor *monitor)
 		channel_send(fd, DAEMON_STATUS, &monitor->record, sizeof(monitor->record),
 		             &stopped);
 	}
+	serve_processes(monitor);
 	port_requests_serve(monitor->lease.settings, &monitor->sandbox.instance, clients);
 	if (!monitor->stop_us && clients_find(clients, MONITOR_STOP))
 		monitor->stop_us = clock_now_us();
@@ -283,7 +354,7 @@ static uint64_t next_wake_us(const struct monitor *monitor)
 static void await_events(struct monitor *monitor)
 {
 	enum { TURN, SIGNALS, SANDBOX, PIPES };
-	struct pollfd watched[PIPES + DRAIN_MAX_PIPES] = {
+	struct pollfd watched[PIPES + DRAIN_MAX_PIPES + PROCESS_TABLE_MAX_SLOTS] = {
 		[TURN] = { .fd = monitor->turn_fd, .events = POLLIN },
 		[SIGNALS] = { .fd = monitor->signal_fd, .events = POLLIN },
 		[SANDBOX] = { .fd = monitor->sandbox.instance.sandbox.channel }
@@ -291,8 +362,11 @@ static void await_events(struct monitor *monitor)
 	struct signalfd_siginfo signal;
 	uint64_t until_us = next_wake_us(monitor);
 	size_t pipe_count = drain_watch(&monitor->drain, &watched[PIPES], &until_us);
+	struct pollfd *process_slots = &watched[PIPES + pipe_count];
+	size_t process_count = process_table_watch(&monitor->processes, process_slots, &until_us);
 
-	clients_wait(&monitor->clients, watched, PIPES + pipe_count, until_us);
+	clients_wait(&monitor->clients, watched, PIPES + pipe_count + process_count, until_us);
+	process_table_read(&monitor->processes, process_slots, &monitor->sandbox.instance.sandbox);
 	drain_read(&monitor->drain, &watched[PIPES], pipe_count);
 	if (watched[SANDBOX].revents)
 		instance_close(&monitor->sandbox.instance);
@@ -303,9 +377,18 @@ static void await_events(struct monitor *monitor)
 		monitor->tick_us = clock_now_us() + TICK_US;
 	}
 	if (watched[TURN].revents)
-		read_turn_end(monitor);
+		read_turn(monitor);
 	if (!monitor->finished)
 		serve_urgent(monitor);
+}
+
+static const char *retirement_reason(const struct monitor *monitor)
+{
+	if (!instance_is_open(&monitor->sandbox.instance))
+		return "the last one's supervisor or keeper was killed";
+	if (monitor->wanted)
+		return "another host wanted the session";
+	return "the last one went unused for too long ([sessions] idle_timeout)";
 }
 
 /* Returns false when there is nothing to do but wait. */
@@ -316,9 +399,10 @@ static bool act(struct monitor *monitor)
 	if (monitor->turn_fd >= 0)
 		return false;
 	if (monitor->stop_us)
-		retire(monitor, clients_find(&monitor->clients, MONITOR_STOP));
-	else if (due && (monitor->wanted || !clients_find(&monitor->clients, 0)))
-		retire(monitor, NULL);
+		retire(monitor, clients_find(&monitor->clients, MONITOR_STOP),
+		       ending_by_request(MONITOR_STOP));
+	else if (due && (monitor->wanted || !next_in_line(monitor)))
+		retire(monitor, NULL, retirement_reason(monitor));
 	else
 		return serve_next(monitor);
 	return true;
@@ -337,6 +421,8 @@ int monitor_run(const struct settings *settings, const char *name, struct error 
 		.settings = settings, .name = name, .locked = true, .lock_fd = DAEMON_LOCK_FD
 	};
 	monitor.sandbox = SESSION_SANDBOX_NONE;
+	monitor.ending = ending_read(&monitor.lease);
+	monitor.processes.last_id = monitor.ending.written.last_process_id;
 	monitor.tick_us = clock_now_us() + TICK_US;
 	if ((monitor.clients.listen_fd = daemon_begin(&daemon, err)) < 0 ||
 	    (monitor.signal_fd = signals_open((int[]){ SIGTERM, SIGINT, SIGHUP, 0 }, err)) < 0)

@@ -19,6 +19,23 @@ static const struct verb {
 	session_verb *run;
 } verbs[] = {
 	{ { "ls", .help = "list the sessions" }, verb_ls },
+	{ { "open", "NAME", "keep it live, and remember these options for its calls", 1, 1,
+	    .example = "work --image python --memory 2G", .options = open_options },
+	  verb_open },
+	{ { "ps", "NAME", "list its detached processes and interpreters", 1, 1, .example = "work" },
+	  verb_ps },
+	{ { "logs", "NAME ID", "print what a process has written", 2, 2, .example = "work 1 -f",
+	    .options = logs_options },
+	  verb_logs },
+	{ { "wait", "NAME ID", "wait for a process, and exit with its code", 2, 2,
+	    .example = "work 1", .options = wait_options },
+	  verb_wait },
+	{ { "kill", "NAME ID [SIGNAL]", "signal a process and its group; TERM by default", 2, 3,
+	    .example = "work 1 INT" },
+	  verb_kill },
+	{ { "send", "NAME ID [LINE]", "write a line, or else all of stdin, to a process", 2, 3,
+	    .example = "work 1 yes", .options = send_options },
+	  verb_send },
 	{ { "log", "NAME", "list its revisions, the newest first", 1, 1, .example = "notes" },
 	  verb_log },
 	{ { "diff", "NAME [FROM [TO]]", "list the files that differ; by default, the last change",
@@ -78,9 +95,12 @@ static int run_verb(struct arena *arena, const struct verb *verb, const struct a
 	invocation.json = arguments->json;
 	if ((name && session_check_name(name, err) < 0) || settings_load(arena, &settings, err) < 0)
 		return -1;
-	if (verb->run(&invocation, err) < 0)
+
+	int exit_code = verb->run(&invocation, err);
+	if (exit_code < 0)
 		return name ? session_blame(name, err) : -1;
-	return fflush(stdout) != 0 && errno != EPIPE ? error_errno(err, "write to stdout") : 0;
+	return fflush(stdout) != 0 && errno != EPIPE ? error_errno(err, "write to stdout")
+	                                             : exit_code;
 }
 
 static int run_doctor(struct arena *arena, struct error *err)
@@ -106,9 +126,11 @@ int main(int argc, char **argv)
 	if (argc == 2 && strcmp(argv[1], "doctor") == 0)
 		return run_doctor(&arena, &err) < 0 ? report_failure(&err, false) : 0;
 
+	open_options_fill();
+
 	const struct verb *verb = subcommand_parse(&arena, &commands, argv + (argc > 1 ? 2 : 1),
 	                                           &options, &arguments, &exit_code);
-	if (verb && run_verb(&arena, verb, &arguments, options, &err) < 0)
+	if (verb && (exit_code = run_verb(&arena, verb, &arguments, options, &err)) < 0)
 		return report_failure(&err, arguments.json);
 	return exit_code;
 }

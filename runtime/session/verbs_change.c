@@ -5,7 +5,9 @@
 
 #include "base/json.h"
 #include "contract/report.h"
+#include "engine/end_note.h"
 #include "engine/monitor_client.h"
+#include "engine/session_options.h"
 #include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
@@ -160,6 +162,8 @@ int verb_close(const struct invocation *invocation, struct error *err)
 	if (acquire(&lease, err) < 0 || history_expect(&lease.history, err) < 0 ||
 	    history_tidy(&lease.history, err) < 0)
 		return -1;
+	end_note_write(&lease.settings->paths, lease.name,
+	               end_note_read(&lease.settings->paths, lease.name).last_process_id, "");
 	return verb_report(invocation, lease.name, NULL, err);
 }
 
@@ -174,7 +178,10 @@ int verb_rm(const struct invocation *invocation, struct error *err)
 	if (!lease.history.damaged && !unsaved_exists(paths, lease.name) &&
 	    history_expect(&lease.history, err) < 0)
 		return -1;
-	if (unsaved_discard(paths, lease.name, err) < 0 || history_remove(&lease.history, err) < 0)
+	if (unsaved_discard(paths, lease.name, err) < 0 ||
+	    history_remove(&lease.history, err) < 0 ||
+	    session_options_remove(paths, lease.name, err) < 0)
 		return -1;
+	end_note_remove(paths, lease.name);
 	return verb_report(invocation, lease.name, NULL, err);
 }

@@ -20,6 +20,11 @@ node_tests() {
 	node_tests files_ports
 }
 
+# bats test_tags=user-only
+@test "live sessions have eval and processes" {
+	node_tests live
+}
+
 @test "only the owner, or the holder of a token, is served" {
 	node_tests access
 }

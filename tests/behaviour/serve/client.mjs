@@ -22,7 +22,7 @@ function assertFits(pointer, value) {
 }
 
 function check(method, path, sent, reply) {
-  const template = path.replace(/(sessions\/)[^/]+/, "$1{name}");
+  const template = path.replace(/(sessions\/)[^/]+/, "$1{name}").replace(/(processes\/)[^/]+/, "$1{id}").split("?")[0];
   const operation = description.paths[template]?.[method.toLowerCase()];
   const at = `#/paths/${escaped(template)}/${method.toLowerCase()}`;
   const schema = (type) => `content/${escaped(type)}/schema`;

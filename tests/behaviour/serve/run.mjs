@@ -135,8 +135,8 @@ test("images, plan and cleanup answer", async () => {
 test("the server has the operations and fields that it describes", async () => {
   assert.deepEqual((await api.get("/openapi.json")).body, description);
   await Promise.all([api.get("/health"), api.get("/ready"), api.exec({ cmd: ":" })]);
-  // files_ports.mjs has those whose bodies are not JSON.
-  const paths = Object.entries(description.paths).filter(([path]) => !/\/(files|ports)/.test(path));
+  // files_ports.mjs has those whose bodies are not JSON, and live.mjs those of live sessions.
+  const paths = Object.entries(description.paths).filter(([path]) => !/\/(files|ports|open\b|eval|processes)/.test(path));
   const operations = paths.flatMap(([, methods]) => Object.values(methods));
   const unseen = operations.filter(({ operationId: id }) => id && !operationsSeen.has(id));
   assert.deepEqual(unseen, []);

@@ -19,8 +19,11 @@ if (($words[(ie)--] < CURRENT)); then
 elif [[ $PREFIX == -* ]]; then
 	compadd -- ${(uf)"$($asked --help 2>/dev/null | grep -Eo -- '--[a-z][a-z-]*')"}
 elif [[ $words[CURRENT-1] == --image ||
-	"$words[2,CURRENT-1]" == (run|exec|image\ (export|tag|rm|verify)) ]]; then
+	"$words[2,CURRENT-1]" == (run|exec|eval|image\ (export|tag|rm|verify)) ]]; then
 	compadd -- ${(f)"$($words[1] image ls 2>/dev/null | awk 'NR > 1 { print $1 }')"}
+elif [[ $words[CURRENT-1] == --session || ($words[2] == session && $CURRENT == 4) ]]; then
+	compadd -- ${(f)"$($words[1] session ls --json 2>/dev/null |
+		grep -Eo '"name": ?"[[:alnum:]_./-]+"' | cut -d'"' -f4)"}
 elif ((at == CURRENT && $#listed)); then
 	_describe command listed
 else

@@ -1,0 +1,174 @@
+// The interpreter of `tuckbox eval node`. tuckbox-language(5) has the protocol.
+//
+// V8's inspector evaluates the code as a browser's console does: with top-level await, and with
+// `let` and `const` that a later call may declare again.
+"use strict";
+
+const fs = require("node:fs");
+const { Session } = require("node:inspector");
+const { createRequire } = require("node:module");
+const { Socket } = require("node:net");
+const { inspect, types } = require("node:util");
+const vm = require("node:vm");
+
+const METHODS = {
+  "text/html": "_repr_html_",
+  "text/markdown": "_repr_markdown_",
+  "image/svg+xml": "_repr_svg_",
+  "image/png": "_repr_png_",
+  "image/jpeg": "_repr_jpeg_",
+  "application/json": "_repr_json_",
+};
+
+const replies = fs.openSync(process.argv[2], "w");
+const requests = fs.openSync("/proc/self/fd/0", "r");
+const session = new Session();
+const hooks = (globalThis[Symbol.for("tuckbox")] = {});
+const HOOKS = 'globalThis[Symbol.for("tuckbox")]';
+const enter = new vm.Script(`${HOOKS}.enter()`, { filename: __filename });
+let frames = [];
+let turn = null;
+let turnCount = 0;
+
+function frame(kind, data) {
+  const bytes = Buffer.from(data);
+  return Buffer.concat([Buffer.from(`${kind} ${bytes.length}\n`), bytes]);
+}
+
+function encode(mediaType, data) {
+  if (types.isUint8Array(data)) return data;
+  if (typeof data !== "string") return JSON.stringify(data);
+  return /png|jpeg/.test(mediaType) ? Buffer.from(data, "base64") : data;
+}
+
+function display(...values) {
+  for (const value of values) {
+    frames.push(frame("result", ""), frame("text/plain", inspect(value, { depth: 4 })));
+    for (const [mediaType, name] of Object.entries(METHODS)) {
+      const data = types.isProxy(value) ? undefined : value?.[name]?.();
+      if (data != null) frames.push(frame(mediaType, encode(mediaType, data)));
+    }
+  }
+}
+
+function report(error) {
+  const isError = types.isNativeError(error);
+  const message = isError ? String(error.message) : typeof error === "string" ? error : inspect(error);
+  const lines = (isError ? inspect(error) : `Uncaught ${message}`).split("\n");
+  const isOurs = (line) => /^\s+at /.test(line) && (line.includes(__filename) || line.includes("node:"));
+  frames.push(frame("name", isError ? String(error.name) : "Error"), frame("message", message));
+  frames.push(frame("traceback", lines.filter((line) => !isOurs(line)).join("\n") + "\n"));
+}
+
+// A turn that was interrupted may still settle, during a later one.
+function finish(which, failed, value) {
+  if (which !== turn || !turn) return;
+  turn = null;
+  try {
+    if (failed) report(value);
+    else if (value !== undefined) display(value);
+  } catch (error) {
+    failed = true;
+    report(error);
+  }
+  frames.push(frame("done", failed ? "1" : "0"));
+  // After the callbacks that are due, whose output belongs to this call.
+  setImmediate(() => {
+    fs.writeFileSync(replies, Buffer.concat(frames));
+    frames = [];
+  });
+}
+
+function localValue({ objectId, unserializableValue, value }) {
+  session.post("Runtime.evaluate", { expression: HOOKS, objectGroup: "turn" }, (_, { result }) =>
+    session.post("Runtime.callFunctionOn", {
+      objectId: result.objectId,
+      functionDeclaration: "function (value) { this.value = value; }",
+      arguments: [{ objectId, unserializableValue, value }],
+    }),
+  );
+  session.post("Runtime.releaseObjectGroup", { objectGroup: "turn" });
+  return hooks.value;
+}
+
+// A script cannot hold `import` declarations, so those that start a line become expressions.
+function rewriteImports(source) {
+  const declaration = /^import\s+(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*(?:from\s*)?(["'][^"'\n]+["'])/gm;
+  return source.replace(declaration, (whole, first, all, named, from) => {
+    const load = `await ${HOOKS}.load(${from})`;
+    const patterns = [first && `{ default: ${first} }`, all, named?.replace(/\s+as\s+/g, ": ")];
+    const bindings = patterns.filter(Boolean).map((pattern) => `${pattern} = ${load}`);
+    return bindings.length ? `var ${bindings.join(", ")}` : `void ${load}`;
+  });
+}
+
+function compiles(source) {
+  try {
+    return Boolean(new vm.Script(`async () => {${source}\n}`));
+  } catch {
+    return false;
+  }
+}
+
+function prepare(source) {
+  if (/^import\b/m.test(source) && !compiles(source)) source = rewriteImports(source);
+  // V8 gives the inspector's code no module to resolve from. Only where `import(` is code, and not
+  // part of a string or a comment, does it stop compiling as `#(`.
+  const isCode = (at) => !compiles(`${source.slice(0, at)}#${source.slice(at + "import".length)}`);
+  const loaded = source.replace(/(?<![\w$.])import(?=\s*\()/g, (word, at) => (isCode(at) ? `${HOOKS}.load` : word));
+  return /^\s*\{[^]*\}\s*$/.test(loaded) && compiles(`(${loaded})`) ? `(${loaded})` : loaded;
+}
+
+function takeTurn(token, source) {
+  const current = (turn = {});
+  const expression = `${prepare(source)}\n//# sourceURL=cell-${++turnCount}`;
+  hooks.enter = () => {
+    fs.writeSync(replies, frame("begin", token));
+    session.post("Runtime.evaluate", { expression, replMode: true, objectGroup: "turn" }, (error, answer) => {
+      if (error) return setImmediate(finish, current, true, interruption());
+      const failed = Boolean(answer.exceptionDetails);
+      finish(current, failed, localValue(answer.exceptionDetails?.exception ?? answer.result));
+    });
+  };
+  try {
+    enter.runInThisContext({ breakOnSigint: true });
+  } catch {
+    finish(current, true, interruption());
+  }
+}
+
+function interruption() {
+  return Object.assign(new Error("the code was interrupted"), { name: "Interrupt", stack: "Interrupt" });
+}
+
+function failInCallback(error) {
+  if (turn) finish(turn, true, error);
+  else console.error("Uncaught", error);
+}
+
+function serve() {
+  let pieces = [];
+  let size = 0;
+  let head = null;
+  new Socket({ fd: requests, writable: false }).on("end", process.exit).on("data", (piece) => {
+    pieces.push(piece);
+    size += piece.length;
+    head ??= /^(\d+) (\d+)\n/.exec(Buffer.concat(pieces).toString("latin1", 0, 64));
+    if (!head || size < head[0].length + Number(head[2])) return;
+    const [token, source] = [head[1], Buffer.concat(pieces).toString("utf8", head[0].length)];
+    [pieces, size, head] = [[], 0, null];
+    takeTurn(token, source);
+  });
+}
+
+fs.closeSync(0);
+fs.openSync("/dev/null", "r");
+process.argv.length = 1;
+session.connect();
+globalThis.require = createRequire(`${process.cwd()}/`);
+globalThis.display = display;
+hooks.load = (name, options) =>
+  import(name.startsWith(".") ? require("node:url").pathToFileURL(name) : name, options);
+process.on("SIGINT", () => finish(turn, true, interruption()));
+process.on("uncaughtException", failInCallback);
+serve();

@@ -1,0 +1,268 @@
+"""The interpreter of `tuckbox eval python`. tuckbox-language(5) has the protocol.
+
+Each module that is imported at the top delays the first result.
+"""
+
+import _ast
+import _signal
+import builtins
+import os
+import sys
+
+BACKEND = "tuckbox_inline"
+TOP_LEVEL_AWAIT = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+IS_COROUTINE = 0x80
+METHODS = {
+    "text/html": "_repr_html_",
+    "text/markdown": "_repr_markdown_",
+    "text/latex": "_repr_latex_",
+    "image/svg+xml": "_repr_svg_",
+    "image/png": "_repr_png_",
+    "image/jpeg": "_repr_jpeg_",
+    "application/pdf": "_repr_pdf_",
+    "application/json": "_repr_json_",
+    "application/javascript": "_repr_javascript_",
+}
+KIND_LETTERS = set("abcdefghijklmnopqrstuvwxyz0123456789/+-._")
+
+requests = open(os.dup(0), "rb")
+replies = open(sys.argv[1], "wb")
+own_pid = os.getpid()
+main = type(sys)("__main__")
+sources: "dict[str, str]" = {}
+shown_figures: "list[object]" = []
+frames: "list[bytes]" = []
+interruptible = False
+event_loop = None
+
+
+def frame(kind: str, data: "str | bytes") -> bytes:
+    if isinstance(data, str):
+        data = data.encode(errors="backslashreplace")
+    return b"%s %d\n%s" % (kind.encode(), len(data), data)
+
+
+def flush() -> None:
+    """Only between the steps of a turn, where no interrupt can cut a frame in two."""
+    count = len(frames)
+    replies.write(b"".join(frames[:count]))
+    replies.flush()
+    del frames[:count]
+
+
+def interrupt(*_: object) -> None:
+    if interruptible:
+        raise KeyboardInterrupt
+
+
+def encode(media_type: str, data: object) -> "str | bytes":
+    if isinstance(data, (bytes, bytearray)):
+        return bytes(data)
+    if not isinstance(data, str):
+        import json
+
+        return json.dumps(data, default=str)
+    if media_type in ("image/png", "image/jpeg", "image/gif", "application/pdf"):
+        import binascii
+
+        return binascii.a2b_base64(data)
+    return data
+
+
+def call_method(value: object, name: str, **options: object) -> object:
+    """Looks in the class, since a mock or a proxy claims to have every attribute."""
+    if not callable(getattr(type(value), name, None)):
+        return None
+    try:
+        data = getattr(value, name)(**options)
+    except NotImplementedError:
+        return None
+    except Exception as error:
+        print(f"{type(value).__name__}.{name} failed: {error!r}", file=sys.stderr)
+        return None
+    return data[0] if isinstance(data, tuple) and len(data) == 2 else data
+
+
+def is_figure(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ()))
+
+
+def render(figure: object) -> bytes:
+    import io
+
+    png = io.BytesIO()
+    figure.savefig(png, format="png", bbox_inches="tight")
+    shown_figures.append(figure)
+    return png.getvalue()
+
+
+def describe(value: object) -> bytes:
+    forms = {"text/plain": repr(value)}
+    for media_type, name in METHODS.items():
+        forms[media_type] = call_method(value, name)
+    bundle = call_method(value, "_repr_mimebundle_", include=None, exclude=None)
+    forms.update(bundle if isinstance(bundle, dict) else {})
+    if is_figure(value):
+        forms["image/png"] = render(value)
+    return frame("result", "") + b"".join(
+        frame(kind, encode(kind, data))
+        for kind, data in forms.items()
+        if data is not None and "/" in kind and len(kind) <= 72 and KIND_LETTERS >= set(kind)
+    )
+
+
+def display(*values: object) -> None:
+    """Adds each value to the results of this call."""
+    frames.extend([describe(value) for value in values])
+
+
+def show_figures(*_: object, **__: object) -> None:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if not hasattr(pyplot, "get_fignums") or not pyplot.get_fignums():
+        return
+    try:
+        for figure in map(pyplot.figure, pyplot.get_fignums()):
+            if figure not in shown_figures:
+                display(figure)
+    finally:
+        pyplot.close("all")
+
+
+def backend_attribute(name: str) -> object:
+    """The backend is Agg with a show() of its own, and imports nothing until it is used."""
+    if name != "FigureCanvas":
+        raise AttributeError(name)
+    from matplotlib.backend_bases import FigureManagerBase
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    class Manager(FigureManagerBase):
+        def show(self) -> None:
+            display(self.canvas.figure)
+
+    class Canvas(FigureCanvasAgg):
+        manager_class = Manager
+
+    sys.modules[BACKEND].FigureCanvas = Canvas
+    return Canvas
+
+
+class BackendChooser:
+    """Chooses the backend as pyplot is imported. Child processes would inherit a variable."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "matplotlib.pyplot" and "MPLBACKEND" not in os.environ:
+            backend = sys.modules[BACKEND] = type(sys)(BACKEND)
+            backend.__getattr__ = backend_attribute
+            backend.show = show_figures
+            getattr(sys.modules["matplotlib"], "rcParams", {})["backend"] = f"module://{BACKEND}"
+
+
+def run(tree: _ast.AST, name: str, mode: str) -> object:
+    global event_loop
+    code = compile(tree, name, mode, TOP_LEVEL_AWAIT, dont_inherit=True)
+    value = eval(code, main.__dict__)
+    if not code.co_flags & IS_COROUTINE:
+        return value
+    import asyncio
+
+    event_loop = event_loop or asyncio.new_event_loop()
+    task = event_loop.create_task(value)
+    try:
+        return event_loop.run_until_complete(task)
+    finally:
+        task.cancel()
+
+
+def share_sources() -> None:
+    """Lets tracebacks and inspect.getsource find the code."""
+    linecache = sys.modules.get("linecache")
+    while linecache and sources:
+        name, source = sources.popitem()
+        linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+
+
+def evaluate(source: str, name: str) -> None:
+    sources[name] = source
+    share_sources()
+    # A module that an earlier call wrote may be younger than the listing of its directory.
+    sys.path_importer_cache.pop(os.getcwd() if os.path.exists(".") else "", None)
+    tree = compile(source, name, "exec", _ast.PyCF_ONLY_AST | TOP_LEVEL_AWAIT, dont_inherit=True)
+    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], _ast.Expr) else None
+    try:
+        if tree.body:
+            run(tree, name, "exec")
+        value = run(_ast.Expression(last.value), name, "eval") if last else None
+        if value is not None and not source.rstrip().endswith(";"):
+            builtins._ = value
+            described = describe(value)
+        else:
+            described = b""
+    finally:
+        show_figures()
+        shown_figures.clear()
+    frames.append(described)
+
+
+def report(error: BaseException) -> None:
+    import linecache  # noqa: F401 (for share_sources)
+    import traceback
+
+    share_sources()
+    summary = traceback.TracebackException.from_exception(error)
+    summary.stack[:] = [entry for entry in summary.stack if entry.filename != __file__]
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    frames.append(frame("name", type(error).__name__) + frame("message", message))
+    frames.append(frame("traceback", "".join(summary.format())))
+
+
+def take_turn(token: str, source: str, name: str) -> int:
+    global interruptible
+    _signal.signal(_signal.SIGINT, interrupt)
+    try:
+        try:
+            interruptible = True
+            os.write(replies.fileno(), frame("begin", token))
+            evaluate(source, name)
+        finally:
+            interruptible = False
+    except BaseException as error:
+        if isinstance(error, SystemExit) and error.code in (None, 0):
+            return 0
+        report(error)
+        return 1
+    return 0
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except Exception:
+            pass
+
+
+def serve() -> None:
+    with open(os.devnull) as empty:
+        os.dup2(empty.fileno(), 0)
+    sys.argv[:] = [""]
+    sys.path[0] = ""
+    sys.meta_path.insert(0, BackendChooser)
+    sys.modules["tuckbox_eval"], sys.modules["__main__"] = sys.modules["__main__"], main
+    builtins.display = display
+    builtins.exit = builtins.quit = sys.exit
+    for number, head in enumerate(requests, 1):
+        token, size = head.decode().split()
+        source = requests.read(int(size)).decode(errors="surrogateescape")
+        exit_code = take_turn(token, source, f"<cell {number}>")
+        flush_output()
+        if os.getpid() != own_pid:
+            os._exit(exit_code)
+        frames.append(frame("done", str(exit_code)))
+        flush()
+
+
+serve()
