@@ -15,7 +15,12 @@ enum {
 	NET_READY = 1,
 	NET_ASK_DENIALS, /* with a channel for the answer, since several processes may ask */
 	NET_DENIALS,     /* a struct result that holds nothing else */
+	NET_ASK_HOSTS,   /* likewise with a channel */
+	NET_HOSTS,       /* those that were used so far, with commas between */
 };
+
+/* In place of that list, if it would be wrong or too long. */
+#define NET_HOSTS_UNKNOWN "?"
 
 /* On the sandbox's loopback. The port is above those that the kernel hands out. */
 #define NET_SERVICE_ADDRESS "127.0.0.253"

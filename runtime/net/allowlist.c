@@ -4,12 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "contract/net.h"
 #include "net/closed.h"
 #include "net/lookup.h"
 #include "net/service.h"
 
 /* Every address but the last gets the shorter time, so that broken IPv6 delays little. */
 enum { CONNECT_TIMEOUT_S = 30, FALLBACK_TIMEOUT_S = 3 };
+
+enum { MAX_USED_BYTES = 4096 };
 
 /* `address` is the closed one that an allowed name led to, or NULL. */
 static int refuse(struct allowlist *allowlist, const struct destination *host,
@@ -40,6 +43,30 @@ struct result allowlist_take_report(struct allowlist *allowlist)
 	allowlist->report.denial_count = allowlist->report.notices.count = 0;
 	pthread_mutex_unlock(&allowlist->lock);
 	return taken;
+}
+
+void allowlist_note_use(struct allowlist *allowlist, const char *host)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct buffer *used = &allowlist->used;
+
+	pthread_mutex_lock(&allowlist->lock);
+	buffer_add_text(used, used->size ? "" : ",");
+	if (used->size <= MAX_USED_BYTES && !strstr(used->data, arena_format(&arena, ",%s,", host)))
+		buffer_format(used, "%s,", host);
+	pthread_mutex_unlock(&allowlist->lock);
+}
+
+void allowlist_list_used(struct allowlist *allowlist, struct buffer *out)
+{
+	const struct buffer *used = &allowlist->used;
+
+	pthread_mutex_lock(&allowlist->lock);
+	if (used->size > MAX_USED_BYTES)
+		buffer_add_text(out, NET_HOSTS_UNKNOWN);
+	else if (used->size)
+		buffer_add(out, used->data + 1, used->size - 2);
+	pthread_mutex_unlock(&allowlist->lock);
 }
 
 int allowlist_check(struct allowlist *allowlist, const struct destination *host, struct error *err)
@@ -95,6 +122,7 @@ int allowlist_connect(struct allowlist *allowlist, const struct destination *hos
 
 	if (allowlist_check(allowlist, host, err) < 0)
 		return -1;
+	allowlist_note_use(allowlist, destination_format(host).text);
 	if (!host->name[0])
 		return connect_to(host, CONNECT_TIMEOUT_S, err);
 
@@ -109,6 +137,11 @@ int allowlist_connect(struct allowlist *allowlist, const struct destination *hos
 			*LIST_ADD(&arena, &permitted) = addresses.items[i];
 	if (permitted.count == 0)
 		return refuse(allowlist, host, addresses.items, err);
+	/* A closed address is open only because it is listed beside the name. */
+	for (size_t i = 0; i < permitted.count; i++)
+		if (destinations_cover(&closed, &permitted.items[i]) &&
+		    destinations_cover(&allowlist->allowed, &permitted.items[i]))
+			allowlist_note_use(allowlist, destination_format(&permitted.items[i]).text);
 	for (size_t i = 0; i < permitted.count && fd < 0; i++)
 		fd = connect_to(&permitted.items[i],
 		                i + 1 < permitted.count ? FALLBACK_TIMEOUT_S : CONNECT_TIMEOUT_S,

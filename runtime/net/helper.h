@@ -25,7 +25,8 @@ int proxy_start(struct helper *helper, struct error *err);
 /* Leaves the serving to children, and keeps the privilege that outbound_update needs. */
 int outbound_start(struct helper *helper, struct error *err);
 
-/* For when changes_fd, and when the tap's demand_fd, is readable. */
+/* For when changes_fd, the tap's demand_fd, and the resolver's channel are readable. */
 int outbound_update(struct helper *helper, struct error *err);
 void outbound_on_demand(struct helper *helper);
+int outbound_hear_lookup(struct helper *helper, struct error *err);
 void outbound_stop(struct helper *helper);

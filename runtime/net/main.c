@@ -34,12 +34,28 @@ static int start(struct helper *helper, int argc, char **argv, struct error *err
 	return allow ? proxy_start(helper, err) : outbound_start(helper, err);
 }
 
+static void tell_hosts(struct helper *helper, int channel)
+{
+	AUTO_BUFFER struct buffer hosts = { 0 };
+	struct error ignored;
+
+	allowlist_list_used(&helper->allowlist, &hosts);
+	/* Packets have left, to addresses that no name led to. */
+	if (!hosts.size && helper->pasta > 0)
+		buffer_add_text(&hosts, NET_HOSTS_UNKNOWN);
+	channel_send(channel, NET_HOSTS, hosts.data, hosts.size, &ignored);
+}
+
 static int answer_caller(struct helper *helper, struct error *err)
 {
 	AUTO_MESSAGE struct message request = { 0 };
 
-	if (channel_expect(NET_CHANNEL_FD, NET_ASK_DENIALS, 1, &request, err) < 0)
+	if (channel_receive(NET_CHANNEL_FD, &request, err) < 0 || !request.fd_count)
 		return -1;
+	if (request.type == NET_ASK_HOSTS) {
+		tell_hosts(helper, request.fds[0]);
+		return 0;
+	}
 
 	const struct result report = allowlist_take_report(&helper->allowlist);
 	channel_send(request.fds[0], NET_DENIALS, &report, sizeof(report), err);
@@ -49,6 +65,7 @@ static int answer_caller(struct helper *helper, struct error *err)
 /* Returns when the callers have gone, or when the firewall cannot be updated. */
 static void serve(struct helper *helper)
 {
+	int lookups_fd = helper->resolver.pid > 0 ? helper->resolver.channel : -1;
 	struct error err;
 
 	if (channel_send(NET_CHANNEL_FD, NET_READY, NULL, 0, &err) < 0)
@@ -56,13 +73,16 @@ static void serve(struct helper *helper)
 	for (;;) {
 		struct pollfd waits[] = { { helper->changes_fd, POLLIN, 0 },
 			                  { helper->tap.demand_fd, POLLIN, 0 },
-			                  { NET_CHANNEL_FD, POLLIN, 0 } };
+			                  { NET_CHANNEL_FD, POLLIN, 0 },
+			                  { lookups_fd, POLLIN, 0 } };
 
 		if (TEMP_FAILURE_RETRY(poll(waits, ARRAY_SIZE(waits), -1)) < 0 ||
 		    (waits[0].revents && outbound_update(helper, &err) < 0))
 			return;
 		if (waits[1].revents)
 			outbound_on_demand(helper);
+		if (waits[3].revents && outbound_hear_lookup(helper, &err) < 0)
+			lookups_fd = -1;
 		if (waits[2].revents && answer_caller(helper, &err) < 0)
 			return;
 	}

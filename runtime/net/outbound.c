@@ -2,6 +2,7 @@
 #include <linux/rtnetlink.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 
 #include "base/channel.h"
 #include "base/spawn.h"
@@ -15,11 +16,25 @@
 #include "net/pasta.h"
 #include "net/rtnetlink.h"
 
-enum { RESOLVER_READY = 1 };
+enum { RESOLVER_READY = 1, RESOLVER_LOOKUP };
+enum { DNS_ANSWER_COUNT_AT = 6 };
+
+static size_t forward_and_tell(void *channel, const struct dns_query *query, unsigned char *out)
+{
+	size_t size = dns_forward(NULL, query, out);
+	bool has_answers = size > DNS_ANSWER_COUNT_AT + 1 &&
+	                   (out[DNS_ANSWER_COUNT_AT] || out[DNS_ANSWER_COUNT_AT + 1]);
+	struct error ignored;
+
+	if (has_answers && query->host.name[0])
+		channel_send(*(const int *)channel, RESOLVER_LOOKUP, query->host.name,
+		             strlen(query->host.name), &ignored);
+	return size;
+}
 
 static int run_resolver(void *dns_fds, int channel, struct error *err)
 {
-	static struct dns_server server = { dns_forward, NULL };
+	struct dns_server server = { forward_and_tell, &channel };
 
 	if (dns_start(dns_fds, &server, err) < 0 ||
 	    channel_send(channel, RESOLVER_READY, NULL, 0, err) < 0)
@@ -101,6 +116,17 @@ int outbound_update(struct helper *helper, struct error *err)
 		return -1;
 	firewall_add_closed(&arena, closed->items + known, closed->count - known, &rules);
 	return rules.count ? netns_run(NET_NAMESPACE_FD, firewall_apply, &rules, err) : 0;
+}
+
+int outbound_hear_lookup(struct helper *helper, struct error *err)
+{
+	AUTO_MESSAGE struct message lookup = { 0 };
+
+	if (channel_expect(helper->resolver.channel, RESOLVER_LOOKUP, 0, &lookup, err) < 0)
+		return -1;
+	if (lookup.body.size)
+		allowlist_note_use(&helper->allowlist, lookup.body.data);
+	return 0;
 }
 
 void outbound_stop(struct helper *helper)

@@ -127,21 +127,41 @@ int network_start(const struct settings *settings, const char *net, const struct
 	return error_wrap(err, "start the network");
 }
 
+static int ask_helper(const struct network *network, uint32_t question, uint32_t answer,
+                      struct message *out, struct error *err)
+{
+	int ends[2];
+
+	if (channel_pair(ends, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int reply = ends[0];
+	channel_send_fds(network->channel, question, NULL, 0, &ends[1], 1, err);
+	close(ends[1]);
+	if (poll(&(struct pollfd){ .fd = reply, .events = POLLIN }, 1, REPORT_TIMEOUT_MS) < 1)
+		return error_set(err, ERROR_SYSTEM, NET_PROGRAM " does not answer");
+	return channel_expect(reply, answer, 0, out, err);
+}
+
+int network_used_hosts(const struct network *network, struct buffer *out, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (network->channel >= 0 &&
+	    ask_helper(network, NET_ASK_HOSTS, NET_HOSTS, &answer, err) < 0)
+		return -1;
+	buffer_add(out, answer.body.data, answer.body.size);
+	return 0;
+}
+
 void network_report(const struct network *network, struct result *result)
 {
 	AUTO_MESSAGE struct message answer = { 0 };
 	struct result report;
 	struct error ignored;
-	int ends[2];
 
-	if (network->channel < 0 || channel_pair(ends, &ignored) < 0)
-		return;
-
-	AUTO_CLOSE int reply = ends[0];
-	channel_send_fds(network->channel, NET_ASK_DENIALS, NULL, 0, &ends[1], 1, &ignored);
-	close(ends[1]);
-	if (poll(&(struct pollfd){ .fd = reply, .events = POLLIN }, 1, REPORT_TIMEOUT_MS) < 1 ||
-	    channel_expect(reply, NET_DENIALS, 0, &answer, &ignored) < 0 ||
+	if (network->channel < 0 ||
+	    ask_helper(network, NET_ASK_DENIALS, NET_DENIALS, &answer, &ignored) < 0 ||
 	    message_read(&answer, &report, sizeof(report), &ignored) < 0)
 		return;
 	for (uint32_t i = 0; i < report.denial_count && i < RESULT_MAX_DENIALS; i++) {

@@ -32,4 +32,7 @@ int network_start(const struct settings *settings, const char *net, const struct
 
 /* After a command: adds what was refused since the last report, by whichever process. */
 void network_report(const struct network *network, struct result *result);
+
+/* Adds the body of NET_HOSTS to `out`; nothing if there is no helper. */
+int network_used_hosts(const struct network *network, struct buffer *out, struct error *err);
 void network_close(struct network *network);

@@ -88,7 +88,17 @@ static int parse_errno(const struct inifile_entry *entry, void *field, struct er
 	return add_rule(entry, field, rule, err);
 }
 
-static int parse_net(const struct inifile_entry *entry, void *field, struct error *err)
+int profile_parse_name(const struct inifile_entry *entry, void *field, struct error *err)
+{
+	if (!*entry->value)
+		return error_set(err, ERROR_INVALID,
+		                 "write the name of a profile, such as default");
+	if (profile_names_file(entry->value))
+		return inifile_path(entry, field, err);
+	return inifile_text(entry, field, err);
+}
+
+int profile_parse_net(const struct inifile_entry *entry, void *field, struct error *err)
 {
 	static const char *const modes[] = { "none", "outbound", "host", "allow:HOST,...", NULL };
 	const char **net = field;
@@ -112,7 +122,7 @@ static bool is_bind_target(const char *text)
 	return *text == '/' && (!*mode || strcmp(mode, ":rw") == 0 || strcmp(mode, ":ro") == 0);
 }
 
-static int parse_bind(const struct inifile_entry *entry, void *field, struct error *err)
+int profile_parse_bind(const struct inifile_entry *entry, void *field, struct error *err)
 {
 	const char *colon = strstr(entry->value, ":/");
 
@@ -142,8 +152,10 @@ static const struct inifile_key rule_keys[] = {
 	{ 0 },
 };
 
-static const struct inifile_key network_keys[] = { { "mode", parse_net, FIELD(net) }, { 0 } };
-static const struct inifile_key bind_keys[] = { { "bind", parse_bind, FIELD(binds) }, { 0 } };
+static const struct inifile_key network_keys[] = { { "mode", profile_parse_net, FIELD(net) },
+	                                           { 0 } };
+static const struct inifile_key bind_keys[] = { { "bind", profile_parse_bind, FIELD(binds) },
+	                                        { 0 } };
 
 int profile_file_read(struct arena *arena, const char *path, struct profile_file *out,
                       struct error *err)

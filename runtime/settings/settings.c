@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-#include "settings/profile.h"
+#include "settings/profile_file.h"
 
 #define FIELD(member) offsetof(struct settings, member)
 #define POOL(member) offsetof(struct pool, member)
@@ -122,16 +122,6 @@ static int parse_root_uid(const struct inifile_entry *entry, void *field, struct
 	return 0;
 }
 
-static int parse_profile(const struct inifile_entry *entry, void *field, struct error *err)
-{
-	if (!*entry->value)
-		return error_set(err, ERROR_INVALID,
-		                 "write the name of a profile, such as default");
-	if (profile_names_file(entry->value))
-		return inifile_path(entry, field, err);
-	return inifile_text(entry, field, err);
-}
-
 static const struct inifile_key resource_keys[] = {
 	{ "max_memory_mb", parse_memory_cap, FIELD(pool.memory_bytes) },
 	{ "max_cpu_percent", parse_percent_cap, FIELD(pool.millicores) },
@@ -163,14 +153,22 @@ static int read_file(struct arena *arena, const char *path, struct settings *out
 {
 	struct inifile_key ceiling_keys[LIMIT_COUNT + 1] = { 0 };
 	struct inifile_key default_keys[LIMIT_COUNT + 2] = {
-		[LIMIT_COUNT] = { "profile", parse_profile, FIELD(profile) },
+		[LIMIT_COUNT] = { "profile", profile_parse_name, FIELD(profile) },
 	};
+	struct inifile_key here_ceiling_keys[LIMIT_COUNT + 1] = { 0 },
+							   project_keys[PROJECT_KEY_COUNT];
 	const struct inifile_section sections[] = {
 		{ .name = "defaults", .keys = default_keys },
 		{ .name = "ceilings", .keys = ceiling_keys },
 		{ .name = "resources", .keys = resource_keys },
 		{ .name = "keeper", .keys = keeper_keys, .offset = FIELD(pool) },
 		{ .name = "sessions", .keys = session_settings_keys, .offset = FIELD(sessions) },
+		{ .name = "here", .keys = project_keys, .offset = FIELD(here.all) },
+		{ .name = "here-ceilings", .keys = here_ceiling_keys },
+		{ .name = "project",
+		  .keys = project_keys,
+		  .offset = FIELD(here),
+		  .open = project_settings_open },
 		{ .name = "containers", .keys = container_keys },
 		{ .name = "network", .keys = network_settings_keys, .offset = FIELD(network) },
 		{ .name = "packages", .keys = package_settings_keys, .offset = FIELD(packages) },
@@ -194,6 +192,8 @@ static int read_file(struct arena *arena, const char *path, struct settings *out
 
 	inifile_limit_keys(default_keys, inifile_limit, FIELD(defaults));
 	inifile_limit_keys(ceiling_keys, parse_ceiling, 0);
+	inifile_limit_keys(here_ceiling_keys, inifile_limit, FIELD(here.ceilings));
+	project_settings_keys(project_keys);
 	return inifile_read(arena, path, sections, out, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "contract/limits.h"
 #include "contract/spec.h"
+#include "settings/here_settings.h"
 #include "settings/network_settings.h"
 #include "settings/package_settings.h"
 #include "settings/paths.h"
@@ -18,6 +19,7 @@ struct settings {
 	const char *profile; /* used when a request names none */
 	struct pool pool;
 
+	struct here_settings here;
 	struct session_settings sessions;
 	struct network_settings network;
 	struct package_settings packages;

@@ -1,0 +1,1 @@
+$(call program,tuckbox-here,runtime/here/main.c,here cli $(CORE_FOLDERS),inih)

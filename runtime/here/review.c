@@ -1,0 +1,174 @@
+/* review.c - which changes are held, and which are summed up. */
+#include "here/review.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "here/git_files.h"
+#include "here/hold.h"
+
+/* What follows from a directory, for all that lies below it. Sizes are of the start of a path, with
+ * its slash. */
+struct scope {
+	const char *path; /* starts with the directory's */
+	size_t size;
+	const char *held;
+	size_t held_size; /* with no slash */
+	bool in_git;
+	size_t git_size; /* of the nearest git directory */
+	size_t group_size;
+	size_t ignore_count; /* how many of the review's patterns are in force */
+};
+
+struct review {
+	struct arena *arena;
+	struct hold_rules rules;
+	int host_fd, upper_fd;
+	struct globs ignores;
+	struct buffer scopes;
+};
+
+static bool has_entry(int top_fd, const char *dir, const char *name)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct stat seen;
+
+	return fstatat(top_fd, arena_format(&arena, "%s%s", dir, name), &seen,
+	               AT_SYMLINK_NOFOLLOW) == 0 &&
+	       !S_ISCHR(seen.st_mode);
+}
+
+/* git takes a directory of any name for a repository. This is true before git would, so that none
+ * can be assembled over several runs. `upper_fd` may be -1. */
+static bool looks_like_git(int host_fd, int upper_fd, const char *dir)
+{
+	static const char *const companions[] = { "config", "objects", "commondir" };
+
+	if (!has_entry(host_fd, dir, "HEAD") && !has_entry(upper_fd, dir, "HEAD"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(companions); i++)
+		if (has_entry(host_fd, dir, companions[i]) ||
+		    has_entry(upper_fd, dir, companions[i]))
+			return true;
+	return false;
+}
+
+static bool is_dot_git(const char *path)
+{
+	return strcasecmp(basename(path), ".git") == 0;
+}
+
+static void read_ignores(struct review *review, const char *file, size_t base_size)
+{
+	struct strings lines = { 0 };
+
+	strings_split(review->arena, &lines, git_read_file(review->arena, review->host_fd, file),
+	              "\r\n");
+	for (size_t i = 0; i < lines.count; i++)
+		globs_add(review->arena, &review->ignores, lines.items[i], base_size);
+}
+
+/* `scope` is its parent's, with the new path and size. */
+static void enter_scope(struct review *review, struct scope scope)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *prefix = arena_copy(&arena, scope.path, scope.size);
+	const char *dir = arena_copy(&arena, scope.path, scope.size ? scope.size - 1 : 0);
+
+	const char *held = scope.size ? hold_by_name(&review->rules, dir, true) : NULL;
+
+	if (!held && scope.in_git)
+		held = hold_in_git(dir + scope.git_size, true);
+	if (is_dot_git(dir) || looks_like_git(review->host_fd, review->upper_fd, prefix)) {
+		if (!is_dot_git(dir) && !looks_like_git(review->host_fd, -1, prefix))
+			held = "it makes a new git directory";
+		scope.in_git = true;
+		scope.git_size = scope.size;
+	}
+	if (held && !scope.held) {
+		scope.held = held;
+		scope.held_size = strlen(dir);
+	}
+	if (!scope.group_size && scope.size &&
+	    (scope.in_git || globs_match(&review->ignores, dir, true, 0)))
+		scope.group_size = scope.size;
+	if (!scope.group_size)
+		read_ignores(review, arena_format(&arena, "%s.gitignore", prefix), scope.size);
+	scope.ignore_count = review->ignores.count;
+	buffer_add(&review->scopes, &scope, sizeof(scope));
+}
+
+/* That of the directory that holds `path`, or of `path` itself if it ends in a slash. */
+static const struct scope *find_scope(struct review *review, const char *path)
+{
+	for (;;) {
+		struct scope *scope =
+			(struct scope *)(review->scopes.data + review->scopes.size) - 1;
+		if (strncmp(scope->path, path, scope->size) != 0) {
+			review->scopes.size -= sizeof(*scope);
+			review->ignores.count = scope[-1].ignore_count;
+			continue;
+		}
+		const char *slash = strchr(path + scope->size, '/');
+		if (!slash)
+			return scope;
+		struct scope inner = *scope;
+		inner.path = path;
+		inner.size = (size_t)(slash + 1 - path);
+		enter_scope(review, inner);
+	}
+}
+
+static const char *find_hold(const struct review *review, const struct scope *scope,
+                             const struct change *change)
+{
+	if (scope->held || change_is_directory(change))
+		return scope->held;
+
+	const char *held = is_dot_git(change->path)
+	                           ? "it leads git to another directory"
+	                           : hold_by_name(&review->rules, change->path, false);
+	if (!held && scope->in_git)
+		held = S_ISLNK(change->new_mode)
+		               ? "it is a link in a git directory"
+		               : hold_in_git(change->path + scope->git_size, false);
+	if (!held && S_ISLNK(change->new_mode))
+		held = hold_link(change, review->host_fd, review->upper_fd);
+	return held;
+}
+
+static void review_tree(struct review *review, const struct project_tree *tree,
+                        struct changes *changes)
+{
+	AUTO_CLOSE int host_fd = review->host_fd = changes_open_host(tree);
+	AUTO_CLOSE int upper_fd = review->upper_fd = changes_open_upper(tree);
+
+	review->scopes.size = review->ignores.count = 0;
+	read_ignores(review, ".git/info/exclude", 0);
+	enter_scope(review, (struct scope){ .path = "" });
+	for (size_t i = 0; i < changes->count; i++) {
+		struct change *change = &changes->items[i];
+		if (change->tree != tree)
+			continue;
+		const struct scope *scope = find_scope(
+			review, change_is_directory(change)
+					? arena_format(review->arena, "%s/", change->path)
+					: change->path);
+		change->held = find_hold(review, scope, change);
+		change->held_size =
+			scope->held && scope->held_size ? scope->held_size : strlen(change->path);
+		change->group_size = change->held ? 0 : scope->group_size;
+	}
+}
+
+void review_changes(struct arena *arena, const struct project *project, struct changes *changes)
+{
+	struct review review = { .arena = arena };
+
+	if (!changes->count)
+		return;
+	hold_rules_load(arena, project, &review.rules);
+	for (size_t i = 0; i < project->tree_count; i++)
+		review_tree(&review, &project->trees[i], changes);
+	buffer_free(&review.scopes);
+}

@@ -1,0 +1,55 @@
+/* selection.c - the changes that the user's paths name. */
+#include "here/selection.h"
+
+#include <string.h>
+
+#include "files/inner_path.h"
+
+const char *selection_resolve(struct arena *arena, const struct project *project, const char *path)
+{
+	return inner_path_resolve(
+		arena, *path == '/' ? path : arena_format(arena, "%s/%s", project->cwd, path));
+}
+
+/* Returns whether `path` covers the change. */
+static bool select_change(struct change *change, const char *path)
+{
+	size_t top_size = strlen(change->tree->path);
+
+	if (!inner_path_within(path, change->tree->path) || !path[top_size])
+		return strcmp(path, "/") == 0 || inner_path_within(change->tree->path, path);
+
+	const char *relative = path + top_size + 1;
+	size_t size = strlen(relative);
+	if (strncmp(change->path, relative, size) != 0 || !strchr("/", change->path[size]))
+		return false;
+	change->named |= size >= change->held_size;
+	if (size + 1 >= change->group_size)
+		change->group_size = 0;
+	return true;
+}
+
+int selection_keep(struct arena *arena, const struct project *project, const struct strings *paths,
+                   struct changes *changes, struct error *err)
+{
+	bool *kept = arena_alloc(arena, changes->count + 1);
+	size_t count = 0;
+
+	for (size_t i = 0; i < paths->count; i++) {
+		const char *path = selection_resolve(arena, project, paths->items[i]);
+		bool found = strcmp(path, project->root) == 0;
+		for (size_t j = 0; j < changes->count; j++)
+			if (select_change(&changes->items[j], path))
+				found = kept[j] = true;
+		if (!found)
+			return error_set(
+				err, ERROR_NOT_FOUND,
+				"%.400s has no pending change; `tuckbox changes` lists them",
+				paths->items[i]);
+	}
+	for (size_t i = 0; i < changes->count; i++)
+		if (kept[i] || !paths->count)
+			changes->items[count++] = changes->items[i];
+	changes->count = count;
+	return 0;
+}
