@@ -18,6 +18,8 @@ static int check_portable(const struct run *run, struct error *err)
 
 	if (request->binds.count)
 		option = "--bind; use --copy and --out";
+	else if (request->devices.count)
+		option = "--device";
 	else if (request->publish.count)
 		option = "--publish";
 	else if (request->tty)

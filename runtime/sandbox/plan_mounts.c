@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "files/device.h"
 #include "files/host_path.h"
 #include "files/inner_path.h"
 #include "sandbox/planner.h"
@@ -28,7 +29,22 @@ static void insert_mount(struct arena *arena, struct mount_points *mounts,
 	mounts->items[at] = *mount;
 }
 
-static int inspect_source(struct arena *arena, struct mount_point *bind, struct error *err)
+/* A bind that was asked for as a device has the mode S_IFCHR. One of /dev/null needs no asking. */
+static int inspect_device(const struct planner *planner, struct mount_point *bind,
+                          const struct stat *node, struct error *err)
+{
+	if (!S_ISCHR(bind->mode) && !device_is_harmless(node))
+		return error_set(err, ERROR_INVALID, "%s is a device; use --device", bind->source);
+	if (device_check(planner->arena, bind->source, node, err) < 0)
+		return -1;
+	bind->mode = S_IFCHR;
+	bind->read_only = true;
+	device_add_sysfs(planner->arena, node->st_rdev, &planner->plan->spec.files);
+	return 0;
+}
+
+static int inspect_source(const struct planner *planner, struct mount_point *bind,
+                          struct error *err)
 {
 	AUTO_FREE char *real = realpath(bind->source, NULL);
 	struct stat seen;
@@ -38,7 +54,10 @@ static int inspect_source(struct arena *arena, struct mount_point *bind, struct 
 		err->kind = err->errnum == ENOENT ? ERROR_NOT_FOUND : ERROR_INVALID;
 		return error_remedy(err, "name a file or directory of the host that exists");
 	}
-	bind->source = arena_text(arena, real);
+	if ((S_ISCHR(bind->mode) || S_ISCHR(seen.st_mode) || S_ISBLK(seen.st_mode)) &&
+	    inspect_device(planner, bind, &seen, err) < 0)
+		return -1;
+	bind->source = arena_text(planner->arena, real);
 	bind->device = seen.st_dev;
 	bind->inode = seen.st_ino;
 	bind->is_file = !S_ISDIR(seen.st_mode);
@@ -49,7 +68,7 @@ static int add_mount(const struct planner *planner, struct mount_point mount, st
 {
 	struct spec *spec = &planner->plan->spec;
 
-	if (mount_has_source(&mount) && inspect_source(planner->arena, &mount, err) < 0)
+	if (mount_has_source(&mount) && inspect_source(planner, &mount, err) < 0)
 		return -1;
 	mount.target = inner_path_resolve(planner->arena, mount.target);
 	if (strcmp(mount.target, "/") == 0 || inner_path_within(mount.target, "/proc") ||
@@ -88,6 +107,46 @@ static int add_bind(const struct planner *planner, const char *text, struct erro
 	return 0;
 }
 
+/* The names in /dev/serial/by-path have colons, but none before a slash. */
+static int add_device(const struct planner *planner, const char *text, struct error *err)
+{
+	const char *colon = strstr(text, ":/");
+	const char *source =
+		colon ? arena_copy(planner->arena, text, (size_t)(colon - text)) : text;
+	const struct mount_point bind = { .kind = MOUNT_BIND,
+		                          .source = source,
+		                          .target = colon ? colon + 1 : text,
+		                          .mode = S_IFCHR };
+
+	if (*bind.target != '/')
+		return error_set(err, ERROR_INVALID,
+		                 "--device %s: write HOST or HOST:PATH with an absolute path, such "
+		                 "as /dev/ttyUSB0",
+		                 text);
+	if (add_mount(planner, bind, err) < 0)
+		return error_wrap(err, "--device");
+	if (inner_path_within(inner_path_resolve(planner->arena, bind.target), "/dev/pts"))
+		return error_set(err, ERROR_INVALID,
+		                 "--device: the sandbox has its own /dev/pts; give another path, "
+		                 "as in %s:/dev/ttyS0",
+		                 source);
+	return 0;
+}
+
+static int add_devices(const struct planner *planner, struct error *err)
+{
+	const struct request *request = planner->request;
+	const struct strings *lists[] = { &request->devices };
+
+	if (request->foreign && request->devices.count)
+		return error_set(err, ERROR_REFUSED, "a remote request cannot name a device");
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		for (size_t j = 0; j < lists[i]->count; j++)
+			if (add_device(planner, lists[i]->items[j], err) < 0)
+				return -1;
+	return 0;
+}
+
 static int check_out_dir(const struct planner *planner, struct error *err)
 {
 	const struct mount_points *mounts = &planner->plan->spec.mounts;
@@ -114,7 +173,7 @@ int planner_mounts(const struct planner *planner, struct error *err)
 			                                .source = request->root_dir,
 			                                .target = "/",
 			                                .read_only = !request->writable };
-		if (inspect_source(planner->arena, &spec->root_bind, err) < 0)
+		if (inspect_source(planner, &spec->root_bind, err) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(disks) && request->layout == LAYOUT_WORKSPACE; i++)
@@ -129,5 +188,5 @@ int planner_mounts(const struct planner *planner, struct error *err)
 	for (size_t i = 0; i < request->mounts.count; i++)
 		if (add_mount(planner, request->mounts.items[i], err) < 0)
 			return -1;
-	return check_out_dir(planner, err);
+	return add_devices(planner, err) < 0 ? -1 : check_out_dir(planner, err);
 }

@@ -32,9 +32,10 @@ struct request {
 	const char *image;
 	struct strings args; /* the code's arguments, or exec's whole command */
 
-	struct strings env;    /* NAME=VALUE; a bare NAME takes this process's value */
-	struct strings binds;  /* HOST:PATH[:rw] */
-	struct strings copies; /* HOST[:PATH] */
+	struct strings env;     /* NAME=VALUE; a bare NAME takes this process's value */
+	struct strings binds;   /* HOST:PATH[:rw] */
+	struct strings devices; /* HOST[:PATH] */
+	struct strings copies;  /* HOST[:PATH] */
 	struct strings packages;
 	struct strings publish; /* [[ADDRESS:]HOSTPORT:]PORT */
 	const char *out_dir, *workdir, *profile, *net, *session, *lifecycle;

@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/userns.h"
+#include "jail/setup/device_node.h"
 
 static int write_mapping(const struct jail *jail, pid_t pid, const struct stat *source,
                          struct error *err)
@@ -82,6 +83,8 @@ static int open_bind(const struct jail *jail, const struct mount_point *bind, st
 		return error_errno(err, "open");
 	if (source.st_dev != bind->device || source.st_ino != bind->inode)
 		return error_set(err, ERROR_BUSY, "it was replaced meanwhile; try again");
+	if (S_ISCHR(bind->mode))
+		return device_node_lend(jail, bind, fd, &source, err);
 	if (mount_setattr(fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &flags, sizeof(flags)) < 0)
 		return error_errno(err, "restrict");
 	if (host_id && (source.st_uid != host_id || source.st_gid != host_id) &&
