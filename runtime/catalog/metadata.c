@@ -35,6 +35,8 @@ static const struct field {
 	{ "workdir", FIELD_TEXT, offsetof(struct image, workdir) },
 	{ "user", FIELD_TEXT, offsetof(struct image, user) },
 	{ "stop-signal", FIELD_TEXT, offsetof(struct image, stop_signal) },
+	{ "author", FIELD_TEXT, offsetof(struct image, author) },
+	{ "comment", FIELD_TEXT, offsetof(struct image, comment) },
 	{ "label", FIELD_LIST, offsetof(struct image, labels) },
 	{ "port", FIELD_LIST, offsetof(struct image, ports) },
 	{ "volume", FIELD_LIST, offsetof(struct image, volumes) },

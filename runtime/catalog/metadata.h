@@ -22,7 +22,7 @@ struct image {
 	uint64_t size_bytes, created_s;
 	/* From a recipe or a container image's configuration; each may be empty or NULL. */
 	struct strings env, entrypoint, cmd;
-	const char *workdir, *user, *stop_signal;
+	const char *workdir, *user, *stop_signal, *author, *comment;
 	struct strings labels;    /* KEY=VALUE */
 	struct strings ports;     /* those that it exposes, such as 80/tcp */
 	struct strings volumes;   /* paths */

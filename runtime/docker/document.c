@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "catalog/configuration.h"
 
 json_t *document_get(const json_t *document, const char *path)
 {
@@ -82,6 +83,14 @@ json_t *document_list(const struct strings *texts)
 	for (size_t i = 0; i < texts->count; i++)
 		json_array_append_new(array, document_string(texts->items[i]));
 	return array;
+}
+
+json_t *document_of_configuration(const struct image *image)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	configuration_emit(&text, NULL, image);
+	return json_loadb(text.data, text.size, 0, NULL);
 }
 
 bool document_is_zero(const json_t *value)

@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "catalog/metadata.h"
 
 json_t *document_get(const json_t *document, const char *path);
 const char *document_text(const json_t *document, const char *path);
@@ -25,6 +26,9 @@ void document_append(json_t *document, const char *path, json_t *value);
 /* Invalid UTF-8 becomes U+FFFD, as it does on its way to Docker. */
 json_t *document_string(const char *text);
 json_t *document_list(const struct strings *texts);
+
+/* The Config of an image, without the members that it lacks. */
+json_t *document_of_configuration(const struct image *image);
 
 /* Whether it is null, false, 0, "" or without members. */
 bool document_is_zero(const json_t *value);

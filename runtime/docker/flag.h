@@ -13,6 +13,7 @@ enum flag_kind {
 	FLAG_PAIRS,    /* an object of texts, from KEY=VALUE */
 	FLAG_SET,      /* an object of empty objects */
 	FLAG_FILTERS,  /* an object of lists, from KEY=VALUE */
+	FLAG_PORTS,    /* an object of lists of objects, from [[ADDRESS:]HOSTPORT:]PORT */
 	FLAG_MOUNTS,   /* the next three are lists of objects */
 	FLAG_RATES,
 	FLAG_ULIMITS,

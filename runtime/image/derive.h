@@ -10,7 +10,8 @@ struct derivation {
 	const struct image *base; /* NULL for an empty root */
 
 	/* Paths of the changes, the lowest first. Each is a tar, compressed or not, with the
-	 * whiteouts of a container image's layer, or a squashfs with those of an overlay. */
+	 * whiteouts of a container image's layer, or a directory or a squashfs with those of an
+	 * overlay, as sandbox/changes.h makes them. */
 	struct strings layers;
 
 	/* The whole description, usually the base's with changes. The digest, the size and the

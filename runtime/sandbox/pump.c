@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "base/detach_keys.h"
 #include "sandbox/pump_output.h"
 #include "sandbox/pump_stdin.h"
 
@@ -121,7 +122,12 @@ static int serve_running(struct pump *pump, struct error *err)
 		pump->slots[AT_STDIN] = pump_stdin_poll(&pump->input);
 		if (serve_once(pump, clock_ms_until(pump->input.wake_at_us), err) < 0)
 			return -1;
+		/* First, since the end of the input would be typed on the terminal. */
+		if (pump->cancelled && pump->streams->detach_keys)
+			return PUMP_DETACHED;
 		pump_stdin_step(&pump->input, pump->slots[AT_STDIN].revents);
+		if (detach_keys_are_typed(pump->streams->detach_keys))
+			return PUMP_DETACHED;
 		if (pump->limit.exceeded)
 			end_command(pump, STATUS_OUTPUT);
 		else if (pump->cancelled)
@@ -155,8 +161,11 @@ static int serve_rest(struct pump *pump, struct error *err)
 static int serve(struct pump *pump, struct result *out, struct error *err)
 {
 	struct error ignored;
+	int outcome = serve_running(pump, err);
 
-	if (serve_running(pump, err) < 0) {
+	if (outcome == PUMP_DETACHED)
+		return outcome;
+	if (outcome < 0) {
 		/* Leaves the channel ready for another command. */
 		end_command(pump, STATUS_CANCELLED);
 		sandbox_wait(pump->sandbox, out, &ignored);

@@ -9,6 +9,7 @@
 #include <termios.h>
 
 #include "base/clock.h"
+#include "base/detach_keys.h"
 
 enum {
 	CHUNK_SIZE = 64 << 10,
@@ -26,7 +27,7 @@ static size_t bytes_in_pipe(int fd)
 
 static char *chunk(struct pump_stdin *input)
 {
-	if (!input->chunk && !(input->chunk = malloc(CHUNK_SIZE)))
+	if (!input->chunk && !(input->chunk = malloc(CHUNK_SIZE + DETACH_KEYS_MAX)))
 		abort();
 	return input->chunk;
 }
@@ -71,8 +72,12 @@ static void read_source(struct pump_stdin *input)
 
 	if (got > 0) {
 		input->pending = input->chunk;
-		input->pending_size = (size_t)got;
-		write_pending(input);
+		input->pending_size =
+			input->detach_keys
+				? detach_keys_filter(input->detach_keys, input->chunk, (size_t)got)
+				: (size_t)got;
+		if (input->pending_size)
+			write_pending(input);
 	} else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
 		end_input(input);
 	}
@@ -180,6 +185,7 @@ void pump_stdin_begin(struct pump_stdin *input, struct process *process,
                       const struct streams *streams)
 {
 	*input = (struct pump_stdin){ .process = process,
+		                      .detach_keys = streams->detach_keys,
 		                      .source_fd = streams->input_fd,
 		                      .pending = streams->input,
 		                      .pending_size = streams->input_size,

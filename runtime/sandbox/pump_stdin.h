@@ -11,7 +11,8 @@
 
 struct pump_stdin {
 	struct process *process;
-	int source_fd; /* -1 once it has ended */
+	struct detach_keys *detach_keys; /* or NULL */
+	int source_fd;                   /* -1 once it has ended */
 	enum { SOURCE_UNKNOWN, SOURCE_FILE, SOURCE_PIPE, SOURCE_TERMINAL, SOURCE_OTHER } source;
 	const char *pending; /* read already, and not yet written */
 	size_t pending_size;

@@ -13,6 +13,9 @@ struct streams {
 	const char *input;
 	size_t input_size;
 	int input_fd;
+	/* For a terminal, or NULL. These keys in what input_fd gives leave the command running, and
+	 * so does whatever would cancel it. */
+	struct detach_keys *detach_keys;
 
 	/* Stream 0 is stdout and 1 is stderr. Each goes to its descriptor if it has one, and else
 	 * to `sink`, which returns -1 to cancel the command. */

@@ -1,8 +1,10 @@
 /* docker_test.c - Docker's flags, notations and templates. */
 #include <signal.h>
 
+#include "base/detach_keys.h"
 #include "docker/cli/cli.h"
 #include "docker/container/fields.h"
+#include "docker/instruction.h"
 #include "docker/notation.h"
 #include "unit.h"
 
@@ -159,6 +161,57 @@ static void bad_and_endless_templates_fail(void **state)
 	assert_fails(render(text.data, &out, &err), "nested too deeply");
 }
 
+static void instructions_follow_dockers_quoting(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "ENV A=\"x $V\"'$V'\\ \\$", "A=x 1$V $" },
+		{ "env A  two  words ", "A=two  words" },
+		{ "ENV V=2 A=$V", "A=1" },
+		{ "ENV A=${NO:-${V}b}${V:+c}${NO+d}$", "A=1bc$" },
+	};
+	static const char *const bad[] = { "ENV",      "ENV A",      "ENV =1",       "ENV A=\"",
+		                           "ENV A=${", "EXPOSE 9-1", "STOPSIGNAL X", "RUN true" };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct error err;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct image image = { 0 };
+		strings_add(&arena, &image.env, "V=1");
+		assert_int_equal(
+			instruction_apply(&(struct instruction_target){ &arena, .image = &image },
+		                          rows[i][0], &err),
+			0);
+		assert_string_equal(image.env.items[1], rows[i][1]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_int_equal(instruction_apply(
+					 &(struct instruction_target){
+						 &arena, .image = &(struct image){ 0 } },
+					 bad[i], &err),
+		                 -1);
+}
+
+static void detach_keys_are_held_back_only_while_they_match(void **state)
+{
+	static const char *const reads[][2] = { { "a", "" }, { "x", "ax" }, { "xab", "xab" },
+		                                { "a", "" }, { "a", "a" },  { "b", "" } };
+	struct detach_keys keys;
+	struct error err;
+
+	(void)state;
+	assert_int_equal(detach_keys_parse("a,b", &keys, &err), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(reads); i++) {
+		char data[8 + DETACH_KEYS_MAX];
+		assert_false(detach_keys_are_typed(&keys));
+		data[detach_keys_filter(&keys, strcpy(data, reads[i][0]), strlen(reads[i][0]))] =
+			'\0';
+		assert_string_equal(data, reads[i][1]);
+	}
+	assert_true(detach_keys_are_typed(&keys));
+	assert_fails(detach_keys_parse("a,", &keys, &err), "Invalid detach keys");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +221,8 @@ int main(void)
 		cmocka_unit_test(times_and_signals_read_in_each_form),
 		cmocka_unit_test(templates_print_as_go_does),
 		cmocka_unit_test(bad_and_endless_templates_fail),
+		cmocka_unit_test(instructions_follow_dockers_quoting),
+		cmocka_unit_test(detach_keys_are_held_back_only_while_they_match),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,12 @@ static const struct api_route {
 	{ "POST", "/containers/*/stop", api_stop, FINDS_CONTAINER },
 	{ "POST", "/containers/*/restart", api_restart, FINDS_CONTAINER },
 	{ "POST", "/containers/*/kill", api_kill, FINDS_CONTAINER },
+	{ "POST", "/containers/*/pause", api_pause, FINDS_CONTAINER },
+	{ "POST", "/containers/*/unpause", api_unpause, FINDS_CONTAINER },
+	{ "POST", "/containers/*/rename", api_rename, FINDS_CONTAINER },
+	{ "GET", "/containers/*/top", api_top, FINDS_CONTAINER },
+	{ "GET", "/containers/*/changes", api_changes, FINDS_CONTAINER },
+	{ "GET", "/containers/*/export", api_export, FINDS_CONTAINER },
 	{ "POST", "/containers/*/wait", api_wait, 0 },
 	{ "POST", "/containers/*/attach", api_attach, FINDS_CONTAINER },
 	{ "POST", "/containers/*/resize", api_resize, FINDS_CONTAINER },
@@ -45,6 +51,13 @@ static const struct api_route {
 	{ "GET", "/images/*/json", api_image_inspect, 0 },
 	{ "POST", "/images/*/tag", api_image_tag, 0 },
 	{ "DELETE", "/images/*", api_image_remove, 0 },
+	{ "GET", "/images/get", api_image_save, 0 },
+	{ "GET", "/images/*/get", api_image_save, 0 },
+	{ "POST", "/commit", api_commit, 0 },
+	{ "GET", "/volumes", api_volumes, 0 },
+	{ "POST", "/volumes/create", api_volume_create, 0 },
+	{ "GET", "/volumes/*", api_volume_inspect, 0 },
+	{ "DELETE", "/volumes/*", api_volume_remove, 0 },
 };
 
 int api_ping(struct api_call *call, struct error *err)
@@ -81,20 +94,41 @@ static const char *match(struct arena *arena, const char *pattern, const char *p
 	return arena_copy(arena, path + head, size - head - tail);
 }
 
+/* Returns what follows /vVERSION, or NULL if that version is not served. */
+static const char *skip_version(struct arena *arena, const char *path, struct error *err)
+{
+	size_t size = strncmp(path, "/v", 2) == 0 ? strspn(path + 2, "0123456789.") : 0;
+
+	if (!size)
+		return path;
+
+	const char *version = arena_copy(arena, path + 2, size);
+	if (strverscmp(version, API_VERSION) > 0)
+		error_set(err, ERROR_INVALID,
+		          "client version %.32s is too new. Maximum supported API version "
+		          "is " API_VERSION,
+		          version);
+	else if (strverscmp(version, API_MIN_VERSION) < 0)
+		error_set(err, ERROR_INVALID,
+		          "client version %.32s is too old. Minimum supported API version "
+		          "is " API_MIN_VERSION ", please upgrade your client to a newer version",
+		          version);
+	else
+		return path + 2 + size;
+	return NULL;
+}
+
 static const struct api_route *find_route(struct api_call *call, struct error *err)
 {
-	const char *path = call->request.path;
+	const char *path = skip_version(&call->store->arena, call->request.path, err);
 
-	if (strncmp(path, "/v1.", 4) == 0)
-		path += 4 + strspn(path + 4, "0123456789");
+	if (!path)
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
 		if (words_have(routes[i].methods, call->request.method) &&
 		    (call->subject = match(&call->store->arena, routes[i].pattern, path)))
 			return &routes[i];
 	fields_refuse(err, "%.10s %.200s", call->request.method, path);
-	/* `docker inspect` tries every kind of object, and goes on only after this answer. */
-	if (strcmp(call->request.method, "GET") == 0)
-		err->kind = ERROR_NOT_FOUND;
 	return NULL;
 }
 

@@ -20,11 +20,14 @@ typedef int api_handler(struct api_call *call, struct error *err);
 
 api_handler api_ping, api_version, api_info;
 api_handler api_list, api_create, api_prune, api_inspect, api_start, api_stop, api_restart,
-	api_kill, api_remove, api_wait, api_resize, api_stats;
-api_handler api_attach, api_logs, api_stat_path, api_get_archive, api_put_archive;
+	api_kill, api_remove, api_wait, api_resize, api_stats, api_pause, api_unpause, api_rename,
+	api_top, api_changes;
+api_handler api_attach, api_logs, api_stat_path, api_get_archive, api_put_archive, api_export,
+	api_image_save;
 api_handler api_exec_create, api_exec_start, api_exec_resize, api_exec_inspect;
 api_handler api_images, api_image_inspect, api_image_pull, api_image_load, api_image_tag,
-	api_image_remove;
+	api_image_remove, api_commit;
+api_handler api_volumes, api_volume_create, api_volume_inspect, api_volume_remove;
 
 /* Returns when the client has left. */
 void api_serve(int fd);
@@ -46,6 +49,9 @@ json_t *api_parse_object(const char *text, size_t size, const char *what, struct
 
 /* The `filters` parameter. */
 json_t *api_filters(const struct api_call *call, struct error *err);
+
+/* Every value of a parameter that may be repeated. */
+struct strings api_parameters(const struct api_call *call, const char *name);
 
 /* Reads the body into a file with no name, and rewinds it. */
 int api_spool_body(struct api_call *call, struct error *err);

@@ -59,6 +59,17 @@ json_t *api_filters(const struct api_call *call, struct error *err)
 	return api_parse_object(text, strlen(text), "filters", err);
 }
 
+struct strings api_parameters(const struct api_call *call, const char *name)
+{
+	const struct strings *query = &call->request.query;
+	struct strings values = { 0 };
+
+	for (size_t i = 0; i < query->count; i += 2)
+		if (strcmp(query->items[i], name) == 0)
+			strings_add(&call->store->arena, &values, query->items[i + 1]);
+	return values;
+}
+
 int api_spool_body(struct api_call *call, struct error *err)
 {
 	AUTO_CLOSE int fd = transfer_spool(call->store, err);

@@ -8,6 +8,8 @@
 #include "docker/container/fields.h"
 #include "docker/container/listing.h"
 #include "docker/container/system.h"
+#include "docker/container/top.h"
+#include "docker/files/diff.h"
 #include "docker/notation.h"
 #include "sandbox/logout.h"
 
@@ -104,6 +106,33 @@ int api_kill(struct api_call *call, struct error *err)
 {
 	return api_send_empty(call, control_kill(&call->container, parameter(call, "signal"), err),
 	                      204);
+}
+
+int api_pause(struct api_call *call, struct error *err)
+{
+	return api_send_empty(call, control_pause(&call->container, true, err), 204);
+}
+
+int api_unpause(struct api_call *call, struct error *err)
+{
+	return api_send_empty(call, control_pause(&call->container, false, err), 204);
+}
+
+int api_rename(struct api_call *call, struct error *err)
+{
+	return api_send_empty(call, control_rename(&call->container, parameter(call, "name"), err),
+	                      204);
+}
+
+int api_top(struct api_call *call, struct error *err)
+{
+	return api_send_json(call, 200,
+	                     top_list(&call->container, parameter(call, "ps_args"), err));
+}
+
+int api_changes(struct api_call *call, struct error *err)
+{
+	return api_send_json(call, 200, diff_container(&call->container, err));
 }
 
 int api_remove(struct api_call *call, struct error *err)

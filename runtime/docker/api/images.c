@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "docker/api/api.h"
+#include "docker/container/commit.h"
 #include "docker/container/create.h"
 #include "docker/container/fields.h"
 #include "docker/container/images.h"
@@ -81,4 +82,23 @@ int api_image_remove(struct api_call *call, struct error *err)
 	return api_send_json(call, 200,
 	                     images_remove(call->store, call->subject,
 	                                   http_switch(&call->request, "force"), err));
+}
+
+int api_commit(struct api_call *call, struct error *err)
+{
+	const struct http_request *query = &call->request;
+	const struct commit_request request = {
+		.name = *http_parameter(query, "repo") ? name_with_tag(call, "repo") : "",
+		.author = http_parameter(query, "author"),
+		.comment = http_parameter(query, "comment"),
+		.config = call->body,
+		.changes = api_parameters(call, "changes"),
+	};
+
+	if (container_find(call->store, http_parameter(query, "container"), &call->container, err) <
+	    0)
+		return -1;
+
+	const char *id = commit_container(&call->container, &request, err);
+	return id ? api_send_json(call, 201, json_pack("{ss}", "Id", id)) : -1;
 }

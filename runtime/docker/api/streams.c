@@ -4,14 +4,17 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/detach_keys.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "docker/api/api.h"
 #include "docker/container/attach.h"
 #include "docker/container/control.h"
-#include "docker/container/fields.h"
+#include "docker/container/images.h"
 #include "docker/container/logs.h"
 #include "docker/files/transfer.h"
+
+#define TAR_TYPE "Content-Type: application/x-tar\r\n"
 
 static const char *type_of(const struct api_stream *stream)
 {
@@ -77,13 +80,16 @@ int api_attach(struct api_call *call, struct error *err)
 	                  (stream.wanted[1] ? STREAM_ERR : 0);
 	struct log_query earlier = { .wanted = { true, true }, .tail = -1 };
 	AUTO_LINK struct daemon_link link = LINK_NONE;
+	struct detach_keys keys;
 
-	if (*http_parameter(&call->request, "detachKeys"))
-		return fields_refuse(err, "--detach-keys");
+	if (detach_keys_parse(http_parameter(&call->request, "detachKeys"), &keys, err) < 0)
+		return -1;
 	if (live && control_attach(&call->container, wanted, &link, &earlier.until_ns, err) < 0)
 		return -1;
 
 	struct streams streams = api_hijack(call, &stream, reads);
+	if (reads && call->container.config.process.tty)
+		streams.detach_keys = &keys;
 	if (replays && log_read(&call->container, &earlier, &streams, err) < 0)
 		return -1;
 	return live ? attach_relay(&call->container, &link, &streams, err) : 0;
@@ -100,6 +106,7 @@ int api_logs(struct api_call *call, struct error *err)
 	struct streams streams = streams_of(&stream);
 	struct log_query query = { .wanted = { stream.wanted[0], stream.wanted[1] },
 		                   .follow = http_switch(request, "follow"),
+		                   .by_line = true,
 		                   .timestamps = http_switch(request, "timestamps") };
 	if (!query.wanted[0] && !query.wanted[1])
 		return error_set(err, ERROR_INVALID,
@@ -114,20 +121,28 @@ int api_logs(struct api_call *call, struct error *err)
 	               : http_send_chunk(request, "", 0);
 }
 
-static void send_archive_head(struct api_call *call, const json_t *info, int64_t size)
+static const char *headers_with_stat(struct api_call *call, const json_t *info)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	AUTO_BUFFER struct buffer quoted = { 0 };
 
 	document_dump(&text, info, 0);
 	emit_base64(&quoted, NULL, text.data, text.size);
-	http_send_head(
-		&call->request, 200,
-		arena_format(
-			&call->store->arena,
-			"Content-Type: application/x-tar\r\nX-Docker-Container-Path-Stat: %.*s\r\n",
-			(int)quoted.size - 2, quoted.data + 1),
-		size);
+	return arena_format(&call->store->arena, TAR_TYPE "X-Docker-Container-Path-Stat: %.*s\r\n",
+	                    (int)quoted.size - 2, quoted.data + 1);
+}
+
+static int send_spool(struct api_call *call, const char *headers, int spool_fd, struct error *err)
+{
+	struct stat spooled;
+
+	if (fstat(spool_fd, &spooled) < 0)
+		return error_errno(err, "measure the archive");
+	http_send_head(&call->request, 200, headers, spooled.st_size);
+	for (off_t offset = 0; offset < spooled.st_size;)
+		if (sendfile(call->request.connection->fd, spool_fd, &offset, 1 << 30) <= 0)
+			return error_errno(err, "send the archive");
+	return 0;
 }
 
 int api_stat_path(struct api_call *call, struct error *err)
@@ -137,7 +152,7 @@ int api_stat_path(struct api_call *call, struct error *err)
 
 	if (!info)
 		return -1;
-	send_archive_head(call, info, 0);
+	http_send_head(&call->request, 200, headers_with_stat(call, info), 0);
 	return 0;
 }
 
@@ -148,18 +163,28 @@ int api_get_archive(struct api_call *call, struct error *err)
 	                                 : transfer_out(&call->container,
 	                                                http_parameter(&call->request, "path"),
 	                                                NULL, spool_fd, err);
-	struct stat spooled;
-	ssize_t sent;
 
-	if (!info)
+	return info ? send_spool(call, headers_with_stat(call, info), spool_fd, err) : -1;
+}
+
+int api_export(struct api_call *call, struct error *err)
+{
+	AUTO_CLOSE int spool_fd = transfer_spool(call->store, err);
+
+	if (spool_fd < 0 || transfer_export(&call->container, spool_fd, err) < 0)
 		return -1;
-	if (fstat(spool_fd, &spooled) < 0)
-		return error_errno(err, "measure the archive");
-	send_archive_head(call, info, spooled.st_size);
-	do
-		sent = sendfile(call->request.connection->fd, spool_fd, NULL, 1 << 30);
-	while (sent > 0);
-	return sent < 0 ? error_errno(err, "send the archive") : 0;
+	return send_spool(call, TAR_TYPE, spool_fd, err);
+}
+
+int api_image_save(struct api_call *call, struct error *err)
+{
+	struct strings names = *call->subject ? (struct strings){ &call->subject, 1 }
+	                                      : api_parameters(call, "names");
+	AUTO_CLOSE int spool_fd = transfer_spool(call->store, err);
+
+	if (spool_fd < 0 || images_save(call->store, &names, spool_fd, err) < 0)
+		return -1;
+	return send_spool(call, TAR_TYPE, spool_fd, err);
 }
 
 /* The body comes first: a client that is still sending it would not hear of a missing container. */

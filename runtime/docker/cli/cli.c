@@ -9,10 +9,10 @@
 
 /* Docker has these. Anything else that is not in `commands` is a typing mistake. */
 #define ABSENT_COMMANDS                                                                            \
-	"bake build builder buildx checkpoint commit compose config context df diff events "       \
-	"export history import login logout manifest network node pause plugin port prune push "   \
-	"rename save search secret service stack swarm top trust unpause update volume"
-#define GROUPS "container image system"
+	"bake build builder buildx checkpoint compose config context df events history import "    \
+	"login logout manifest network node plugin prune push search secret service stack swarm "  \
+	"trust update"
+#define GROUPS "container image system volume"
 
 static const struct cli_command *const commands[] = {
 	&cli_run,
@@ -26,18 +26,31 @@ static const struct cli_command *const commands[] = {
 	&cli_stop,
 	&cli_restart,
 	&cli_kill,
+	&cli_pause,
+	&cli_unpause,
+	&cli_rename,
 	&cli_rm,
 	&cli_prune,
 	&cli_ps,
 	&cli_stats,
+	&cli_top,
+	&cli_port,
+	&cli_diff,
+	&cli_export,
+	&cli_commit,
 	&cli_inspect,
 	&cli_inspect_container,
 	&cli_inspect_image,
 	&cli_images,
 	&cli_pull,
 	&cli_load,
+	&cli_save,
 	&cli_tag,
 	&cli_rmi,
+	&cli_volume_create,
+	&cli_volume_list,
+	&cli_inspect_volume,
+	&cli_volume_remove,
 	&cli_version,
 	&cli_info,
 };
@@ -108,6 +121,9 @@ static int check_operands(struct arena *arena, const struct cli *cli)
 		rule = "accepts no arguments";
 	else if (!min)
 		rule = "requires at most 1 argument";
+	else if (max != SIZE_MAX && max > min)
+		rule = arena_format(arena, "requires at least %zu and at most %zu arguments", min,
+		                    max);
 	else
 		rule = arena_format(arena, "requires %s%zu argument%s",
 		                    max == SIZE_MAX ? "at least " : "", min, min == 1 ? "" : "s");

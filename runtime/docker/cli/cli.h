@@ -7,6 +7,9 @@
 
 #define DAEMON_ERROR "Error response from daemon: "
 
+/* It needs libarchive, whose loading would slow every other command. */
+#define COPY_PROGRAM "tuckbox-docker-cp"
+
 struct cli {
 	struct store *store;
 	const struct cli_command *command;
@@ -31,6 +34,10 @@ extern const struct cli_command cli_ps, cli_stats, cli_inspect, cli_inspect_cont
 	cli_inspect_image;
 extern const struct cli_command cli_images, cli_pull, cli_load, cli_tag, cli_rmi, cli_version,
 	cli_info;
+extern const struct cli_command cli_pause, cli_unpause, cli_rename, cli_port, cli_top, cli_diff;
+extern const struct cli_command cli_commit, cli_save, cli_export;
+extern const struct cli_command cli_volume_create, cli_volume_list, cli_volume_remove,
+	cli_inspect_volume;
 
 /* Fills `cli` from the words after "docker". Returns -1 if its command is to be run, and otherwise
  * the exit code, having printed help or a complaint. */
@@ -51,6 +58,9 @@ int cli_fail(const struct error *err);
 
 /* Prints each text of a list as a line. */
 void cli_print_lines(FILE *out, const json_t *lines);
+
+/* KEY=VALUE, between commas. */
+json_t *cli_shown_labels(struct arena *arena, const json_t *labels);
 
 /* Prints `rows` by the command's --format, or by `standard`. Returns the exit code. */
 int cli_print_rows(const struct cli *cli, const char *standard, const json_t *headings,

@@ -1,4 +1,5 @@
-/* cp_main.c - tuckbox-docker-cp follow|keep SOURCE DESTINATION: the work of `docker cp`. */
+/* cp_main.c - tuckbox-docker-cp follow|keep SOURCE DESTINATION: the work of `docker cp`.
+ * With export CONTAINER, that of `docker export`. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -186,15 +187,28 @@ static int run(struct copy *copy, char *const *argv, struct error *err)
 	return empty_spool(copy, err);
 }
 
+static int export(struct copy *copy, const char *name, struct error *err)
+{
+	struct container *container = &copy->from.container;
+
+	if (container_store_open(&copy->store, err) < 0 ||
+	    (copy->spool_fd = transfer_spool(&copy->store, err)) < 0)
+		return -1;
+	if (container_find(&copy->store, name, container, err) < 0 ||
+	    transfer_export(container, copy->spool_fd, err) < 0)
+		return error_wrap(err, FROM_DAEMON);
+	return pass_through(copy->spool_fd, STDOUT_FILENO, err);
+}
+
 int main(int argc, char **argv)
 {
 	static struct copy copy;
 	struct error err;
 
 	copy.from.container = copy.to.container = CONTAINER_NONE;
-	if (argc != 4)
+	if (argc != 3 && argc != 4)
 		error_set(&err, ERROR_INVALID, "this program is started by `tuckbox docker cp`");
-	else if (run(&copy, argv + 1, &err) == 0)
+	else if ((argc == 3 ? export(&copy, argv[2], &err) : run(&copy, argv + 1, &err)) == 0)
 		return 0;
 	fprintf(stderr, "%s\n", err.text);
 	return 1;

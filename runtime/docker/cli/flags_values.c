@@ -4,6 +4,7 @@
 #include "docker/cli/flags.h"
 #include "docker/container/fields.h"
 #include "docker/notation.h"
+#include "docker/port_notation.h"
 #include "files/inner_path.h"
 
 /* `text` is a copy that may be cut up. */
@@ -119,13 +120,61 @@ static int store_pair(const struct value *value, struct error *err)
 	return put(value, key, document_string(rest ?: ""));
 }
 
+static const char *port_key(const struct value *value, const struct port_range *range,
+                            unsigned index)
+{
+	return arena_format(value->arena, "%u/%s", range->first + index, range->protocol);
+}
+
 static int store_port(const struct value *value, struct error *err)
 {
-	(void)err;
-	return put(
-		value,
-		arena_format(value->arena, strchr(value->text, '/') ? "%s" : "%s/tcp", value->text),
-		json_object());
+	struct port_range range;
+
+	if (port_range_parse(value->text, &range, err) < 0)
+		return -1;
+	for (unsigned i = 0; range.first + i <= range.last; i++)
+		put(value, port_key(value, &range, i), json_object());
+	return 0;
+}
+
+/* Cuts off what follows the last colon. Without one, it takes all. */
+static const char *take_last(char **text)
+{
+	char *start = *text, *colon = strrchr(start, ':');
+
+	if (!colon) {
+		*text = strchr(start, '\0');
+		return start;
+	}
+	*colon = '\0';
+	return colon + 1;
+}
+
+/* [[ADDRESS:][HOSTPORTS]:]PORTS[/PROTOCOL] */
+static int store_binding(const struct value *value, struct error *err)
+{
+	char *address = value->text;
+	const char *inside = take_last(&address), *outside = take_last(&address);
+	struct port_range range, host = { 0 };
+
+	if (port_range_parse(inside, &range, err) < 0 ||
+	    (*outside && strcmp(outside, "0") != 0 && port_range_parse(outside, &host, err) < 0))
+		return -1;
+	if (host.first && host.last - host.first != range.last - range.first)
+		return error_set(err, ERROR_INVALID, "the two ranges must be of the same length");
+	if (*address == '[')
+		address = arena_copy(value->arena, address + 1, strcspn(address + 1, "]"));
+	for (unsigned i = 0; range.first + i <= range.last; i++) {
+		const char *key = port_key(value, &range, i);
+		document_set(value->out, arena_format(value->arena, "ExposedPorts.%s", key),
+		             json_object());
+		document_append(value->out,
+		                arena_format(value->arena, "%s.%s", value->flag->path, key),
+		                json_pack("{so so}", "HostIp", document_string(address), "HostPort",
+		                          host.first ? json_sprintf("%u", host.first + i)
+		                                     : json_string("")));
+	}
+	return 0;
 }
 
 static int store_filter(const struct value *value, struct error *err)
@@ -236,6 +285,7 @@ int flag_store(struct arena *arena, const struct flag *flag, const char *text, j
 		[FLAG_PAIRS] = store_pair,       [FLAG_SET] = store_port,
 		[FLAG_FILTERS] = store_filter,   [FLAG_MOUNTS] = store_mount,
 		[FLAG_RATES] = store_rate,       [FLAG_ULIMITS] = store_ulimit,
+		[FLAG_PORTS] = store_binding,
 	};
 
 	return stores[flag->kind](&(struct value){ arena, flag, arena_text(arena, text), out },

@@ -39,6 +39,8 @@ static json_t *image_rows(struct arena *arena, const json_t *summaries, bool who
 		struct strings digests = document_strings(arena, summary, "RepoDigests");
 
 		strings_extend(arena, &names, &digests);
+		if (!names.count)
+			strings_add(arena, &names, "<none>");
 		for (size_t j = 0; j < names.count; j++)
 			json_array_append_new(rows, image_row(summary, names.items[j], whole));
 	}
@@ -152,12 +154,13 @@ const struct cli_command cli_images = {
 	.spellings = "images,image ls,image list",
 	.operands = "[REPOSITORY[:TAG]]",
 	.help = "List images",
-	.tables = { FLAGS(FORMAT_FLAG(0),
-	                  { "all", 'a', FLAG_SWITCH, "All", "Always so: no image is hidden", NULL },
-	                  { "filter", 'f', FLAG_FILTERS, "Filters", "reference or dangling", NULL },
-	                  { "no-trunc", 0, FLAG_SWITCH, "NoTrunc", "Cut nothing short", NULL },
-	                  { "quiet", 'q', FLAG_SWITCH, "Quiet", "Only ids", NULL },
-	                  ABSENT_SWITCH("digests", 0), ABSENT_SWITCH("tree", 0)) },
+	.tables = { FLAGS(
+		FORMAT_FLAG(0),
+		{ "all", 'a', FLAG_SWITCH, "All", "Always so: no image is hidden", NULL },
+		{ "filter", 'f', FLAG_FILTERS, "Filters", "reference, dangling or label", NULL },
+		{ "no-trunc", 0, FLAG_SWITCH, "NoTrunc", "Cut nothing short", NULL },
+		{ "quiet", 'q', FLAG_SWITCH, "Quiet", "Only ids", NULL },
+		ABSENT_SWITCH("digests", 0), ABSENT_SWITCH("tree", 0)) },
 	.run = do_images,
 };
 

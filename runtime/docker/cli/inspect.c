@@ -7,6 +7,7 @@
 #include "docker/container/fields.h"
 #include "docker/container/images.h"
 #include "docker/container/system.h"
+#include "docker/container/volumes.h"
 
 #define VERSION_TEMPLATE                                                                           \
 	"{{with .Client}}Client:\n"                                                                \
@@ -64,15 +65,19 @@ static json_t *find_object(struct store *store, const char *type, const char *na
 {
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
 
-	if (*type && !words_have("container image", type)) {
+	if (*type && !words_have("container image volume", type)) {
 		fields_refuse(err, "--type %.64s", type);
 		return NULL;
 	}
+	if (*type == 'v')
+		return volumes_inspect(store, name, err);
 	if (*type != 'i' && container_find(store, name, &container, err) == 0)
 		return container_to_inspect(&container);
 	if (*type == 'c' || (!*type && err->kind != ERROR_NOT_FOUND))
 		return NULL;
-	return images_inspect(store, name, err);
+
+	json_t *image = images_inspect(store, name, err);
+	return image || *type ? image : volumes_inspect(store, name, &(struct error){ 0 });
 }
 
 static int print_inspected(const struct cli *cli, const json_t *found)
@@ -113,6 +118,8 @@ static int do_inspect(struct cli *cli)
 {
 	if (cli->command == &cli_inspect)
 		return inspect(cli, document_text(cli->flags, "Type"));
+	if (cli->command == &cli_inspect_volume)
+		return inspect(cli, "volume");
 	return inspect(cli, cli->command == &cli_inspect_image ? "image" : "container");
 }
 
@@ -143,9 +150,9 @@ static const struct flag format_flags[] = {
 const struct cli_command cli_inspect = {
 	.spellings = "inspect",
 	.operands = "NAME|ID [NAME|ID...]",
-	.help = "Describe containers or images",
+	.help = "Describe containers, images or volumes",
 	.tables = { format_flags,
-	            FLAGS({ "type", 0, FLAG_TEXT, "Type", "container or image", NULL },
+	            FLAGS({ "type", 0, FLAG_TEXT, "Type", "container, image or volume", NULL },
 	                  ABSENT_SWITCH("size", 's')) },
 	.run = do_inspect,
 };
@@ -162,6 +169,14 @@ const struct cli_command cli_inspect_image = {
 	.spellings = "image inspect",
 	.operands = "IMAGE [IMAGE...]",
 	.help = "Describe images",
+	.tables = { format_flags },
+	.run = do_inspect,
+};
+
+const struct cli_command cli_inspect_volume = {
+	.spellings = "volume inspect",
+	.operands = "VOLUME [VOLUME...]",
+	.help = "Describe volumes",
 	.tables = { format_flags },
 	.run = do_inspect,
 };

@@ -1,4 +1,5 @@
-/* life.c - stop, restart, kill, rm, wait, logs and prune, and starting cp. */
+/* life.c - stop, restart, kill, pause, unpause, rename, rm, wait, logs and prune, and starting cp.
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -64,6 +65,28 @@ static int kill_one(const struct cli *cli, const struct container *container, st
 static int remove_one(const struct cli *cli, const struct container *container, struct error *err)
 {
 	return control_remove(container, document_true(cli->flags, "Force"), err);
+}
+
+static int pause_one(const struct cli *cli, const struct container *container, struct error *err)
+{
+	return control_pause(container, cli->command == &cli_pause, err);
+}
+
+static int do_pause(struct cli *cli)
+{
+	return act_on_each(cli, pause_one);
+}
+
+static int do_rename(struct cli *cli)
+{
+	AUTO_CONTAINER struct container container = CONTAINER_NONE;
+	struct error err;
+
+	if (container_find(cli->store, cli->words.items[0], &container, &err) == 0 &&
+	    control_rename(&container, cli->words.items[1], &err) == 0)
+		return 0;
+	cli_fail(&err);
+	return cli_complain("Error: failed to rename container named %s", cli->words.items[0]);
 }
 
 static int do_stop(struct cli *cli)
@@ -154,10 +177,9 @@ static int do_prune(struct cli *cli)
 	return 0;
 }
 
-/* It needs libarchive, whose loading would slow every other command. */
 static int do_cp(struct cli *cli)
 {
-	const char *argv[] = { spawn_sibling(&cli->store->arena, "tuckbox-docker-cp"),
+	const char *argv[] = { spawn_sibling(&cli->store->arena, COPY_PROGRAM),
 		               document_true(cli->flags, "FollowLink") ? "follow" : "keep",
 		               cli->words.items[0], cli->words.items[1], NULL };
 
@@ -187,6 +209,27 @@ const struct cli_command cli_kill = {
 	.help = "Send a signal to containers",
 	.tables = { FLAGS(SIGNAL_FLAG) },
 	.run = do_kill,
+};
+
+const struct cli_command cli_pause = {
+	.spellings = "pause,container pause",
+	.operands = CONTAINERS,
+	.help = "Freeze all processes of containers",
+	.run = do_pause,
+};
+
+const struct cli_command cli_unpause = {
+	.spellings = "unpause,container unpause",
+	.operands = CONTAINERS,
+	.help = "Let paused containers go on",
+	.run = do_pause,
+};
+
+const struct cli_command cli_rename = {
+	.spellings = "rename,container rename",
+	.operands = "CONTAINER NEW_NAME",
+	.help = "Give a container another name",
+	.run = do_rename,
 };
 
 const struct cli_command cli_rm = {

@@ -7,6 +7,7 @@
 #include "docker/container/listing.h"
 #include "docker/container/system.h"
 #include "docker/notation.h"
+#include "docker/port_notation.h"
 
 #define PS_TABLE                                                                                   \
 	"table "                                                                                   \
@@ -41,17 +42,6 @@ static json_t *shown_command(struct arena *arena, const char *command, bool whol
 	return json_string(quoted.data);
 }
 
-static json_t *shown_labels(struct arena *arena, const json_t *labels)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct strings keys = document_keys(arena, labels);
-
-	for (size_t i = 0; i < keys.count; i++)
-		buffer_format(&text, "%s%s=%s", i ? "," : "", keys.items[i],
-		              json_string_value(json_object_get(labels, keys.items[i])));
-	return json_string(text.size ? text.data : "");
-}
-
 static void add_mounts(struct arena *arena, const struct container_mounts *mounts, bool whole,
                        json_t *row)
 {
@@ -73,19 +63,21 @@ static json_t *ps_row(struct arena *arena, const struct container *container, bo
 {
 	int64_t created_ns = container->created_ns;
 	json_t *labels = container->config.labels;
+	json_auto_t *ports = container_port_map(container);
 	json_t *row = json_pack(
 		"{so ss so ss so}", "Command",
 		shown_command(arena, container_command_text(arena, container), whole), "CreatedAt",
 		time_in_local_zone(created_ns).text, "ID", shown_id(container->id, whole), "Image",
-		container->config.image, "Labels", shown_labels(arena, labels));
+		container->config.image, "Labels", cli_shown_labels(arena, labels));
 
 	add_mounts(arena, &container->mounts, whole, row);
 	json_object_update_new(
-		row, json_pack("{ss ss sn ss ss+ ss ss ss sO?}", "Names", container->name,
-	                       "Networks", container->config.network, "Platform", "Ports", "",
-	                       "RunningFor", time_since(created_ns).text, " ago", "Size", "0B",
-	                       "State", container_status_name(container), "Status",
-	                       container_status_text(arena, container), TEMPLATE_LABELS, labels));
+		row,
+		json_pack("{ss ss sn ss ss+ ss ss ss sO?}", "Names", container->name, "Networks",
+	                  container->config.network, "Platform", "Ports",
+	                  port_map_to_text(arena, ports), "RunningFor", time_since(created_ns).text,
+	                  " ago", "Size", "0B", "State", container_status_name(container), "Status",
+	                  container_status_text(arena, container), TEMPLATE_LABELS, labels));
 	return row;
 }
 
@@ -141,13 +133,15 @@ static json_t *stats_row(const char *reference, const struct container *containe
 	double cores = ((double)sample->usage.cpu_us - (double)earlier->usage.cpu_us) /
 	               (double)(sample->clock_us - earlier->clock_us);
 
-	return json_pack("{ss so so so so ss++ ss ss so}", "BlockIO", "0B / 0B", "CPUPerc",
+	return json_pack("{ss so so so so ss++ ss ss++ so}", "BlockIO", "0B / 0B", "CPUPerc",
 	                 json_sprintf("%.2f%%", cores > 0 ? cores * 100 : 0), "Container",
 	                 document_string(reference), "ID", shown_id(container->id, whole),
 	                 "MemPerc", json_sprintf("%.2f%%", limit > 0 ? used / limit * 100 : 0),
 	                 "MemUsage", size_format(used, SIZE_BINARY).text, " / ",
 	                 size_format(limit, SIZE_BINARY).text, "Name", container->name, "NetIO",
-	                 "0B / 0B", "PIDs", json_sprintf("%lld", (long long)sample->usage.pids));
+	                 size_format((double)sample->traffic[TRAFFIC_RECEIVED], SIZE_SHORT).text,
+	                 " / ", size_format((double)sample->traffic[TRAFFIC_SENT], SIZE_SHORT).text,
+	                 "PIDs", json_sprintf("%lld", (long long)sample->usage.pids));
 }
 
 static int choose_containers(const struct cli *cli, struct store *store, struct strings *out,
@@ -224,7 +218,7 @@ const struct cli_command cli_ps = {
 	.tables = { FLAGS(
 		ALL_FLAG, FORMAT_FLAG(0), NO_TRUNC_FLAG,
 		{ "filter", 'f', FLAG_FILTERS, "Filters",
-	          "id, name, label, status, exited or ancestor", NULL },
+	          "id, name, label, status, exited, ancestor or volume", NULL },
 		{ "last", 'n', FLAG_INTEGER, "Last", "Only that many of the newest, in any state",
 	          NULL },
 		{ "latest", 'l', FLAG_SWITCH, "Latest", "Only the newest, in any state", NULL },

@@ -42,3 +42,14 @@ int cli_print_rows(const struct cli *cli, const char *standard, const json_t *he
 	fputs(text.size ? text.data : "", stdout);
 	return 0;
 }
+
+json_t *cli_shown_labels(struct arena *arena, const json_t *labels)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct strings keys = document_keys(arena, labels);
+
+	for (size_t i = 0; i < keys.count; i++)
+		buffer_format(&text, "%s%s=%s", i ? "," : "", keys.items[i],
+		              json_string_value(json_object_get(labels, keys.items[i])));
+	return json_string(text.size ? text.data : "");
+}

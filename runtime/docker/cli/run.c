@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/detach_keys.h"
 #include "base/file.h"
 #include "docker/cli/cli.h"
 #include "docker/container/attach.h"
@@ -22,6 +23,11 @@
 		"sig-proxy", 0, FLAG_SWITCH, "Client.SigProxy", "Pass signals on (default true)",  \
 			NULL                                                                       \
 	}
+#define DETACH_KEYS_FLAG                                                                           \
+	{                                                                                          \
+		"detach-keys", 0, FLAG_TEXT, "Client.DetachKeys", "In place of ctrl-p,ctrl-q",     \
+			NULL                                                                       \
+	}
 #define NOT_A_TTY "the input device is not a TTY"
 
 /* clang-format off */
@@ -35,7 +41,7 @@ static const struct flag create_flags[] = {
 	{ "quiet", 'q', FLAG_SWITCH, "Client.Quiet", "Say nothing of a pull", NULL },
 	{ "no-healthcheck", 0, FLAG_SWITCH, "Client.NoHealthcheck", "", NULL },
 	ABSENT_SWITCH("use-api-socket", 0),
-	ABSENT("annotation"), ABSENT("detach-keys"), ABSENT("health-cmd"), ABSENT("health-interval"),
+	ABSENT("annotation"), ABSENT("health-cmd"), ABSENT("health-interval"),
 	ABSENT("health-retries"), ABSENT("health-start-interval"), ABSENT("health-start-period"),
 	ABSENT("health-timeout"), ABSENT("ip"), ABSENT("ip6"), ABSENT("kernel-memory"),
 	ABSENT("link-local-ip"), ABSENT("mac-address"), ABSENT("network-alias"), ABSENT("net-alias"),
@@ -127,6 +133,11 @@ static int create(const struct cli *cli, struct container *out, struct error *er
 	return 0;
 }
 
+static int read_detach_keys(const struct cli *cli, struct detach_keys *out, struct error *err)
+{
+	return detach_keys_parse(document_text(cli->flags, "Client.DetachKeys"), out, err);
+}
+
 /* Returns the container's exit code. */
 static int run_attached(const struct cli *cli, const struct container *container, uint32_t wanted,
                         bool starts, struct error *err)
@@ -135,8 +146,12 @@ static int run_attached(const struct cli *cli, const struct container *container
 	bool raw = (wanted & STREAM_IN) && container->config.process.tty;
 	bool proxies = document_get(cli->flags, "Client.SigProxy") != json_false();
 	AUTO_LINK struct daemon_link link = LINK_NONE;
+	struct detach_keys keys;
 	struct console console;
 
+	if (read_detach_keys(cli, &keys, err) < 0)
+		return -1;
+	streams.detach_keys = raw ? &keys : NULL;
 	if (control_attach(container, wanted, &link, &(int64_t){ 0 }, err) < 0 ||
 	    (starts && control_start(container, &link, err) < 0))
 		return from_daemon(err);
@@ -186,8 +201,10 @@ static int do_run(struct cli *cli)
 	if (lacks_terminal(document_true(cli->flags, "Tty"), reads ? STREAM_IN : 0))
 		return cli_complain(NOT_A_TTY);
 
-	int exit_code =
-		create(cli, &container, &err) < 0 ? -1 : start_created(cli, &container, &err);
+	int exit_code = read_detach_keys(cli, &(struct detach_keys){ 0 }, &err) < 0 ||
+	                                create(cli, &container, &err) < 0
+	                        ? -1
+	                        : start_created(cli, &container, &err);
 	if (exit_code >= 0)
 		return exit_code;
 	cli_complain("docker: %s\n\nRun 'docker run --help' for more information", err.text);
@@ -273,19 +290,23 @@ static int exec_in_background(struct exec *exec)
 }
 
 /* As with Docker, a signal ends this process and is not passed on; here the command ends too. */
-static int exec_in_foreground(struct exec *exec, uint32_t wanted)
+static int exec_in_foreground(struct exec *exec, const char *detach_keys, uint32_t wanted)
 {
 	struct streams streams = standard_streams(wanted);
+	struct detach_keys keys;
 	struct console console;
 	struct error err;
 
+	if (exec->process.pty && (wanted & STREAM_IN) &&
+	    detach_keys_parse(detach_keys, &keys, &err) == 0)
+		streams.detach_keys = &keys;
 	if (console_open(&console, wanted & STREAM_IN, &streams, &err) < 0 ||
-	    (exec->process.pty && (wanted & STREAM_IN) && console_take_over(&console, &err) < 0))
+	    (streams.detach_keys && console_take_over(&console, &err) < 0))
 		return cli_complain("%s", err.text);
 
 	int exit_code = exec_finish(exec, &streams);
 	console_close(&console);
-	return exit_code;
+	return exit_code == EXEC_DETACHED ? exec_in_background(exec) : exit_code;
 }
 
 static int do_exec(struct cli *cli)
@@ -314,7 +335,8 @@ static int do_exec(struct cli *cli)
 		return cli_complain(NOT_A_TTY);
 	if (exec_start(&container, &config, NULL, &exec, &err) < 0)
 		return cli_fail(&err);
-	return detached ? exec_in_background(&exec) : exec_in_foreground(&exec, wanted);
+	return detached ? exec_in_background(&exec)
+	                : exec_in_foreground(&exec, config.detach_keys, wanted);
 }
 
 const struct cli_command cli_run = {
@@ -324,7 +346,7 @@ const struct cli_command cli_run = {
 	.takes_command = true,
 	.tables = { FLAGS({ "detach", 'd', FLAG_SWITCH, "Client.Detach",
 	                    "Run in the background, and print the id", NULL },
-	                  SIG_PROXY_FLAG),
+	                  SIG_PROXY_FLAG, DETACH_KEYS_FLAG),
 	            create_flags, container_fields },
 	.run = do_run,
 };
@@ -345,7 +367,7 @@ const struct cli_command cli_start = {
 	.tables = { FLAGS({ "attach", 'a', FLAG_SWITCH, "Attach", "Attach to its output", NULL },
 	                  { "interactive", 'i', FLAG_SWITCH, "Interactive",
 	                    "Attach to its stdin as well", NULL },
-	                  ABSENT("detach-keys")) },
+	                  DETACH_KEYS_FLAG) },
 	.run = do_start,
 };
 
@@ -354,7 +376,7 @@ const struct cli_command cli_attach = {
 	.operands = "CONTAINER",
 	.help = "Attach to a running container's streams",
 	.tables = { FLAGS({ "no-stdin", 0, FLAG_SWITCH, "NoStdin", "Leave stdin alone", NULL },
-	                  SIG_PROXY_FLAG, ABSENT("detach-keys")) },
+	                  SIG_PROXY_FLAG, DETACH_KEYS_FLAG) },
 	.run = do_attach,
 };
 

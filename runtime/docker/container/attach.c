@@ -9,17 +9,15 @@
 #include <sys/signalfd.h>
 
 #include "base/channel.h"
+#include "base/detach_keys.h"
 #include "docker/container/control.h"
-
-static const char detach_keys[] = { 0x10, 0x11 }; /* Ctrl-P, Ctrl-Q */
 
 struct relay {
 	const struct container *container;
 	struct streams streams; /* its input is used up as it is sent */
 	struct daemon_link *link;
 	bool channel_has_room;
-	bool after_control_p;
-	bool over;
+	bool over, has_exited;
 	int exit_code;
 };
 
@@ -31,27 +29,24 @@ static void send_message(struct relay *relay, enum container_message type, const
 	relay->channel_has_room = false;
 }
 
-/* The detach keys count only if a read gives nothing else, so pasted or piped bytes pass. */
-static void send_input(struct relay *relay, const char *data, size_t size)
+/* Size 0 is the end of the input. `data` has room for DETACH_KEYS_MAX more. */
+static void send_input(struct relay *relay, char *data, size_t size)
 {
-	bool is_typed = relay->container->config.process.tty;
-	bool held = relay->after_control_p;
-	size_t keys_left = held ? 1 : 2;
+	struct detach_keys *keys = relay->streams.detach_keys;
+	size_t passed = keys ? detach_keys_filter(keys, data, size) : size;
 
-	relay->over = is_typed && size == keys_left && memcmp(data, detach_keys + held, size) == 0;
-	relay->after_control_p = is_typed && size == 1 && *data == detach_keys[0];
-	if (held || relay->over)
-		send_message(relay, relay->over ? CONTAINER_DETACH : CONTAINER_INPUT, detach_keys,
-		             1);
-	if (!relay->over && !relay->after_control_p)
-		send_message(relay, size ? CONTAINER_INPUT : CONTAINER_INPUT_END, data, size);
+	relay->over = detach_keys_are_typed(keys);
+	if (passed)
+		send_message(relay, CONTAINER_INPUT, data, passed);
+	if (!size)
+		send_message(relay, CONTAINER_INPUT_END, data, 0);
 }
 
 static void carry_input(struct relay *relay)
 {
 	struct streams *streams = &relay->streams;
-	char chunk[CONTAINER_CHUNK_BYTES];
-	ssize_t got = read(streams->input_fd, chunk, sizeof(chunk));
+	char chunk[CONTAINER_CHUNK_BYTES + DETACH_KEYS_MAX];
+	ssize_t got = read(streams->input_fd, chunk, CONTAINER_CHUNK_BYTES);
 
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
@@ -64,8 +59,9 @@ static void carry_first_input(struct relay *relay)
 {
 	struct streams *streams = &relay->streams;
 	size_t size = MIN(streams->input_size, CONTAINER_CHUNK_BYTES);
+	char chunk[CONTAINER_CHUNK_BYTES + DETACH_KEYS_MAX];
 
-	send_input(relay, streams->input, size);
+	send_input(relay, memcpy(chunk, streams->input, size), size);
 	streams->input += size;
 	streams->input_size -= size;
 }
@@ -101,7 +97,7 @@ static int receive_output(struct relay *relay, struct error *err)
 	if (message.type == CONTAINER_DONE)
 		return 0;
 	if (message.type == CONTAINER_EXITED) {
-		relay->over = true;
+		relay->over = relay->has_exited = true;
 		return message_read(&message, &relay->exit_code, sizeof(relay->exit_code), err);
 	}
 	if (streams_write(&relay->streams, message.type == CONTAINER_STDERR, message.body.data,
@@ -147,5 +143,7 @@ int attach_relay(const struct container *container, struct daemon_link *link,
 	while (!relay.over)
 		if (step(&relay, err) < 0)
 			return -1;
+	if (streams->detach_keys && !relay.has_exited)
+		send_message(&relay, CONTAINER_DETACH, "", 0);
 	return relay.exit_code;
 }

@@ -6,6 +6,6 @@
 #include "sandbox/pump.h"
 
 /* `link` comes from control_attach. Returns the container's exit code when it has
- * exited, and 0 when the caller types Ctrl-P Ctrl-Q on a terminal or goes away. */
+ * exited, and 0 when the caller types streams->detach_keys or goes away. */
 int attach_relay(const struct container *container, struct daemon_link *link,
                  const struct streams *streams, struct error *err);

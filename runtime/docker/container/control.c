@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -220,6 +221,27 @@ int control_remove(const struct container *container, bool force, struct error *
 
 	/* It may have removed itself since it was found. */
 	return status < 0 && err->kind != ERROR_NOT_FOUND ? -1 : 0;
+}
+
+int control_pause(const struct container *container, bool paused, struct error *err)
+{
+	return control_request(container, paused ? CONTAINER_PAUSE : CONTAINER_UNPAUSE,
+	                       &(struct container_request){ 0 }, err);
+}
+
+int control_rename(const struct container *container, const char *name, struct error *err)
+{
+	AUTO_LINK struct daemon_link link = LINK_NONE;
+
+	name += *name == '/';
+	if (name_check(name, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int fd = memfd_create("name", MFD_CLOEXEC);
+	if (fd < 0 || pwrite(fd, name, strlen(name), 0) < 0)
+		return error_errno(err, "create a file in memory");
+	return control_open(container, CONTAINER_RENAME, &(struct container_request){ 0 }, fd,
+	                    &link, err);
 }
 
 int control_wait(struct store *store, const char *reference, enum wait_until until,

@@ -34,6 +34,8 @@ int control_stop_finish(struct daemon_link *link, struct error *err);
 
 int control_kill(const struct container *container, const char *signal, struct error *err);
 int control_remove(const struct container *container, bool force, struct error *err);
+int control_pause(const struct container *container, bool paused, struct error *err);
+int control_rename(const struct container *container, const char *name, struct error *err);
 
 /* Begins to wait for a container. Returns its exit code if that is known already, and otherwise
  * connects `link`, from which control_exit_code then takes it. */

@@ -13,6 +13,7 @@
 #include "docker/container/mounts.h"
 #include "docker/container/program.h"
 #include "docker/container/resources.h"
+#include "docker/container/volumes.h"
 #include "docker/notation.h"
 
 #define HOST_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -70,9 +71,11 @@ static void inherit(struct arena *arena, const struct image *image, struct conta
 {
 	struct process_config *process = &config->process;
 
-	/* An entry point of the caller's also drops the image's command, and "" is none at all. */
+	/* An entry point of the caller's also drops the image's command. "" is none at all, and an
+	 * empty list is none with the image's command. */
 	if (!config->entrypoint.count) {
-		config->entrypoint = image->entrypoint;
+		config->entrypoint =
+			config->has_entrypoint ? config->entrypoint : image->entrypoint;
 		process->cmd = process->cmd.count ? process->cmd : image->cmd;
 	} else if (config->entrypoint.count == 1 && !*config->entrypoint.items[0]) {
 		config->entrypoint = (struct strings){ 0 };
@@ -131,6 +134,7 @@ static int check_config(const struct container *container, struct error *err)
 	const char *workdir = config->process.workdir, *signal = config->stop_signal;
 	struct strings argv = container_argv(&store->arena, container);
 	struct rlimit_settings rlimits = { 0 };
+	struct strings ports = { 0 };
 	struct limits limits;
 	uint64_t log_bytes, dropped;
 
@@ -149,6 +153,7 @@ static int check_config(const struct container *container, struct error *err)
 		return error_set(err, ERROR_INVALID, "SHM size can not be less than 0");
 	if ((*signal && signal_parse(signal, err) < 0) || check_hosts(config, err) < 0 ||
 	    capabilities_dropped(config, &dropped, err) < 0 ||
+	    container_port_requests(&store->arena, container, &ports, err) < 0 ||
 	    variables_check(&config->process.env, err) < 0 ||
 	    resources_log_bytes(&store->settings, config, &log_bytes, err) < 0)
 		return -1;
@@ -160,11 +165,7 @@ static int set_name(struct container *container, const char *name, struct error 
 	container->expires = !*name;
 	container->name = *name ? name + (*name == '/')
 	                        : id_default_name(&container->store->arena, container->id);
-	if (!name_is_valid(container->name))
-		return error_set(err, ERROR_INVALID,
-		                 "Invalid container name (%.300s), only " NAME_RULE " are allowed",
-		                 container->name);
-	return 0;
+	return name_check(container->name, err);
 }
 
 static int find_image(struct store *store, const char *name, struct image *out, struct error *err)
@@ -197,12 +198,14 @@ int container_create(struct store *store, const json_t *body, const char *name,
 	out->image_id = arena_format(arena, "sha256:%s", image.digest);
 	out->created_ns = time_now_ns();
 	inherit(arena, &image, &out->config);
+	container_inherit(arena, &image, out);
 	set_defaults(arena, out->id, &out->config);
 	if (set_name(out, name, err) < 0 || check_config(out, err) < 0 ||
 	    mounts_resolve(out, err) < 0 || container_add(out, err) < 0)
 		return -1;
-	if (out->config.auto_remove ||
-	    catalog_pin(&store->settings.paths, &image, out->path, err) == 0)
+	if ((out->config.auto_remove ||
+	     catalog_pin(&store->settings.paths, &image, out->path, err) == 0) &&
+	    volumes_prepare(out, err) == 0)
 		return 0;
 	container_delete(out, false, &(struct error){ 0 });
 	return -1;

@@ -8,11 +8,21 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
+#include "base/detach_keys.h"
 #include "docker/container/control.h"
 #include "docker/container/fields.h"
 #include "docker/container/program.h"
 #include "docker/container/verdict.h"
 #include "sandbox/keeper.h"
+
+static int check_not_paused(const struct container *container, struct error *err)
+{
+	if (!container->state.paused)
+		return 0;
+	return error_set(err, ERROR_BUSY,
+	                 "Container %s is paused, unpause the container before exec",
+	                 container->name);
+}
 
 int exec_configure(const struct container *container, const json_t *body,
                    struct process_config *out, struct error *err)
@@ -26,7 +36,10 @@ int exec_configure(const struct container *container, const json_t *body,
 	json_auto_t *checked = fields_check(exec_fields, asked, err);
 	*out = process_from_json(&container->store->arena, checked);
 	process_set_console(out, json_object_get(body, "ConsoleSize"));
-	if (!checked || variables_check(&out->env, err) < 0)
+	out->detach_keys =
+		arena_text(&container->store->arena, document_text(checked, "DetachKeys"));
+	if (!checked || detach_keys_parse(out->detach_keys, &(struct detach_keys){ 0 }, err) < 0 ||
+	    variables_check(&out->env, err) < 0)
 		return -1;
 	if (!out->cmd.count)
 		return error_set(err, ERROR_INVALID, "No exec command specified");
@@ -34,7 +47,7 @@ int exec_configure(const struct container *container, const json_t *body,
 		return error_set(err, ERROR_INVALID, "Cwd must be an absolute path");
 	if (!container_is_running(container))
 		return error_set(err, ERROR_BUSY, "container %s is not running", container->id);
-	return 0;
+	return check_not_paused(container, err);
 }
 
 /* What `config` leaves out is taken from the container's main command. */
@@ -70,7 +83,8 @@ int exec_start(const struct container *container, const struct process_config *c
 	struct container_request request = { 0 };
 
 	out->container = container;
-	if (monitor < 0 || keeper_count_run(&container->store->settings, err) < 0)
+	if (monitor < 0 || check_not_paused(container, err) < 0 ||
+	    keeper_count_run(&container->store->settings, err) < 0)
 		return -1;
 	out->unstarted = prepare(out, config, &out->failure) < 0;
 	close_slot(&out->sandbox.root_fd);
@@ -127,8 +141,9 @@ static int fork_detached(const int *kept, size_t count, struct error *err)
 
 int exec_detach(const struct exec *exec, struct error *err)
 {
-	const int kept[] = { exec->sandbox.channel, exec->process.input, exec->process.output[0],
-		             exec->process.output[1], exec->container->dir_fd };
+	const int kept[] = { exec->sandbox.channel,   exec->process.input,
+		             exec->process.output[0], exec->process.output[1],
+		             exec->container->dir_fd, exec->lock_fd };
 
 	if (!exec->unstarted)
 		return fork_detached(kept, ARRAY_SIZE(kept), err);
@@ -182,7 +197,11 @@ int exec_finish(struct exec *exec, const struct streams *streams)
 	if (silence >= 0)
 		carried.input_fd = silence;
 
-	bool has_result = pump_run(&exec->sandbox, &exec->process, &carried, &result, &err) == 0;
+	int outcome = pump_run(&exec->sandbox, &exec->process, &carried, &result, &err);
+	if (outcome == PUMP_DETACHED)
+		return EXEC_DETACHED;
+
+	bool has_result = outcome == 0;
 	struct verdict verdict =
 		verdict_of(&exec->container->store->arena, has_result ? &result : NULL, &err);
 
@@ -200,6 +219,7 @@ int exec_finish(struct exec *exec, const struct streams *streams)
 
 void exec_close(struct exec *exec)
 {
+	close_slot(&exec->lock_fd);
 	daemon_disconnect(&exec->terminal_link);
 	process_close(&exec->process);
 	sandbox_close(&exec->sandbox);

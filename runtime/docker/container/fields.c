@@ -22,6 +22,7 @@ static const struct shape {
 	[FLAG_PAIRS] = { JSON_OBJECT, JSON_STRING, "an object of strings" },
 	[FLAG_SET] = { JSON_OBJECT, JSON_OBJECT, "an object of objects" },
 	[FLAG_FILTERS] = { JSON_OBJECT, JSON_ARRAY, "an object of lists" },
+	[FLAG_PORTS] = { JSON_OBJECT, JSON_ARRAY, "an object of lists" },
 	[FLAG_MOUNTS] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
 	[FLAG_RATES] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
 	[FLAG_ULIMITS] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
@@ -64,7 +65,7 @@ static int refuse(const struct flag *field, const char *value, struct error *err
 static int check_part(const struct flag *field, const json_t *part, json_type type,
                       const char *word, struct error *err)
 {
-	if (json_typeof(part) != type)
+	if (json_typeof(part) != type && !(field->kind == FLAG_PORTS && json_is_null(part)))
 		return error_set(err, ERROR_INVALID, "%s must be %s", field->path,
 		                 shapes[field->kind].name);
 	if (word && field->only && !words_have(field->only, word))
@@ -95,7 +96,8 @@ static int check_value(const struct flag *field, json_t *value, struct error *er
 
 static int take_field(const struct flag *field, json_t *value, json_t *out, struct error *err)
 {
-	bool says_zero = field->kind == FLAG_OPTIONAL && json_is_integer(value);
+	bool says_zero = (field->kind == FLAG_OPTIONAL && json_is_integer(value)) ||
+	                 (field->kind == FLAG_WORDS && json_is_array(value));
 
 	if (document_is_zero(value) && !says_zero)
 		return 0;

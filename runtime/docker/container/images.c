@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/file.h"
 #include "base/spawn.h"
 #include "catalog/architecture.h"
 #include "catalog/catalog.h"
@@ -38,11 +39,14 @@ static int describe(struct store *store, const char *name, struct image *out, st
 
 static json_t *summarise(struct arena *arena, const struct image *image)
 {
-	return json_pack("{ss ss s[] s[] sI sI si s{} si}", "Id",
+	json_auto_t *config = document_of_configuration(image);
+
+	return json_pack("{ss ss s[] s[] sI sI si so si}", "Id",
 	                 arena_format(arena, "sha256:%s", image->digest), "ParentId", "",
 	                 "RepoTags", "RepoDigests", "Created", (json_int_t)image->created_s, "Size",
-	                 (json_int_t)image->size_bytes, "SharedSize", -1, "Labels", "Containers",
-	                 -1);
+	                 (json_int_t)image->size_bytes, "SharedSize", -1, "Labels",
+	                 json_incref(json_object_get(config, "Labels")) ?: json_object(),
+	                 "Containers", -1);
 }
 
 static bool is_wanted(struct arena *arena, const struct strings *patterns, const char *name)
@@ -54,6 +58,11 @@ static bool is_wanted(struct arena *arena, const struct strings *patterns, const
 		    fnmatch(patterns->items[i], repository, FNM_PATHNAME) == 0)
 			return true;
 	return !patterns->count;
+}
+
+static bool is_untagged(const struct image *image)
+{
+	return strncmp(image->name, CATALOG_UNTAGGED, strlen(CATALOG_UNTAGGED)) == 0;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -73,23 +82,27 @@ json_t *images_list(struct store *store, const json_t *filters, struct error *er
 	struct strings dangling = filter_values(arena, filters, "dangling");
 	struct images known;
 
-	if (filters_check(filters, "reference dangling", err) < 0 ||
+	if (filters_check(filters, "reference dangling label", err) < 0 ||
 	    catalog_list(arena, &store->settings.paths, &known, err) < 0)
 		return NULL;
-	if (dangling.count && strchr("tT1", *dangling.items[0]))
-		known.count = 0; /* every image has a name */
 	if (known.count)
 		qsort(known.items, known.count, sizeof(*known.items), newest_first);
 
 	json_t *summaries = json_array(), *last = NULL;
 	for (const struct image *image = known.items; known.count--; image++) {
 		const char *name = images_full_name(arena, image->name, err);
-		if (!image->digest || !name || !is_wanted(arena, &patterns, name))
+		if (!image->digest || !name || !is_wanted(arena, &patterns, name) ||
+		    (dangling.count && !strchr("tT1", *dangling.items[0]) == is_untagged(image)))
+			continue;
+
+		json_auto_t *summary = summarise(arena, image);
+		if (!filter_matches_labels(filters, json_object_get(summary, "Labels")))
 			continue;
 		if (!strstr(document_text(last, "Id"), image->digest))
-			json_array_append_new(summaries, last = summarise(arena, image));
-		document_append(last, strchr(name, '@') ? "RepoDigests" : "RepoTags",
-		                json_string(name));
+			json_array_append(summaries, last = summary);
+		if (!is_untagged(image))
+			document_append(last, strchr(name, '@') ? "RepoDigests" : "RepoTags",
+			                json_string(name));
 	}
 	return summaries;
 }
@@ -116,41 +129,40 @@ json_t *images_inspect(struct store *store, const char *name, struct error *err)
 		return NULL;
 
 	const struct architecture *arch = image.arch ? architecture_find(image.arch, err) : NULL;
-	return json_pack(
-		"{sO sO sO ss ss ss s{so so so so so sn} ss ss sO s{ss s[O]}}", "Id",
-		json_object_get(summary, "Id"), "RepoTags", json_object_get(summary, "RepoTags"),
-		"RepoDigests", json_object_get(summary, "RepoDigests"), "Parent", "", "Comment", "",
-		"Created",
-		time_format((int64_t)(image.created_s & UINT32_MAX) * NS_PER_SECOND).text, "Config",
-		"User", document_string(image.user ?: ""), "Env", document_list(&image.env), "Cmd",
-		document_list(&image.cmd), "WorkingDir", document_string(image.workdir ?: ""),
-		"Entrypoint", document_list(&image.entrypoint), "Labels", "Architecture",
-		(arch ?: architecture_native())->oci, "Os", "linux", "Size",
-		json_object_get(summary, "Size"), "RootFS", "Type", "layers", "Layers",
-		json_object_get(summary, "Id"));
+	json_t *config = json_pack("{ss sn sn ss sn sn}", "User", "", "Env", "Cmd", "WorkingDir",
+	                           "", "Entrypoint", "Labels");
+	json_object_update_new(config, document_of_configuration(&image));
+	return json_pack("{sO sO sO ss so ss so so ss ss sO s{ss s[O]}}", "Id",
+	                 json_object_get(summary, "Id"), "RepoTags",
+	                 json_object_get(summary, "RepoTags"), "RepoDigests",
+	                 json_object_get(summary, "RepoDigests"), "Parent", "", "Comment",
+	                 document_string(image.comment ?: ""), "Created",
+	                 time_format((int64_t)(image.created_s & UINT32_MAX) * NS_PER_SECOND).text,
+	                 "Author", document_string(image.author ?: ""), "Config", config,
+	                 "Architecture", (arch ?: architecture_native())->oci, "Os", "linux",
+	                 "Size", json_object_get(summary, "Size"), "RootFS", "Type", "layers",
+	                 "Layers", json_object_get(summary, "Id"));
 }
 
-/* Runs `tuckbox image VERB --json -- FIRST [SECOND]`, and returns what it printed. */
-static json_t *run_helper(struct store *store, const char *const words[3], int input_fd,
-                          int progress_fd, struct error *err)
+/* Runs `tuckbox image --json WORD...`, and returns what it printed. `passed_fd` is its
+ * descriptor 3. Each descriptor may be -1. */
+static json_t *run_with(struct store *store, const struct strings *words, int input_fd,
+                        int progress_fd, int passed_fd, struct error *err)
 {
 	AUTO_CLOSE int reply_fd = memfd_create("reply", MFD_CLOEXEC);
-	const char *argv[] = { spawn_sibling(&store->arena, "tuckbox-image"),
-		               "image",
-		               words[0],
-		               "--json",
-		               "--",
-		               words[1],
-		               words[2],
-		               NULL };
-	const int fds[] = { input_fd, reply_fd, progress_fd };
+	const int fds[] = { input_fd, reply_fd, progress_fd, passed_fd };
+	struct strings argv = { 0 };
 
+	strings_add(&store->arena, &argv, spawn_sibling(&store->arena, "tuckbox-image"));
+	strings_split(&store->arena, &argv, "image --json", " ");
+	strings_extend(&store->arena, &argv, words);
 	if (reply_fd < 0) {
 		error_errno(err, "create a file in memory");
 		return NULL;
 	}
 	int status = spawn_run(
-		&(struct spawn){ .argv = argv, .fds = fds, .fd_count = ARRAY_SIZE(fds) }, err);
+		&(struct spawn){ .argv = argv.items, .fds = fds, .fd_count = ARRAY_SIZE(fds) },
+		err);
 	lseek(reply_fd, 0, SEEK_SET);
 
 	json_auto_t *reply = json_loadfd(reply_fd, 0, NULL);
@@ -160,6 +172,16 @@ static json_t *run_helper(struct store *store, const char *const words[3], int i
 		if (strcmp(document_text(reply, "error.kind"), error_kind_name(kind)) == 0)
 			error_set(err, kind, "%s", document_text(reply, "error.message"));
 	return NULL;
+}
+
+/* The same for VERB -- FIRST [SECOND]. */
+static json_t *run_helper(struct store *store, const char *const words[3], int input_fd,
+                          int progress_fd, struct error *err)
+{
+	const char *all[] = { words[0], "--", words[1], words[2] };
+
+	return run_with(store, &(struct strings){ all, words[2] ? 4 : 3 }, input_fd, progress_fd,
+	                -1, err);
 }
 
 json_t *images_pull(struct store *store, const char *name, int progress_fd, struct error *err)
@@ -215,20 +237,62 @@ int images_tag(struct store *store, const char *name, const char *new_name, stru
 	return reply ? 0 : -1;
 }
 
+int images_save(struct store *store, const struct strings *names, int fd, struct error *err)
+{
+	struct strings words = { 0 };
+	struct image image;
+
+	for (size_t i = 0; i < names->count; i++)
+		if (describe(store, names->items[i], &image, err) < 0)
+			return -1;
+	strings_split(&store->arena, &words, "archive --to-fd 3 --", " ");
+	strings_extend(&store->arena, &words, names);
+
+	json_auto_t *reply = run_with(store, &words, -1, -1, fd, err);
+	return reply ? 0 : -1;
+}
+
+const char *images_derive(struct store *store, const char *base, const struct strings *layers,
+                          const struct image *description, const struct strings *names,
+                          struct error *err)
+{
+	struct arena *arena = &store->arena;
+	AUTO_CLOSE int fd = memfd_create("description", MFD_CLOEXEC);
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct strings words = { 0 };
+
+	metadata_format(description, &text);
+	if (fd < 0 || file_write_fd(fd, text.data, text.size) < 0) {
+		error_errno(err, "create a file in memory");
+		return NULL;
+	}
+	strings_add(arena, &words, "derive");
+	for (size_t i = 0; i < names->count; i++)
+		strings_add(arena, &words, arena_format(arena, "--tag=%s", names->items[i]));
+	strings_extend(arena, &words,
+	               &(struct strings){ (const char *[]){ "--", base, "/proc/self/fd/3" }, 3 });
+	strings_extend(arena, &words, layers);
+
+	json_auto_t *reply = run_with(store, &words, -1, -1, fd, err);
+	return reply ? arena_text(arena, document_text(json_array_get(reply, 0), "digest")) : NULL;
+}
+
 static int check_unused(struct store *store, const char *name, const json_t *summary,
                         struct error *err)
 {
-	json_auto_t *filters = json_pack("{s[O]}", "ancestor", json_object_get(summary, "Id"));
-	AUTO_CONTAINERS struct containers users = { 0 };
+	const char *id = document_text(summary, "Id");
+	AUTO_CONTAINERS struct containers all = { 0 };
 
-	if (listing_containers(store, true, 1, filters, &users, err) < 0)
+	if (listing_containers(store, true, 0, NULL, &all, err) < 0)
 		return -1;
-	if (!users.count)
-		return 0;
-	return error_set(err, ERROR_BUSY,
-	                 "conflict: unable to remove repository reference \"%s\" (must force) - "
-	                 "container %.12s is using its referenced image %.12s",
-	                 name, users.items[0].id, document_text(summary, "Id") + strlen("sha256:"));
+	for (size_t i = 0; i < all.count; i++)
+		if (strcmp(all.items[i].image_id, id) == 0)
+			return error_set(err, ERROR_BUSY,
+			                 "conflict: unable to remove repository reference \"%s\" "
+			                 "(must force) - "
+			                 "container %.12s is using its referenced image %.12s",
+			                 name, all.items[i].id, id + strlen("sha256:"));
+	return 0;
 }
 
 /* A name stands for itself, and an id for all the names of its image. */
@@ -267,12 +331,18 @@ json_t *images_remove(struct store *store, const char *name, bool force, struct 
 
 	if (takes_all < 0)
 		return NULL;
+
+	bool has_names = names.count;
+	if (!has_names)
+		strings_add(&store->arena, &names, image.digest);
 	for (size_t i = 0; i < names.count; i++) {
 		json_auto_t *reply =
 			run_helper(store, (const char *[3]){ "rm", names.items[i] }, -1, -1, err);
 		if (!reply)
 			return NULL;
-		json_array_append_new(report, json_pack("{ss}", "Untagged", names.items[i]));
+		if (has_names)
+			json_array_append_new(report,
+			                      json_pack("{ss}", "Untagged", names.items[i]));
 	}
 	if (takes_all && access(image.path, F_OK) < 0)
 		json_array_append_new(report,

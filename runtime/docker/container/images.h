@@ -13,6 +13,14 @@ json_t *images_pull(struct store *store, const char *name, int progress_fd, stru
 json_t *images_load(struct store *store, int archive_fd, struct error *err);
 int images_tag(struct store *store, const char *name, const char *new_name, struct error *err);
 
+/* Writes the archive of `docker save` to `fd`. */
+int images_save(struct store *store, const struct strings *names, int fd, struct error *err);
+
+/* Makes an image as image/derive.h describes. `base` may be "scratch". Returns its id, or NULL. */
+const char *images_derive(struct store *store, const char *base, const struct strings *layers,
+                          const struct image *description, const struct strings *names,
+                          struct error *err);
+
 /* Returns a list of {"Untagged": NAME} and {"Deleted": ID}. */
 json_t *images_remove(struct store *store, const char *name, bool force, struct error *err);
 

@@ -120,6 +120,7 @@ static int plan_container(const struct container *container, bool throwaway, str
 	if (resources_resolve(arena, settings, config, &request.limits, &request.rlimits, err) <
 	            0 ||
 	    capabilities_dropped(config, &request.dropped_capabilities, err) < 0 ||
+	    container_port_requests(arena, container, &request.publish, err) < 0 ||
 	    mounts_request(container, &request, err) < 0)
 		return -1;
 	request.limits.value[LIMIT_TIMEOUT] = request.limits.value[LIMIT_OUTPUT] = LIMIT_NONE;

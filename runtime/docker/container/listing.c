@@ -51,33 +51,50 @@ static int test_id(const struct container *container, const char *value, struct 
 	return strncmp(container->id, value, strlen(value)) == 0;
 }
 
-static int test_name(const struct container *container, const char *value, struct error *err)
+int filter_matches_name(const char *pattern, const char *name, struct error *err)
 {
-	regex_t pattern;
+	regex_t compiled;
 
-	if (regcomp(&pattern, value, REG_EXTENDED | REG_NOSUB) != 0)
-		return error_set(err, ERROR_INVALID, "invalid filter 'name=%.200s'", value);
+	if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+		return error_set(err, ERROR_INVALID, "invalid filter 'name=%.200s'", pattern);
 
-	const char *rooted = arena_format(&container->store->arena, "/%s", container->name);
-	bool found = regexec(&pattern, container->name, 0, NULL, 0) == 0 ||
-	             regexec(&pattern, rooted, 0, NULL, 0) == 0;
-	regfree(&pattern);
+	bool found = regexec(&compiled, name, 0, NULL, 0) == 0;
+	regfree(&compiled);
 	return found;
 }
 
-static int test_label(const struct container *container, const char *value, struct error *err)
+static int test_name(const struct container *container, const char *value, struct error *err)
+{
+	const char *rooted = arena_format(&container->store->arena, "/%s", container->name);
+
+	return filter_matches_name(value, container->name, err)
+	               ?: filter_matches_name(value, rooted, err);
+}
+
+/* KEY or KEY=VALUE */
+static bool has_label(const json_t *labels, const char *value)
 {
 	size_t size = strcspn(value, "=");
-	const char *label =
-		json_string_value(json_object_getn(container->config.labels, value, size));
+	const char *label = json_string_value(json_object_getn(labels, value, size));
 
-	(void)err;
 	return label && (!value[size] || strcmp(label, value + size + 1) == 0);
+}
+
+bool filter_matches_labels(const json_t *filters, const json_t *labels)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings values = filter_values(&arena, filters, "label");
+
+	for (size_t i = 0; i < values.count; i++)
+		if (!has_label(labels, values.items[i]))
+			return false;
+	return true;
 }
 
 static int test_not_label(const struct container *container, const char *value, struct error *err)
 {
-	return !test_label(container, value, err);
+	(void)err;
+	return !has_label(container->config.labels, value);
 }
 
 static int test_status(const struct container *container, const char *value, struct error *err)
@@ -99,11 +116,25 @@ static int test_exited(const struct container *container, const char *value, str
 static int test_ancestor(const struct container *container, const char *value, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct image image = { 0 };
+	const struct paths *paths = &container->store->settings.paths;
+	struct image wanted = { 0 }, own = { 0 };
 
-	return catalog_describe(&arena, &container->store->settings.paths, value, &image, err) ==
-	               0 &&
-	       strstr(container->image_id, image.digest);
+	if (catalog_describe(&arena, paths, value, &wanted, err) < 0)
+		return false;
+	return strstr(container->image_id, wanted.digest) ||
+	       (catalog_describe(&arena, paths, container->image_id, &own, err) == 0 &&
+	        strings_has(&own.ancestors, wanted.digest));
+}
+
+static int test_volume(const struct container *container, const char *value, struct error *err)
+{
+	(void)err;
+	for (size_t i = 0; i < container->mounts.count; i++) {
+		const struct container_mount *mount = &container->mounts.items[i];
+		if (strcmp(*value == '/' ? mount->target : mount->name, value) == 0)
+			return true;
+	}
+	return false;
 }
 
 static int test_until(const struct container *container, const char *value, struct error *err)
@@ -121,29 +152,32 @@ static int passes(const struct container *container, const json_t *filters, stru
 	static const struct {
 		const char *name;
 		int (*test)(const struct container *, const char *, struct error *);
-		bool needs_all;
 	} tests[] = {
-		{ "id", test_id, false },         { "name", test_name, false },
-		{ "label", test_label, true },    { "label!", test_not_label, false },
-		{ "status", test_status, false }, { "exited", test_exited, false },
-		{ "until", test_until, false },   { "ancestor", test_ancestor, false },
+		{ "id", test_id },
+		{ "name", test_name },
+		{ "label!", test_not_label },
+		{ "status", test_status },
+		{ "exited", test_exited },
+		{ "until", test_until },
+		{ "ancestor", test_ancestor },
+		{ "volume", test_volume },
 	};
 	AUTO_ARENA struct arena arena = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
 		struct strings values = filter_values(&arena, filters, tests[i].name);
-		size_t passed = 0;
+		bool passed = !values.count;
 
 		for (size_t j = 0; j < values.count; j++) {
 			int verdict = tests[i].test(container, values.items[j], err);
 			if (verdict < 0)
 				return -1;
-			passed += (size_t)verdict;
+			passed |= verdict;
 		}
-		if (values.count && passed < (tests[i].needs_all ? values.count : 1))
+		if (!passed)
 			return false;
 	}
-	return true;
+	return filter_matches_labels(filters, container->config.labels);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -185,7 +219,7 @@ static int list_matching(struct store *store, bool all, const json_t *filters,
 int listing_containers(struct store *store, bool all, int64_t limit, const json_t *filters,
                        struct containers *out, struct error *err)
 {
-	if (filters_check(filters, "id name label status exited ancestor", err) < 0)
+	if (filters_check(filters, "id name label status exited ancestor volume", err) < 0)
 		return -1;
 	listing_tidy(store);
 	if (list_matching(store, all || limit > 0 || json_object_get(filters, "status"), filters,

@@ -26,5 +26,11 @@ void listing_tidy(struct store *store);
 /* The values that `filters` has under `name`. */
 struct strings filter_values(struct arena *arena, const json_t *filters, const char *name);
 
+/* For one value of a `name` filter, which is a regular expression. */
+int filter_matches_name(const char *pattern, const char *name, struct error *err);
+
+/* Whether `labels` has every value of the `label` filter. */
+bool filter_matches_labels(const json_t *filters, const json_t *labels);
+
 /* Fails unless each name in `filters` is among the space-separated `known`. */
 int filters_check(const json_t *filters, const char *known, struct error *err);

@@ -32,6 +32,7 @@ struct reader {
 	off_t offsets[2];
 	int64_t lines, lines_to_skip;
 	bool mid_line[2], shown[2];
+	struct buffer unwritten[2];
 	bool done;
 };
 
@@ -102,11 +103,21 @@ int log_query_set(struct log_query *query, const char *tail, const char *since, 
 	return 0;
 }
 
+static void flush(struct reader *reader, uint32_t stream)
+{
+	struct buffer *out = &reader->unwritten[stream];
+
+	if (out->size && !reader->done &&
+	    streams_write(reader->streams, (int)stream, out->data, out->size) < 0)
+		reader->done = true;
+	out->size = 0;
+}
+
 static void take_record(struct reader *reader, const struct log_record *record, const char *data)
 {
-	AUTO_BUFFER struct buffer out = { 0 };
 	const struct log_query *query = reader->query;
 	uint32_t stream = record->stream;
+	struct buffer *out = &reader->unwritten[stream];
 
 	if (!query->wanted[stream] || record->time_ns < query->since_ns ||
 	    (query->until_ns && record->time_ns > query->until_ns))
@@ -117,14 +128,16 @@ static void take_record(struct reader *reader, const struct log_record *record, 
 		if (!reader->mid_line[stream]) {
 			reader->shown[stream] = reader->lines++ >= reader->lines_to_skip;
 			if (reader->shown[stream] && query->timestamps)
-				buffer_format(&out, "%s ", time_format(record->time_ns).text);
+				buffer_format(out, "%s ", time_format(record->time_ns).text);
 		}
 		reader->mid_line[stream] = !newline;
 		if (reader->shown[stream])
-			buffer_add(&out, data, (size_t)(next - data));
+			buffer_add(out, data, (size_t)(next - data));
+		if (query->by_line && (newline || out->size >= LOG_LINE_BYTES))
+			flush(reader, stream);
 	}
-	if (out.size && streams_write(reader->streams, (int)stream, out.data, out.size) < 0)
-		reader->done = true;
+	if (!query->by_line)
+		flush(reader, stream);
 }
 
 /* Takes the whole records that lie past the file's offset. */
@@ -223,6 +236,10 @@ int log_read(const struct container *container, const struct log_query *query,
 	read_on(&reader);
 	if (link.fd >= 0)
 		status = follow(&reader, &link, err);
+	for (uint32_t stream = 0; stream < 2; stream++) {
+		flush(&reader, stream);
+		buffer_free(&reader.unwritten[stream]);
+	}
 	if (!reader.done && faccessat(container->dir_fd, LOST_FILE, F_OK, 0) == 0)
 		streams_write(streams, 1, LOST_LINE, strlen(LOST_LINE));
 	close_slot(&reader.fds[0]);

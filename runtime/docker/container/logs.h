@@ -20,9 +20,12 @@ struct log_writer {
  * with a line on stderr that says so. */
 void log_write(struct log_writer *log, int stream, const char *data, size_t size);
 
+enum { LOG_LINE_BYTES = 16384 };
+
 struct log_query {
 	bool wanted[2]; /* stdout, stderr */
 	bool follow, timestamps;
+	bool by_line; /* each write is one line, or a piece of one that is over LOG_LINE_BYTES */
 	int64_t tail; /* negative: all */
 	int64_t since_ns, until_ns;
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "docker/notation.h"
+#include "docker/port_notation.h"
 
 enum { RECORD_VERSION = 1, DEFAULT_STOP_TIMEOUT_S = 10 };
 
@@ -68,6 +69,7 @@ static const struct binding container_bindings[] = {
 	BIND(container, "HostConfig.NetworkMode", config.network),
 	BIND(container, "HostConfig.LogConfig.Type", config.log_driver),
 	BIND(container, "HostConfig.ShmSize", config.shm_bytes),
+	BIND(container, "State.Paused", state.paused),
 	BIND(container, "State.OOMKilled", state.oom_killed),
 	BIND(container, "State.Pid", state.pid),
 	BIND(container, "State.ExitCode", state.exit_code),
@@ -95,6 +97,7 @@ static const struct binding exec_bindings[] = {
 	BIND(exec_record, "Running", running),
 	BIND(exec_record, "ExitCode", exit_code),
 	BIND(exec_record, "Pid", pid),
+	BIND(exec_record, "DetachKeys", config.detach_keys),
 	{ 0 },
 };
 
@@ -203,6 +206,7 @@ static void decode_container(struct arena *arena, json_t *document, struct conta
 	out->name = arena_text(arena, name + (*name == '/'));
 	config->process = process_from_json(arena, json_object_get(document, "Config"));
 	config->stop_timeout_s = DEFAULT_STOP_TIMEOUT_S;
+	config->has_entrypoint = json_is_array(document_get(document, "Config.Entrypoint"));
 	config->labels = document_get(document, "Config.Labels");
 	config->resources.read_bps = lowest_rate(json_object_get(host, "BlkioDeviceReadBps"));
 	config->resources.write_bps = lowest_rate(json_object_get(host, "BlkioDeviceWriteBps"));
@@ -219,6 +223,7 @@ static void decode_container(struct arena *arena, json_t *document, struct conta
 	out->state.status = document_true(document, "State.Running") ? STATE_RUNNING
 	                    : out->state.finished_ns                 ? STATE_EXITED
 	                                                             : STATE_CREATED;
+	out->state.ports = port_map_decode(arena, document_get(document, "NetworkSettings.Ports"));
 	out->expires = document_true(document, "Tuckbox.Expires");
 }
 
@@ -261,7 +266,7 @@ int container_from_record(struct arena *arena, json_t *record, struct container 
 
 const char *container_status_name(const struct container *container)
 {
-	return status_names[container->state.status];
+	return container->state.paused ? "paused" : status_names[container->state.status];
 }
 
 int container_stop_signal(const struct container *container)
@@ -305,6 +310,51 @@ static json_t *encode_mounts(const struct container_mounts *mounts)
 	return array;
 }
 
+json_t *container_port_map(const struct container *container)
+{
+	const json_t *exposed = document_get(container->document, "Config.ExposedPorts");
+
+	return port_map_encode(container_is_running(container) ? exposed : NULL,
+	                       &container->state.ports);
+}
+
+/* In the host's network a program listens on the host already, so Docker publishes nothing. */
+int container_port_requests(struct arena *arena, const struct container *container,
+                            struct strings *out, struct error *err)
+{
+	const json_t *bindings = document_get(container->document, "HostConfig.PortBindings");
+	bool takes_all = document_true(container->document, "HostConfig.PublishAllPorts");
+	const char *key;
+	json_t *value;
+
+	if (strcmp(container->config.network, "host") == 0)
+		return 0;
+	json_object_foreach (document_get(container->document, "Config.ExposedPorts"), key, value)
+		if (takes_all && strstr(key, "/tcp") &&
+		    !json_array_size(json_object_get(bindings, key)))
+			strings_add(arena, out, key);
+	return port_map_to_requests(arena, bindings, out, err);
+}
+
+void container_inherit(struct arena *arena, const struct image *image, struct container *container)
+{
+	static const char *const objects[] = { "Labels", "ExposedPorts", "Volumes" };
+	json_t *config = json_object_get(container->document, "Config");
+	json_auto_t *given = document_of_configuration(image);
+
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
+		json_t *own = json_object_get(config, objects[i]);
+		if (json_is_object(own))
+			json_object_update_missing(own, json_object_get(given, objects[i]));
+		else
+			json_object_set(config, objects[i], json_object_get(given, objects[i]));
+	}
+	if (!*container->config.stop_signal && image->stop_signal) {
+		container->config.stop_signal = arena_text(arena, image->stop_signal);
+		json_object_set(config, "StopSignal", json_object_get(given, "StopSignal"));
+	}
+}
+
 /* The nulls keep the places of what encode() fills in, so that the order is Docker's. */
 json_t *container_to_inspect(const struct container *container)
 {
@@ -318,15 +368,15 @@ json_t *container_to_inspect(const struct container *container)
 	                          "Restarting", false, "OOMKilled", "Dead", false);
 
 	json_object_set_new(host, "ConsoleSize", encode_console(process));
-	return encode(json_pack("{sn sn so so so sn ss+ si ss ss so? so so? s{s{} ss s{}}}", "Id",
-	                        "Created", "Path", document_string(argv.count ? argv.items[0] : ""),
-	                        "Args", encode_arguments(&argv), "State", state, "Image", "Name",
-	                        "/", container->name, "RestartCount", 0, "Driver", "overlayfs",
-	                        "Platform", "linux", "HostConfig", host, "Mounts",
-	                        encode_mounts(&container->mounts), "Config",
-	                        encode(config, process_bindings, process), "NetworkSettings",
-	                        "Ports", "IPAddress", "", "Networks"),
-	              container_bindings, container);
+	return encode(
+		json_pack("{sn sn so so so sn ss+ si ss ss so? so so? s{so ss s{}}}", "Id",
+	                  "Created", "Path", document_string(argv.count ? argv.items[0] : ""),
+	                  "Args", encode_arguments(&argv), "State", state, "Image", "Name", "/",
+	                  container->name, "RestartCount", 0, "Driver", "overlayfs", "Platform",
+	                  "linux", "HostConfig", host, "Mounts", encode_mounts(&container->mounts),
+	                  "Config", encode(config, process_bindings, process), "NetworkSettings",
+	                  "Ports", container_port_map(container), "IPAddress", "", "Networks"),
+		container_bindings, container);
 }
 
 json_t *container_to_record(const struct container *container)
@@ -346,7 +396,8 @@ const char *container_status_text(struct arena *arena, const struct container *c
 	if (state->status == STATE_CREATED)
 		return "Created";
 	if (state->status == STATE_RUNNING)
-		return arena_format(arena, "Up %s", time_since(state->started_ns).text);
+		return arena_format(arena, "Up %s%s", time_since(state->started_ns).text,
+		                    state->paused ? " (Paused)" : "");
 	return arena_format(arena, "Exited (%d) %s ago", (int)state->exit_code,
 	                    time_since(state->finished_ns).text);
 }
@@ -366,13 +417,15 @@ json_t *container_to_summary(const struct container *container)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct container_config *config = &container->config;
+	json_auto_t *ports = container_port_map(container);
 
-	return json_pack("{ss s[s+] ss ss ss sI s[] sO? ss ss s{ss} s{s{s{}}} so}", "Id",
+	return json_pack("{ss s[s+] ss ss ss sI so sO? ss ss s{ss} s{s{s{}}} so}", "Id",
 	                 container->id, "Names", "/", container->name, "Image", config->image,
 	                 "ImageID", container->image_id, "Command",
 	                 container_command_text(&arena, container), "Created",
-	                 (json_int_t)(container->created_ns / NS_PER_SECOND), "Ports", "Labels",
-	                 config->labels, "State", container_status_name(container), "Status",
+	                 (json_int_t)(container->created_ns / NS_PER_SECOND), "Ports",
+	                 port_map_to_summary(ports), "Labels", config->labels, "State",
+	                 container_status_name(container), "Status",
 	                 container_status_text(&arena, container), "HostConfig", "NetworkMode",
 	                 config->network, "NetworkSettings", "Networks", config->network, "Mounts",
 	                 encode_mounts(&container->mounts));
@@ -397,14 +450,14 @@ json_t *exec_to_inspect(const struct exec_record *exec, const char *container_id
 
 	if (!exec->finished)
 		json_object_set_new(shown, "ExitCode", json_null());
-	json_object_update_new(
-		shown,
-		json_pack("{s{sb ss so sb ss} sb sb sb sb ss ss}", "ProcessConfig", "tty",
-	                  config->tty, "entrypoint", config->cmd.count ? config->cmd.items[0] : "",
-	                  "arguments", encode_arguments(&config->cmd), "privileged", false, "user",
-	                  config->user, "OpenStdin", config->attach[0], "OpenStderr",
-	                  config->attach[2], "OpenStdout", config->attach[1], "CanRemove", false,
-	                  "ContainerID", container_id, "DetachKeys", ""));
+	json_object_update_new(shown, json_pack("{s{sb ss so sb ss} sb sb sb sb ss}",
+	                                        "ProcessConfig", "tty", config->tty, "entrypoint",
+	                                        config->cmd.count ? config->cmd.items[0] : "",
+	                                        "arguments", encode_arguments(&config->cmd),
+	                                        "privileged", false, "user", config->user,
+	                                        "OpenStdin", config->attach[0], "OpenStderr",
+	                                        config->attach[2], "OpenStdout", config->attach[1],
+	                                        "CanRemove", false, "ContainerID", container_id));
 	return shown;
 }
 

@@ -4,10 +4,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "catalog/metadata.h"
+#include "contract/ports.h"
 #include "contract/record.h"
 #include "docker/document.h"
-
-enum { ID_SIZE = 64, SHORT_ID_SIZE = 12 };
+#include "docker/names.h"
 
 enum { STREAM_IN = 1 << 0, STREAM_OUT = 1 << 1, STREAM_ERR = 1 << 2 };
 
@@ -15,6 +16,7 @@ enum { STREAM_IN = 1 << 0, STREAM_OUT = 1 << 1, STREAM_ERR = 1 << 2 };
 struct process_config {
 	struct strings cmd, env;
 	const char *user, *workdir;
+	const char *detach_keys; /* of an exec */
 	bool tty;
 	bool attach[3];         /* stdin, stdout, stderr */
 	uint16_t rows, columns; /* 0 if not given */
@@ -42,6 +44,7 @@ struct container_config {
 	const char *hostname, *network, *log_driver, *stop_signal;
 	struct strings entrypoint, extra_hosts, cap_add, cap_drop;
 	json_t *labels;
+	bool has_entrypoint; /* the create call gave one, if only an empty list */
 	int64_t shm_bytes, stop_timeout_s;
 	bool open_stdin, stdin_once, auto_remove, read_only, network_disabled;
 };
@@ -61,6 +64,8 @@ struct container_state {
 	int64_t started_ns, finished_ns; /* 0: never */
 	const char *error;
 	bool oom_killed;
+	bool paused;                /* only while it runs */
+	struct port_mappings ports; /* those that are published */
 };
 
 struct container {
@@ -98,7 +103,7 @@ static inline bool container_is_running(const struct container *container)
 	return container->state.status == STATE_RUNNING;
 }
 
-/* created, running or exited. */
+/* created, running, paused or exited. */
 const char *container_status_name(const struct container *container);
 
 int container_stop_signal(const struct container *container);
@@ -115,6 +120,16 @@ int container_from_record(struct arena *arena, json_t *record, struct container 
 json_t *container_to_inspect(const struct container *container);
 json_t *container_to_record(const struct container *container);
 json_t *container_to_summary(const struct container *container);
+
+/* NetworkSettings.Ports; see port_notation.h. */
+json_t *container_port_map(const struct container *container);
+
+/* Adds the ports that are to be published, as --publish takes them. */
+int container_port_requests(struct arena *arena, const struct container *container,
+                            struct strings *out, struct error *err);
+
+/* Adds the image's labels, exposed ports, volumes and stop signal to those of a new container. */
+void container_inherit(struct arena *arena, const struct image *image, struct container *container);
 
 /* Columns of `docker ps`: the command, and a text such as "Up 3 minutes". */
 const char *container_command_text(struct arena *arena, const struct container *container);

@@ -18,7 +18,7 @@ struct daemon container_daemon(struct store *store, const char *id)
 int container_refuse_across_versions(const struct container *container, uint32_t type,
                                      struct error *err)
 {
-	if (type != CONTAINER_BORROW && type != CONTAINER_RESTART &&
+	if (type != CONTAINER_BORROW && type != CONTAINER_RESTART && type < CONTAINER_PAUSE &&
 	    (type != CONTAINER_START || container_is_running(container)))
 		return 0;
 	error_set(err, ERROR_UNSUPPORTED,

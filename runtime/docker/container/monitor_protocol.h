@@ -41,6 +41,11 @@ enum container_message {
 	CONTAINER_STDOUT,
 	CONTAINER_STDERR,
 	CONTAINER_EXITED, /* an int32_t: the exit code */
+
+	/* More requests. */
+	CONTAINER_PAUSE,
+	CONTAINER_UNPAUSE,
+	CONTAINER_RENAME, /* with a file that holds the name */
 };
 
 enum wait_until { UNTIL_NOT_RUNNING, UNTIL_NEXT_EXIT, UNTIL_REMOVED };

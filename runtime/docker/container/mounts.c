@@ -10,8 +10,6 @@
 #include "files/host_path.h"
 #include "files/inner_path.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
 /* Most of these ask for the default, or matter only to Docker Desktop and SELinux. */
 #define BIND_OPTIONS "rw ro z Z private rprivate nocopy consistent cached delegated"
 #define TMPFS_OPTIONS "rw ro exec noexec nosuid nodev noatime relatime rprivate uid gid size mode"
@@ -31,14 +29,6 @@ static const struct flag mount_fields[] = {
 	{ NULL, 0, FLAG_INTEGER, "TmpfsOptions.Mode", "", NULL },
 	{ 0 },
 };
-
-bool name_is_valid(const char *name)
-{
-	size_t size = strlen(name);
-
-	return size >= 2 && size <= NAME_MAX && strspn(name, ALPHANUMERIC) &&
-	       strspn(name, ALPHANUMERIC "_.-") == size;
-}
 
 static int read_options(struct arena *arena, const char *text, struct mount_point *out,
                         struct error *err)
@@ -74,6 +64,17 @@ static bool has_target(const struct container *container, const char *target)
 	return false;
 }
 
+int mounts_check_volume_name(const char *name, struct error *err)
+{
+	if (name_is_valid(name))
+		return 0;
+	return error_set(err, ERROR_INVALID,
+	                 "create %.200s: \"%.200s\" includes invalid characters for a local "
+	                 "volume name, only \"" NAME_RULE "\" are allowed. If you intended to "
+	                 "pass a host directory, use absolute path",
+	                 name, name);
+}
+
 /* An anonymous volume is kept with its container's files, and is removed with them. */
 static int locate_volume(const struct container *container, struct container_mount *mount,
                          struct error *err)
@@ -85,13 +86,8 @@ static int locate_volume(const struct container *container, struct container_mou
 	if (!*name) {
 		name = id_new(arena);
 		dir = arena_format(arena, "%s/files", container->path);
-	} else if (!name_is_valid(name)) {
-		return error_set(
-			err, ERROR_INVALID,
-			"create %.200s: \"%.200s\" includes invalid characters for a local "
-			"volume name, only \"" NAME_RULE "\" are allowed. If you intended to "
-			"pass a host directory, use absolute path",
-			name, name);
+	} else if (mounts_check_volume_name(name, err) < 0) {
+		return -1;
 	}
 	mount->name = name;
 	mount->source = arena_format(arena, "%s/%s", dir, name);
@@ -159,6 +155,8 @@ static int add_described(struct container *container, const json_t *item, struct
 	if (!*asked.type)
 		return error_set(err, ERROR_INVALID,
 		                 "invalid mount config: field Type must not be empty");
+	if (document_true(mount, "VolumeOptions.NoCopy"))
+		asked.options = *asked.options ? "ro,nocopy" : "nocopy";
 	if (*asked.type == 't')
 		asked.options = arena_format(
 			arena, "size=%lld,mode=%llo,%s",

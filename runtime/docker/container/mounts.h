@@ -10,6 +10,4 @@ int mounts_resolve(struct container *container, struct error *err);
 /* Adds them all to `request`, whose limits are set. Makes missing volumes. */
 int mounts_request(const struct container *container, struct request *request, struct error *err);
 
-/* Docker's rule for the names of containers and volumes. */
-#define NAME_RULE "[a-zA-Z0-9][a-zA-Z0-9_.-]"
-bool name_is_valid(const char *name);
+int mounts_check_volume_name(const char *name, struct error *err);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -14,41 +13,11 @@
 
 #define RECORD_FILE "container.json"
 #define RESERVE_FILE "container.json.reserve"
-#define HEX_DIGITS "0123456789abcdef"
 
 enum { RECORD_MAX_BYTES = 64 << 20, LINGER_SECONDS = 60, LOCK_WAIT_US = 10000000 };
 
 /* The most by which a record grows at exit: an error text with every byte escaped. */
 enum { EXIT_GROWTH_BYTES = 8192 };
-
-char *id_new(struct arena *arena)
-{
-	char *id = arena_alloc(arena, ID_SIZE + 1);
-
-	if (getrandom(id, ID_SIZE, 0) != ID_SIZE)
-		abort();
-	for (size_t i = 0; i < ID_SIZE; i++)
-		id[i] = HEX_DIGITS[id[i] & 15];
-	/* A short id is also a host name, and one of digits alone would read as an address. */
-	if (strspn(id, "0123456789") >= SHORT_ID_SIZE)
-		id[0] = 'a';
-	return id;
-}
-
-bool id_is_whole(const char *text)
-{
-	return strspn(text, HEX_DIGITS) == ID_SIZE && !text[ID_SIZE];
-}
-
-const char *id_default_name(struct arena *arena, const char *id)
-{
-	static const char *const adjectives[] = { "brisk", "calm",  "deft",  "eager",
-		                                  "fond",  "glad",  "hardy", "jolly",
-		                                  "keen",  "lucid", "mild",  "neat",
-		                                  "plain", "quiet", "sober", "tidy" };
-
-	return arena_format(arena, "%s_%.8s", adjectives[(id[8] + id[9]) & 15], id);
-}
 
 int container_store_open(struct store *store, struct error *err)
 {
@@ -138,6 +107,8 @@ void container_set_exited(struct container *container, int exit_code, const char
 
 	state->status = STATE_EXITED;
 	state->pid = 0;
+	state->paused = false;
+	state->ports.count = 0;
 	state->exit_code = exit_code;
 	state->error = arena_text(&container->store->arena, why);
 	state->finished_ns = time_now_ns();
@@ -356,7 +327,8 @@ static int lock_names(struct store *store, struct error *err)
 	return take_fd(&fd);
 }
 
-static int take_name(const struct container *container, struct error *err)
+/* Links the container's name to it, and returns the lock. */
+static int link_name(const struct container *container, struct error *err)
 {
 	struct store *store = container->store;
 	AUTO_CONTAINER struct container other = CONTAINER_NONE;
@@ -380,8 +352,17 @@ static int take_name(const struct container *container, struct error *err)
 	unlinkat(names_fd, container->name, 0);
 	if (symlinkat(container->id, names_fd, container->name) < 0)
 		return error_errno(err, "create %s/names/%s", store->path, container->name);
+	return take_fd(&names_fd);
+}
+
+static int take_name(const struct container *container, struct error *err)
+{
+	AUTO_CLOSE int names_fd = link_name(container, err);
+
+	if (names_fd < 0)
+		return -1;
 	/* This rename makes the container visible, complete and with its name. */
-	if (renameat(AT_FDCWD, container->path, store->fd, container->id) < 0)
+	if (renameat(AT_FDCWD, container->path, container->store->fd, container->id) < 0)
 		return error_errno(err, "create container %s", container->name);
 	return 0;
 }
@@ -404,6 +385,24 @@ int container_add(struct container *container, struct error *err)
 	}
 	container->path = final_path;
 	return 0;
+}
+
+int container_rename(struct container *container, const char *name, struct error *err)
+{
+	struct container renamed = *container;
+
+	renamed.name = name;
+	renamed.expires = false;
+
+	AUTO_CLOSE int names_fd = link_name(&renamed, err);
+	if (names_fd < 0)
+		return -1;
+
+	int status = container_save(&renamed, err);
+	unlinkat(names_fd, status < 0 ? name : container->name, 0);
+	if (status == 0)
+		*container = renamed;
+	return status;
 }
 
 static int withdraw(struct container *container, const char *place, struct error *err)

@@ -58,12 +58,8 @@ void container_set_exited(struct container *container, int exit_code, const char
 int container_write(const struct container *container, const char *file, json_t *document,
                     struct error *err);
 
+/* For the monitor. A failure leaves the old name. */
+int container_rename(struct container *container, const char *name, struct error *err);
+
 /* Frees its name and deletes its files. With `linger`, container_find_recent still finds it. */
 int container_delete(struct container *container, bool linger, struct error *err);
-
-/* ID_SIZE random hex digits. */
-char *id_new(struct arena *arena);
-bool id_is_whole(const char *text);
-
-/* The name of a container that its user did not name. */
-const char *id_default_name(struct arena *arena, const char *id);

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "catalog/architecture.h"
 #include "docker/container/control.h"
 #include "docker/container/images.h"
@@ -34,14 +35,16 @@ json_t *system_version(void)
 
 static void add_counts(json_t *info, const struct containers *containers, const json_t *images)
 {
-	json_int_t all = (json_int_t)containers->count, running = 0;
+	json_int_t all = (json_int_t)containers->count, running = 0, paused = 0;
 
-	for (size_t i = 0; i < containers->count; i++)
+	for (size_t i = 0; i < containers->count; i++) {
 		running += container_is_running(&containers->items[i]);
-	json_object_update_new(info, json_pack("{sI sI si sI sI}", "Containers", all,
-	                                       "ContainersRunning", running, "ContainersPaused", 0,
-	                                       "ContainersStopped", all - running, "Images",
-	                                       (json_int_t)json_array_size(images)));
+		paused += containers->items[i].state.paused;
+	}
+	json_object_update_new(
+		info, json_pack("{sI sI sI sI sI}", "Containers", all, "ContainersRunning",
+	                        running - paused, "ContainersPaused", paused, "ContainersStopped",
+	                        all - running, "Images", (json_int_t)json_array_size(images)));
 }
 
 json_t *system_info(struct store *store, struct error *err)
@@ -74,6 +77,22 @@ json_t *system_info(struct store *store, struct error *err)
 	return info;
 }
 
+/* Adds up all interfaces but loopback. */
+static void measure_traffic(int root_fd, struct stats *out)
+{
+	AUTO_CLOSE int fd = file_open_beneath(root_fd, "proc/1/net/dev", O_RDONLY, 0);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	out->has_network = true;
+	if (fd < 0 || file_read_fd(fd, 1 << 16, &text, &(struct error){ 0 }) < 0)
+		return;
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+		const char *name = strsep(&line, ":");
+		for (size_t i = 0; line && !strstr(name, " lo") && i < TRAFFIC_COUNT; i++)
+			out->traffic[i] += strtoull(line, &line, 10);
+	}
+}
+
 static int measure(const struct container *container, struct stats *out, struct error *err)
 {
 	struct store *store = container->store;
@@ -89,6 +108,8 @@ static int measure(const struct container *container, struct stats *out, struct 
 	if (resources_resolve(&store->arena, &store->settings, &container->config, &limits,
 	                      &rlimits, err) < 0)
 		return -1;
+	if (strcmp(container->config.network, "bridge") == 0)
+		measure_traffic(sandbox.root_fd, out);
 	out->limit_bytes = limit_in_force(limits.value[LIMIT_MEMORY])
 	                           ? limits.value[LIMIT_MEMORY]
 	                           : (uint64_t)host_memory_bytes();
@@ -121,15 +142,30 @@ static json_t *cpu_stats(const struct stats *sample)
 	                 (json_int_t)sample->clock_us * 1000 * cpus, "online_cpus", cpus);
 }
 
+static json_t *network_stats(const struct stats *sample)
+{
+	static const char *const names[] = { "bytes", "packets", "errors", "dropped" };
+	AUTO_ARENA struct arena arena = { 0 };
+	json_t *networks = sample->has_network ? json_object() : NULL;
+
+	for (size_t i = 0; networks && i < ARRAY_SIZE(names); i++) {
+		document_set(networks, arena_format(&arena, "eth0.rx_%s", names[i]),
+		             json_integer((json_int_t)sample->traffic[TRAFFIC_RECEIVED + i]));
+		document_set(networks, arena_format(&arena, "eth0.tx_%s", names[i]),
+		             json_integer((json_int_t)sample->traffic[TRAFFIC_SENT + i]));
+	}
+	return networks;
+}
+
 json_t *system_stats(const struct container *container, const struct stats *sample,
                      const struct stats *earlier)
 {
-	return json_pack("{ss+ ss ss ss s{sI} s{} so so s{sI sI s{}}}", "name", "/",
-	                 container->name, "id", container->id, "read",
-	                 time_format(sample->time_ns).text, "preread",
-	                 earlier->time_ns ? time_format(earlier->time_ns).text : TIME_NEVER,
-	                 "pids_stats", "current", (json_int_t)sample->usage.pids, "blkio_stats",
-	                 "cpu_stats", cpu_stats(sample), "precpu_stats", cpu_stats(earlier),
-	                 "memory_stats", "usage", (json_int_t)sample->usage.memory_bytes, "limit",
-	                 (json_int_t)sample->limit_bytes, "stats");
+	return json_pack(
+		"{ss+ ss ss ss s{sI} s{} so so s{sI sI s{}} so*}", "name", "/", container->name,
+		"id", container->id, "read", time_format(sample->time_ns).text, "preread",
+		earlier->time_ns ? time_format(earlier->time_ns).text : TIME_NEVER, "pids_stats",
+		"current", (json_int_t)sample->usage.pids, "blkio_stats", "cpu_stats",
+		cpu_stats(sample), "precpu_stats", cpu_stats(earlier), "memory_stats", "usage",
+		(json_int_t)sample->usage.memory_bytes, "limit", (json_int_t)sample->limit_bytes,
+		"stats", "networks", network_stats(sample));
 }

@@ -15,9 +15,14 @@ enum { STATS_FIRST_PAUSE_MS = 200, STATS_PAUSE_MS = 1000 };
 json_t *system_version(void);
 json_t *system_info(struct store *store, struct error *err);
 
+/* The columns of /proc/net/dev: eight for what was received, and eight for what was sent. */
+enum { TRAFFIC_RECEIVED = 0, TRAFFIC_SENT = 8, TRAFFIC_COUNT = 16 };
+
 struct stats {
 	struct usage usage; /* all zeros for a stopped container */
 	uint64_t limit_bytes;
+	bool has_network; /* of its own, besides loopback */
+	uint64_t traffic[TRAFFIC_COUNT];
 	uint64_t clock_us; /* monotonic */
 	int64_t time_ns;   /* 0: no sample was taken */
 };

@@ -4,8 +4,7 @@
  * read nor written. Its callers link what the tar reader needs. */
 #pragma once
 
-#include "base/tree.h"
-#include "files/tar_writer.h"
+#include "files/tree_writer.h"
 
 #define TAR_MAX_BYTES (UINT64_C(8) << 30)
 enum { TAR_MAX_ENTRIES = 1000000 };
@@ -17,18 +16,13 @@ struct tar_usage {
 /* Counts one entry of that size against the limits of one copy. */
 int tar_count(struct tar_usage *usage, uint64_t bytes, struct error *err);
 
-struct packer {
-	struct tar_writer writer;
-	struct tar_usage usage;
-};
-
-/* Writes one entry of a walk as `path`, without what is below it. */
-int tar_pack_entry(struct packer *packer, const struct tree_entry *entry, const char *path,
-                   struct error *err);
-
 /* Writes `name` in dir_fd, and all below it, as `archived_name`. Follows no link. */
 int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd,
              struct error *err);
+
+/* Writes all that is in a root, but neither what is mounted below it nor the absolute paths in
+ * `left_out`. */
+int tar_pack_root(int root_fd, const struct strings *left_out, int out_fd, struct error *err);
 
 /* Unpacks a tar into the directory `base` below root_fd, and replaces each file atomically. On the
  * host, links must be refused: an earlier copy could have brought them. */

@@ -3,16 +3,20 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/tree.h"
 #include "docker/files/tar.h"
+#include "files/tar_writer.h"
 
-struct tree_packer {
-	struct packer packer;
+struct packer {
+	struct tar_writer writer;
+	struct tar_usage usage;
+	const struct strings *left_out; /* only for a root */
 	const char *archived_name;
 	struct buffer path; /* of the directory that the walk is in, with a final slash */
 };
 
-int tar_pack_entry(struct packer *packer, const struct tree_entry *entry, const char *path,
-                   struct error *err)
+static int write_entry(struct packer *packer, const struct tree_entry *entry, const char *path,
+                       struct error *err)
 {
 	mode_t mode = entry->stat.st_mode;
 	char target[PATH_MAX] = "";
@@ -40,51 +44,91 @@ int tar_pack_entry(struct packer *packer, const struct tree_entry *entry, const 
 
 static int leave(void *context, const struct tree_entry *entry, struct error *err)
 {
-	struct tree_packer *tree = context;
+	struct packer *packer = context;
 
 	(void)err;
-	tree->path.size -= strlen(entry->depth ? entry->name : tree->archived_name) + 1;
+	packer->path.size -= strlen(entry->depth ? entry->name : packer->archived_name) + 1;
 	return 0;
 }
 
-static int enter(void *context, const struct tree_entry *entry, struct error *err)
+static bool is_mount_point(const struct tree_entry *entry)
 {
-	struct tree_packer *tree = context;
-	size_t parent_size = tree->path.size;
+	struct statx info;
 
-	buffer_add_text(&tree->path, entry->depth ? entry->name : tree->archived_name);
-	if (tree->path.size >= PATH_MAX)
-		return error_set(err, ERROR_REFUSED, "a path under %.200s is longer than %d bytes",
-		                 tree->path.data, PATH_MAX);
-	if (tar_pack_entry(&tree->packer, entry, tree->path.data, err) < 0)
-		return -1;
+	return statx(entry->dir_fd, entry->name, AT_SYMLINK_NOFOLLOW, 0, &info) == 0 &&
+	       (info.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
 
+/* Returns whether what is below it belongs in the archive too. */
+static int add_to_root(struct packer *packer, const struct tree_entry *entry, struct error *err)
+{
+	const char *path = packer->path.data;
+
+	if (!entry->depth)
+		return true;
+
+	bool is_mounted = is_mount_point(entry);
+	if (strings_has(packer->left_out, path) || (is_mounted && !S_ISDIR(entry->stat.st_mode)))
+		return false;
+	return write_entry(packer, entry, path + 1, err) < 0 ? -1 : !is_mounted;
+}
+
+static int add_to_tree(struct packer *packer, const struct tree_entry *entry, struct error *err)
+{
 	AUTO_CLOSE int dir_fd =
 		S_ISDIR(entry->stat.st_mode)
 			? openat(entry->dir_fd, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC)
 			: -1;
-	if (dir_fd < 0 || tree_is_procfs(dir_fd)) {
-		tree->path.size = parent_size;
+
+	if (write_entry(packer, entry, packer->path.data, err) < 0)
+		return -1;
+	return dir_fd >= 0 && !tree_is_procfs(dir_fd);
+}
+
+static int enter(void *context, const struct tree_entry *entry, struct error *err)
+{
+	struct packer *packer = context;
+	size_t parent_size = packer->path.size;
+
+	buffer_add_text(&packer->path, entry->depth ? entry->name : packer->archived_name);
+	if (packer->path.size >= PATH_MAX)
+		return error_set(err, ERROR_REFUSED, "a path under %.200s is longer than %d bytes",
+		                 packer->path.data, PATH_MAX);
+
+	int descends = (packer->left_out ? add_to_root : add_to_tree)(packer, entry, err);
+	if (descends < 0)
+		return -1;
+	if (!descends || !S_ISDIR(entry->stat.st_mode)) {
+		packer->path.size = parent_size;
 		return TREE_SKIP;
 	}
-	buffer_add_text(&tree->path, "/");
+	buffer_add_text(&packer->path, "/");
 	return 0;
+}
+
+static int pack(struct packer *packer, int dir_fd, const char *name, int out_fd, struct error *err)
+{
+	int status = tar_writer_open(out_fd, TAR_FORMAT_GNU, &packer->writer, err);
+
+	if (status == 0)
+		status = tree_walk(dir_fd, name, &(struct tree_visitor){ enter, leave, packer },
+		                   err);
+	if (status == 0)
+		status = tar_writer_finish(&packer->writer, err);
+	tar_writer_close(&packer->writer);
+	buffer_free(&packer->path);
+	return status;
 }
 
 int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd, struct error *err)
 {
-	struct tree_packer tree = { .archived_name = archived_name };
-
 	if (tree_is_procfs(dir_fd))
 		return error_set(err, ERROR_REFUSED, "/proc cannot be copied; use exec and cat");
+	return pack(&(struct packer){ .archived_name = archived_name }, dir_fd, name, out_fd, err);
+}
 
-	int status = tar_writer_open(out_fd, TAR_FORMAT_GNU, &tree.packer.writer, err);
-	if (status == 0)
-		status =
-			tree_walk(dir_fd, name, &(struct tree_visitor){ enter, leave, &tree }, err);
-	if (status == 0)
-		status = tar_writer_finish(&tree.packer.writer, err);
-	tar_writer_close(&tree.packer.writer);
-	buffer_free(&tree.path);
-	return status;
+int tar_pack_root(int root_fd, const struct strings *left_out, int out_fd, struct error *err)
+{
+	return pack(&(struct packer){ .archived_name = "", .left_out = left_out }, root_fd, ".",
+	            out_fd, err);
 }

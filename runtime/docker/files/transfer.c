@@ -1,27 +1,26 @@
-/* transfer.c - working on a container's files, in a child that joins its user namespace. */
+/* transfer.c - describing, packing and unpacking a container's files. */
 #include "docker/files/transfer.h"
 
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
-#include "base/channel.h"
 #include "base/file.h"
-#include "docker/container/control.h"
-#include "docker/container/owner.h"
+#include "docker/files/image_root.h"
+#include "docker/files/inside.h"
 #include "docker/files/tar.h"
 #include "docker/notation.h"
 #include "files/inner_path.h"
 
-enum { MAX_LINK_HOPS = 40, OPERATION_REPORT = 1 };
+enum { MAX_LINK_HOPS = 40 };
 
 struct operation {
 	const struct container *container;
 	json_t *(*work)(const struct operation *operation, struct error *err);
 	const char *path, *archived_name;
 	int spool_fd, root_fd;
+	const struct strings *left_out;
 };
 
 const char *path_base(struct arena *arena, const char *path)
@@ -114,6 +113,13 @@ static json_t *pack(const struct operation *operation, struct error *err)
 	return json_incref(found);
 }
 
+static json_t *pack_root(const struct operation *operation, struct error *err)
+{
+	return tar_pack_root(operation->root_fd, operation->left_out, operation->spool_fd, err) < 0
+	               ? NULL
+	               : json_object();
+}
+
 static json_t *unpack(const struct operation *operation, struct error *err)
 {
 	AUTO_CLOSE int fd = open_path(operation, operation->path, 0, err);
@@ -133,63 +139,25 @@ static json_t *unpack(const struct operation *operation, struct error *err)
 	return NULL;
 }
 
-static void work_inside(const struct operation *operation, const struct sandbox *sandbox,
-                        int channel)
+static json_t *perform(const void *context, const struct sandbox *sandbox, struct error *err)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct error err;
-	json_auto_t *report =
-		owner_become(sandbox, &err) < 0 ? NULL : operation->work(operation, &err);
+	struct operation operation = *(const struct operation *)context;
 
-	if (!report) {
-		channel_send_error(channel, &err);
-		return;
-	}
-	document_dump(&text, report, 0);
-	channel_send(channel, OPERATION_REPORT, text.data, text.size, &err);
-}
-
-static json_t *fork_operation(const struct operation *operation, const struct sandbox *sandbox,
-                              struct error *err)
-{
-	AUTO_MESSAGE struct message report = { 0 };
-	int ends[2];
-
-	if (channel_pair(ends, err) < 0)
-		return NULL;
-
-	AUTO_CLOSE int ours = ends[0];
-	pid_t child = fork();
-	if (child == 0) {
-		work_inside(operation, sandbox, ends[1]);
-		_exit(0);
-	}
-	int status = child < 0 ? error_errno(err, "start a process") : 0;
-	close(ends[1]);
-	if (status == 0) {
-		status = channel_expect(ours, OPERATION_REPORT, 0, &report, err);
-		waitpid(child, NULL, 0);
-	}
-	return status < 0 ? NULL : json_loadb(report.body.data, report.body.size, 0, NULL);
+	operation.root_fd = sandbox->root_fd;
+	return operation.work(&operation, err);
 }
 
 static json_t *enter_container(struct operation operation, struct error *err)
 {
-	AUTO_CLOSE int monitor = -1; /* declared first, so that it is closed last */
-	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
-	struct command main;
+	const struct inside_task task = { perform, &operation, .freezes = operation.spool_fd >= 0 };
 
 	if (!*operation.path) {
 		error_set(err, ERROR_INVALID, "bad parameter: path cannot be empty");
 		return NULL;
 	}
-	monitor = control_borrow(operation.container, true, &sandbox, &main, err);
-	if (monitor < 0 || (operation.spool_fd >= 0 && sandbox_freeze(&sandbox, true, err) < 0))
-		return NULL;
-	operation.root_fd = sandbox.root_fd;
 	lseek(operation.spool_fd, 0, SEEK_SET);
 
-	json_t *report = fork_operation(&operation, &sandbox, err);
+	json_t *report = inside_run(operation.container, &task, err);
 	lseek(operation.spool_fd, 0, SEEK_SET);
 	return report;
 }
@@ -214,5 +182,24 @@ int transfer_in(const struct container *container, const char *path, int spool_f
 	json_auto_t *report = enter_container(
 		(struct operation){ container, unpack, path, .spool_fd = spool_fd }, err);
 
+	return report ? 0 : -1;
+}
+
+int transfer_export(const struct container *container, int spool_fd, struct error *err)
+{
+	struct arena *arena = &container->store->arena;
+	struct strings generated = { 0 };
+	struct plan plan;
+
+	if (image_root_plan(container, &plan, err) < 0)
+		return -1;
+	strings_split(arena, &generated, "/.tuckbox-image /etc/resolv.conf " SPEC_CODE_DIR, " ");
+	for (size_t i = 0; i < plan.spec.files.count; i++)
+		strings_add(arena, &generated, plan.spec.files.items[i].path);
+
+	json_auto_t *report =
+		enter_container((struct operation){ container, pack_root, "/", .spool_fd = spool_fd,
+	                                            .left_out = &generated },
+	                        err);
 	return report ? 0 : -1;
 }

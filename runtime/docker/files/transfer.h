@@ -22,6 +22,9 @@ json_t *transfer_stat(const struct container *container, const char *path, struc
 json_t *transfer_out(const struct container *container, const char *path, const char *archived_name,
                      int spool_fd, struct error *err);
 
+/* Fills the spool with the whole root, less its mounts and generated files, and rewinds it. */
+int transfer_export(const struct container *container, int spool_fd, struct error *err);
+
 /* Unpacks the whole spool into a directory that exists. */
 int transfer_in(const struct container *container, const char *path, int spool_fd,
                 struct error *err);

@@ -17,6 +17,7 @@
 
 static void close_sandbox(struct monitor *monitor)
 {
+	sandbox_close(&monitor->freezer);
 	instance_destroy(&monitor->instance, !monitor->throwaway);
 	EACH_CALLER (caller, monitor)
 		caller->borrows = false;
@@ -76,7 +77,10 @@ static int launch(struct monitor *monitor, struct error *err)
 	if (program_check(&monitor->instance.sandbox, &command, err) < 0)
 		return error_wrap(err, START_FAILURE);
 	if (instance_start_network(settings, &monitor->plan, &monitor->instance, err) < 0)
-		return error_remedy(err, "or run the container with --network none");
+		return monitor->instance.network.channel < 0 &&
+		                       strcmp(container->config.network, "bridge") == 0
+		               ? error_remedy(err, "or run the container with --network none")
+		               : -1;
 	return sandbox_start(&monitor->instance.sandbox, &command, &monitor->process, err);
 }
 
@@ -122,14 +126,15 @@ static void record_failure(struct monitor *monitor, const struct error *failure)
 		container_save(&monitor->container, &ignored);
 }
 
-static int record_start(struct container *container, struct error *err)
+static int record_start(struct container *container, struct port_mappings ports, struct error *err)
 {
 	container->expires &= !container->state.started_ns;
 	container->state = (struct container_state){ .status = STATE_RUNNING,
 		                                     .pid = getpid(),
 		                                     .started_ns = time_now_ns(),
 		                                     .finished_ns = container->state.finished_ns,
-		                                     .error = "" };
+		                                     .error = "",
+		                                     .ports = ports };
 	return container_save(container, err);
 }
 
@@ -139,12 +144,35 @@ int life_start(struct monitor *monitor, struct error *err)
 		record_failure(monitor, err);
 		return -1;
 	}
-	int status = record_start(&monitor->container, err);
+	int status = record_start(&monitor->container, monitor->plan.ports, err);
 	if (status < 0)
 		life_signal(monitor, SIGKILL);
 	monitor->input_ended |= !monitor->container.config.open_stdin;
 	relay_carry_input(monitor);
 	return status;
+}
+
+static int freeze(struct monitor *monitor, struct error *err)
+{
+	int channel = sandbox_share(&monitor->instance.sandbox, err);
+
+	if (channel < 0 || sandbox_adopt(channel, &monitor->freezer, err) < 0)
+		return -1;
+	return sandbox_freeze(&monitor->freezer, true, err) < 0 ? -1 : 0;
+}
+
+/* Resuming cannot fail: where the record cannot be written, the exit rewrites it. */
+int life_pause(struct monitor *monitor, bool paused, struct error *err)
+{
+	struct container *container = &monitor->container;
+
+	container->state.paused = paused;
+	if (paused && freeze(monitor, err) == 0 && container_save(container, err) == 0)
+		return 0;
+	container->state.paused = false;
+	sandbox_close(&monitor->freezer);
+	container_save(container, &(struct error){ 0 });
+	return paused ? -1 : 0;
 }
 
 /* A failure means that the sandbox has ended, which the loop is about to see on its channel. */
@@ -157,10 +185,15 @@ void life_signal(struct monitor *monitor, int signal)
 		sandbox_end(&monitor->instance.sandbox, STATUS_CANCELLED, &ignored);
 	else
 		sandbox_signal(&monitor->instance.sandbox, signal, false, &ignored);
+	if (monitor->container.state.paused &&
+	    (signal == SIGKILL || signal == container_stop_signal(&monitor->container)))
+		life_pause(monitor, false, &ignored);
 }
 
 void life_stop(struct monitor *monitor, int signal, int64_t grace_ms)
 {
+	if (monitor->container.state.paused)
+		life_pause(monitor, false, &(struct error){ 0 });
 	life_signal(monitor, signal);
 	if (grace_ms >= 0)
 		monitor->kill_at_us =

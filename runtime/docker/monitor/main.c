@@ -141,6 +141,7 @@ static int begin(struct monitor *monitor, const char *id, struct error *err)
 	    container_adopt(&monitor->store, id, &monitor->container, err) < 0)
 		return -1;
 	monitor->instance = INSTANCE_NONE;
+	monitor->freezer = SANDBOX_NONE;
 	monitor->process = PROCESS_NONE;
 	monitor->log = (struct log_writer){ .dir_fd = monitor->container.dir_fd, .fd = -1 };
 	monitor->kill_at_us = UINT64_MAX;

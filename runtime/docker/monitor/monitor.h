@@ -26,6 +26,7 @@ struct monitor {
 	struct container container;
 	struct plan plan;
 	struct instance instance; /* open while it runs, or while someone borrows it */
+	struct sandbox freezer;   /* a channel that keeps the container paused while it is open */
 	struct process process;
 	struct log_writer log;
 	int listen_fd, signal_fd;
@@ -54,6 +55,7 @@ void life_close_unused(struct monitor *monitor);
 int life_start(struct monitor *monitor, struct error *err);
 void life_signal(struct monitor *monitor, int signal);
 void life_stop(struct monitor *monitor, int signal, int64_t grace_ms); /* negative: for ever */
+int life_pause(struct monitor *monitor, bool paused, struct error *err);
 void life_abandon(struct monitor *monitor); /* its foreground caller has gone */
 void life_finish(struct monitor *monitor);
 int life_remove(struct monitor *monitor, struct error *err);

@@ -1,4 +1,5 @@
 /* requests.c - what a monitor does for each message of monitor_protocol.h. */
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -31,6 +32,9 @@ static int answer_at_exit(const struct call *call)
 
 static int handle_start(const struct call *call, struct error *err)
 {
+	if (call->monitor->container.state.paused)
+		return error_set(err, ERROR_BUSY,
+		                 "cannot start a paused container, try unpause instead");
 	if (is_running(call->monitor))
 		return NOTHING_TO_DO;
 	call->caller->has_started = true;
@@ -164,6 +168,32 @@ static int handle_borrow(const struct call *call, struct error *err)
 	return NO_ANSWER_NOW;
 }
 
+static int handle_pause(const struct call *call, struct error *err)
+{
+	const struct container *container = &call->monitor->container;
+	bool pauses = call->message->type == CONTAINER_PAUSE;
+
+	if (pauses && !is_running(call->monitor))
+		return not_running(call->monitor, err);
+	if (pauses == container->state.paused)
+		return error_set(err, ERROR_BUSY, "container %s is %s paused", container->id,
+		                 pauses ? "already" : "not");
+	return life_pause(call->monitor, pauses, err) < 0 ? -1 : DONE;
+}
+
+static int handle_rename(const struct call *call, struct error *err)
+{
+	struct container *container = &call->monitor->container;
+	char *name = arena_alloc(&call->monitor->store.arena, NAME_MAX + 1);
+
+	if (call->message->fd_count != 1 || pread(call->message->fds[0], name, NAME_MAX, 0) < 0)
+		return error_set(err, ERROR_INVALID, "expected a name");
+	if (strcmp(name, container->name) == 0)
+		return error_set(err, ERROR_INVALID,
+		                 "Renaming a container with the same name as its current name");
+	return name_check(name, err) < 0 || container_rename(container, name, err) < 0 ? -1 : DONE;
+}
+
 static void take_input(struct monitor *monitor, struct caller *caller,
                        const struct message *message)
 {
@@ -196,12 +226,15 @@ static int dispatch(struct monitor *monitor, struct caller *caller, struct messa
 		[CONTAINER_TERMINAL] = handle_terminal,
 		[CONTAINER_OUT_OF_MEMORY] = handle_out_of_memory,
 		[CONTAINER_BORROW] = handle_borrow,
+		[CONTAINER_PAUSE] = handle_pause,
+		[CONTAINER_UNPAUSE] = handle_pause,
+		[CONTAINER_RENAME] = handle_rename,
 	};
 
 	struct wire wire = wire_reader(&monitor->store.arena, &message->body);
 	bool same_version = daemon_wire_version(&wire);
 
-	if (message->type >= ARRAY_SIZE(handlers) || wire.broken ||
+	if (message->type >= ARRAY_SIZE(handlers) || !handlers[message->type] || wire.broken ||
 	    wire.left != sizeof(caller->request))
 		return error_set(err, ERROR_INVALID, "unknown request %u", message->type);
 	if (!same_version &&

@@ -134,6 +134,7 @@ int container_describe(struct arena *arena, const json_t *config, struct image *
 		               .created_s = time_of(text_of(arena, config, "created")),
 		               .workdir = text_of(arena, run, "WorkingDir"),
 		               .user = text_of(arena, run, "User"),
+		               .author = text_of(arena, config, "author"),
 		               .stop_signal = text_of(arena, run, "StopSignal"),
 		               .labels = members_of(arena, run, "Labels"),
 		               .ports = members_of(arena, run, "ExposedPorts"),

@@ -35,9 +35,12 @@ static int apply_file(struct layer_target *target, const char *path, struct erro
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	struct squashfs_header header;
+	struct stat info;
 
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &info) < 0)
 		return error_errno(err, "open %s", path);
+	if (S_ISDIR(info.st_mode))
+		return layer_copy(target, fd, err);
 	return squashfs_read_header(fd, &header) ? apply_squashfs(target, fd, err)
 	                                         : layer_unpack(target, fd, err);
 }

@@ -28,6 +28,11 @@ struct saver {
 	struct buffer index, manifests; /* of index.json and manifest.json, so far */
 };
 
+static struct stat file_of_size(uint64_t size)
+{
+	return (struct stat){ .st_mode = S_IFREG | 0644, .st_size = (off_t)size };
+}
+
 static int buffer_content(void *context, tar_sink *sink, void *sink_context, struct error *err)
 {
 	const struct buffer *text = context;
@@ -40,7 +45,7 @@ static int add_text(struct saver *saver, const char *path, const struct buffer *
 {
 	const struct tar_member member = {
 		.path = path,
-		.stat = { .st_mode = S_IFREG | 0644, .st_size = (off_t)text->size },
+		.stat = file_of_size(text->size),
 		.content = buffer_content,
 		.context = (void *)text,
 	};
@@ -84,7 +89,7 @@ static int add_layer(struct saver *saver, const struct image *image, struct blob
 
 	const struct tar_member member = {
 		.path = path_of(saver, out),
-		.stat = { .st_mode = S_IFREG | 0644, .st_size = (off_t)out->size },
+		.stat = file_of_size(out->size),
 		.content = tar_content_of_fd,
 		.context = &fd,
 	};
@@ -121,6 +126,8 @@ static int add_config(struct saver *saver, const struct image *image, const stru
 	strftime(created, sizeof(created), "%FT%TZ", gmtime(&(time_t){ (time_t)image->created_s }));
 	emit_open(&text, NULL, '{');
 	emit_text(&text, "created", created);
+	if (image->author)
+		emit_text(&text, "author", image->author);
 	emit_text(&text, "architecture", arch->oci);
 	emit_text(&text, "os", "linux");
 	configuration_emit(&text, "config", image);

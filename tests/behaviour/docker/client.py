@@ -41,7 +41,6 @@ def lifecycle():
     box.remove()
     fails(404, box.reload)
     assert "--privileged" in fails(501, lambda: idle(privileged=True))
-    assert "--publish" in fails(501, lambda: idle(ports={"80/tcp": None}))
 
 
 def attach():
@@ -89,5 +88,6 @@ def many_execs():
     box.remove(force=True)
 
 
-for name in sys.argv[1:]:
-    globals()[name]()
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        globals()[name]()

@@ -1,0 +1,23 @@
+/* instruction.h - the instructions of a Dockerfile that change only an image's configuration:
+ * CMD, ENTRYPOINT, ENV, EXPOSE, LABEL, STOPSIGNAL, USER, VOLUME and WORKDIR. */
+#pragma once
+
+#include "catalog/metadata.h"
+
+/* What a series of instructions works on. Set `arena` and `image`. The image's lists must be empty
+ * or made by strings_add. */
+struct instruction_target {
+	struct arena *arena;
+	struct image *image;
+	struct strings
+		arguments;    /* NAME=VALUE for substitution, where the image has no such name */
+	struct strings shell; /* for the shell form of a command; empty for /bin/sh -c */
+	bool has_set_cmd;     /* otherwise ENTRYPOINT drops the image's command */
+};
+
+/* `line` is one instruction, in any letter case, with continuations joined. Any but those above is
+ * ERROR_UNSUPPORTED. */
+int instruction_apply(struct instruction_target *target, const char *line, struct error *err);
+
+/* A JSON list of strings as it is, and any other text as the shell's last argument. */
+struct strings instruction_command(const struct instruction_target *target, const char *text);

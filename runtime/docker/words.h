@@ -1,0 +1,14 @@
+/* words.h - the quotes, escapes and variables of a Dockerfile's instructions. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Adds the words of `text`, which white space outside quotes separates. They keep their quotes. */
+void words_split(struct arena *arena, const char *text, struct strings *out);
+
+/* Removes quotes and escapes, and replaces $NAME, ${NAME}, ${NAME:-WORD} and ${NAME:+WORD}, the
+ * last two also without the colon. `variables` are NAME=VALUE, and the last of a name counts.
+ * Returns NULL on failure. */
+const char *words_expand(struct arena *arena, const char *text, const struct strings *variables,
+                         struct error *err);
