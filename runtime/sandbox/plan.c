@@ -202,8 +202,10 @@ static void add_guards(const struct planner *planner)
 			profile_drop_setid_bits(planner->arena, &spec->rules);
 		profile_guard_host_files(planner->arena, &spec->rules);
 	}
-	if (planner->request->session)
+	if (planner->request->session) {
 		profile_notice_timeless_files(planner->arena, &spec->rules);
+		profile_notice_ipc_objects(planner->arena, &spec->rules);
+	}
 }
 
 /* An interpreter reads its variables, its terminal and whatever they lead to while it starts. And

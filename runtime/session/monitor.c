@@ -14,6 +14,7 @@
 #include "session/ending.h"
 #include "session/port_requests.h"
 #include "session/process_requests.h"
+#include "session/reuse.h"
 #include "session/session_sandbox.h"
 
 enum {
@@ -270,7 +271,11 @@ static void end_turn(struct monitor *monitor)
 	close_slot(&monitor->turn_channel);
 	process_table_end_turn(&monitor->processes);
 	save(monitor, "call");
-	if (!sandbox->in_memory && (!sandbox->live || sandbox->workspace.superseded))
+	sandbox->is_reset = false;
+	if (!sandbox->live && !monitor->save_failed && !monitor->stop_us)
+		session_sandbox_reset(sandbox, &monitor->lease.history);
+	if (!sandbox->in_memory &&
+	    (!(sandbox->live || sandbox->is_reset) || sandbox->workspace.superseded))
 		finish(monitor, "another host took the session over");
 	else
 		post_record(monitor, true);
@@ -286,6 +291,7 @@ static void read_turn(struct monitor *monitor)
 	struct error ignored;
 
 	if (channel_receive(monitor->turn_fd, &done, &ignored) < 0) {
+		monitor->sandbox.single_use = true; /* the command may not be gone yet */
 		cancel_command(monitor);
 	} else if (process_table_serve_turn(&monitor->processes, monitor->turn_fd, &done)) {
 		expect_end(monitor, NULL);
@@ -337,6 +343,8 @@ static uint64_t retirement_us(const struct monitor *monitor)
 
 	if (!session_sandbox_is_open(sandbox))
 		return monitor->clients.count ? UINT64_MAX : 0;
+	if (sandbox->is_reset && !sandbox->in_memory && !monitor->wanted)
+		return monitor->used_us + REUSE_WAIT_US;
 	if (!sandbox->live || monitor->wanted || !instance_is_open(&sandbox->instance))
 		return monitor->retry_us;
 	return MAX(monitor->retry_us, monitor->used_us + idle_ms * 1000);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "session/reuse.h"
 #include "session/unsaved.h"
 
 bool session_sandbox_is_open(const struct session_sandbox *sandbox)
@@ -27,9 +28,11 @@ bool session_sandbox_matches(const struct session_sandbox *sandbox, const struct
 	/* Files that exist only here can go nowhere else, and the call may be the one that makes
 	 * them fit. */
 	if (!instance_is_open(&sandbox->instance) || sandbox->workspace.superseded ||
-	    !(call->join || sandbox->in_memory))
+	    !(call->join || sandbox->in_memory || sandbox->is_reset))
 		return false;
 	describe_shape(call, &shape);
+	if (sandbox->is_reset && !sandbox->in_memory)
+		return call->must_exist || (!call->idle && buffer_equals(&shape, &sandbox->shape));
 	return call->join_any || buffer_equals(&shape, &sandbox->shape);
 }
 
@@ -53,6 +56,7 @@ static int open_sandbox(struct session_sandbox *sandbox, struct lease *lease,
 	if (call.must_exist && size_on_disk(&lease->history) > *disk_bytes) {
 		*disk_bytes = size_on_disk(&lease->history);
 		call.idle = false;
+		sandbox->single_use = true;
 	}
 	if (workspace_check_size(&lease->history, *disk_bytes, err) < 0)
 		return -1;
@@ -108,6 +112,18 @@ enum save_outcome session_sandbox_save(struct session_sandbox *sandbox, struct l
 	if (!final || sandbox->in_memory)
 		freeze(sandbox, false, &ignored);
 	return outcome;
+}
+
+void session_sandbox_reset(struct session_sandbox *sandbox, const struct history *history)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct wire wire = wire_reader(&arena, &sandbox->shape);
+	struct monitor_call call = { 0 };
+
+	monitor_wire_call(&wire, &call);
+	sandbox->is_reset = !sandbox->single_use && !sandbox->workspace.superseded &&
+	                    size_on_disk(history) >= REUSE_MIN_BYTES &&
+	                    reuse_reset(&sandbox->instance, &call.spec);
 }
 
 void session_sandbox_close(struct session_sandbox *sandbox)

@@ -13,6 +13,8 @@ struct session_sandbox {
 	struct workspace workspace;
 	struct buffer shape; /* all that a call must agree with to run here */
 	bool live;           /* it stays between calls */
+	bool single_use;     /* it is not to be reset */
+	bool is_reset;       /* it is not live, but as good as new for the next per-call command */
 	bool in_memory;      /* its last save was SAVE_IN_MEMORY */
 };
 
@@ -28,6 +30,9 @@ bool session_sandbox_matches(const struct session_sandbox *sandbox,
  * which it also is if the sandbox cannot be frozen. */
 enum save_outcome session_sandbox_save(struct session_sandbox *sandbox, struct lease *lease,
                                        const char *note, bool final, struct error *err);
+
+/* After a final save of a sandbox that is not live: sets is_reset, where that spares a restore. */
+void session_sandbox_reset(struct session_sandbox *sandbox, const struct history *history);
 void session_sandbox_close(struct session_sandbox *sandbox);
 
 /* Asks the least recently used of the other idle monitors to leave, until the live sandboxes are no

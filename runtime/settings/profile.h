@@ -30,6 +30,9 @@ void profile_guard_host_files(struct arena *arena, struct rules *rules);
  * rules would not match the noted calls. */
 void profile_notice_timeless_files(struct arena *arena, struct rules *rules);
 
+/* Has the jail notice the calls that make IPC objects, which outlast every process. */
+void profile_notice_ipc_objects(struct arena *arena, struct rules *rules);
+
 /* Before profile_guard_host_files: chmod succeeds without the setuid and setgid bits, where the
  * guard would refuse it. dpkg and tar cannot work otherwise. */
 void profile_drop_setid_bits(struct arena *arena, struct rules *rules);

@@ -35,6 +35,11 @@ void profile_notice_timeless_files(struct arena *arena, struct rules *rules)
 	    " fcntl64(arg1 == F_SETFL, arg2 & O_NOATIME != 0)");
 }
 
+void profile_notice_ipc_objects(struct arena *arena, struct rules *rules)
+{
+	add(arena, rules, FILTER_NOTICE, "if-allowed shmget semget msgget mq_open");
+}
+
 void profile_drop_setid_bits(struct arena *arena, struct rules *rules)
 {
 	add(arena, rules, FILTER_DROP_SETID, "if-allowed " SETID_CHMODS);
