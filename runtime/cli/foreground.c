@@ -49,14 +49,6 @@ void foreground_print_options(const char *const *omitted, const struct option_ro
 	}
 }
 
-void foreground_report_notices(const struct result *result)
-{
-	for (uint32_t i = 0; i < result->notices.count; i++)
-		report_line("%s",
-		            notice_message(&result->notices.items[i], &result->limits, TERMS_OPTION)
-		                    .text);
-}
-
 /* Refusals are common and mostly harmless, so they are named only if the program then failed. */
 static void explain(const struct result *result)
 {
@@ -65,13 +57,19 @@ static void explain(const struct result *result)
 	for (uint32_t i = 0; i < result->denial_count && result->status != STATUS_OK; i++)
 		report_line("%s was denied; to allow it: %s", result->denials[i].name,
 		            result->denials[i].allow);
-	foreground_report_notices(result);
+	report_notices(result);
 	if (limit >= 0)
 		report_line("%s: the run was ended at its limit, --%s %s",
 		            status_name(result->status), limit_rows[limit].option,
 		            limit_format(limit, result->limits.value[limit]).text);
 	else if (result->status == STATUS_CANCELLED)
 		report_line("the run was cancelled");
+}
+
+int foreground_print_object(struct json_stream *json, struct error *err)
+{
+	buffer_add_text(&json->text, "}\n");
+	return json_stream_write(json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout") : 0;
 }
 
 static int report(const struct foreground *foreground, const struct result *result,
@@ -89,9 +87,7 @@ static int report(const struct foreground *foreground, const struct result *resu
 		explain(result);
 		return 0;
 	}
-	buffer_add_text(&json.text, "}\n");
-	return json_stream_write(&json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout")
-	                                                   : 0;
+	return foreground_print_object(&json, err);
 }
 
 static int run_on_console(const struct foreground *foreground, struct buffer output[2],

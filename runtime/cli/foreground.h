@@ -15,7 +15,9 @@ struct foreground {
 
 /* Executes the request, and tells the user what became of it. */
 int foreground_run(const struct foreground *foreground, struct result *out, struct error *err);
-void foreground_report_notices(const struct result *result);
+
+/* Closes the object, and writes it to stdout. */
+int foreground_print_object(struct json_stream *json, struct error *err);
 
 /* For --help: the request's options but for those in `omitted`, which ends with NULL or is NULL;
  * then `extra`, which may be NULL; then the limits. */

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/json.h"
+#include "cli/foreground.h"
 #include "contract/report.h"
 #include "engine/live/eval.h"
 #include "engine/live/processes.h"
@@ -82,27 +83,8 @@ static const struct verb eval_verb = {
 
 static int print_help(const struct verb *verb)
 {
-	AUTO_ARENA struct arena arena = { 0 };
-	static const char *const value_names[] = { [UNIT_COUNT] = "N",
-		                                   [UNIT_BYTES] = "SIZE",
-		                                   [UNIT_MS] = "TIME",
-		                                   [UNIT_MILLICORES] = "CORES" };
-
-	printf("%s\nOptions:\n", verb->usage);
-	options_print(request_options);
-	options_print(verb->options);
-	options_print((struct option_row[]){
-		{ .name = "json", .help = "print one object with the output and the verdict" },
-		{ 0 } });
-	puts("\nLimits, with their built-in defaults. A bare number is seconds or MiB:");
-	for (int i = 0; i < LIMIT_COUNT; i++) {
-		const struct limit_row *row = &limit_rows[i];
-		const char *help = arena_format(&arena, "%s (%s)", row->help,
-		                                limit_format(i, row->standard).text);
-		options_print((struct option_row[]){
-			{ .name = row->option, .value_name = value_names[row->unit], .help = help },
-			{ 0 } });
-	}
+	puts(verb->usage);
+	foreground_print_options(NULL, verb->options, true);
 	printf("\nExamples:\n%s", verb->examples);
 	return 0;
 }
@@ -114,26 +96,6 @@ static bool is_file_name(const struct request *request)
 	return request->code && !request->file_name && !request->copies.count &&
 	       !request->binds.count && strchr(request->code, '.') &&
 	       stat(request->code, &seen) == 0 && S_ISREG(seen.st_mode);
-}
-
-/* Refusals are common and mostly harmless, so they are named only if the program then failed. */
-static void explain(const struct request *request, const struct result *result)
-{
-	int limit = result_limit(result);
-
-	for (uint32_t i = 0; i < result->denial_count && result->status != STATUS_OK; i++)
-		report_line("%s was denied; to allow it: %s", result->denials[i].name,
-		            result->denials[i].allow);
-	report_notices(result);
-	if (limit >= 0)
-		report_line("%s: the run was ended at its limit, --%s %s",
-		            status_name(result->status), limit_rows[limit].option,
-		            limit_format(limit, result->limits.value[limit]).text);
-	else if (result->status == STATUS_CANCELLED)
-		report_line("the run was cancelled");
-	else if (result->status == STATUS_EXIT && is_file_name(request))
-		report_line("'%s' was taken as code; to run that file, write --file %s",
-		            request->code, request->code);
 }
 
 /* The values and the traceback are the program's text, and are filtered for a terminal like it. */
@@ -157,22 +119,14 @@ static void print_evaluation(const struct evaluation *evaluation)
 		            images > 1 ? "s" : "");
 }
 
-static int print_object(struct json_stream *json, struct error *err)
+static void report_evaluation(void *context, struct json_stream *json)
 {
-	buffer_add_text(&json->text, "}\n");
-	return json_stream_write(json, STDOUT_FILENO) < 0 ? error_errno(err, "write to stdout") : 0;
-}
+	const struct launch *launch = context;
 
-static int print_result(const struct launch *launch, const struct buffer output[2],
-                        struct error *err)
-{
-	AUTO_JSON_STREAM struct json_stream json = { 0 };
-
-	emit_open(&json.text, NULL, '{');
-	result_emit(&json, &launch->evaluation.result, output, TERMS_OPTION);
-	if (launch->verb == &eval_verb)
-		evaluation_emit(&json, &launch->evaluation);
-	return print_object(&json, err);
+	if (json)
+		evaluation_emit(json, &launch->evaluation);
+	else
+		print_evaluation(&launch->evaluation);
 }
 
 static int detach(const struct settings *settings, struct launch *launch, struct error *err)
@@ -191,47 +145,26 @@ static int detach(const struct settings *settings, struct launch *launch, struct
 	}
 	emit_open(&json.text, NULL, '{');
 	processes_emit(&json, &info, TERMS_OPTION);
-	return print_object(&json, err);
+	return foreground_print_object(&json, err);
 }
 
-/* Output is collected in `output`, or passed through if that is NULL. */
-static int run_on_console(const struct settings *settings, struct launch *launch,
-                          struct buffer *output, struct error *err)
+static int execute(void *context, const struct run *run, struct result *out, struct error *err)
 {
-	struct request *request = &launch->request;
-	struct console console;
-	struct run run = { .settings = settings,
-		           .request = request,
-		           .front = "cli",
-		           .streams = STREAMS_NONE,
-		           .starting = console_take_over,
-		           .starting_context = &console,
-		           .published = console_announce_port };
+	struct launch *launch = context;
 
-	run.streams.input_fd = STDIN_FILENO;
-	if (output) {
-		run.streams.sink = pump_collect;
-		run.streams.context = output;
-	} else {
-		run.streams.output_fds[0] = STDOUT_FILENO;
-		run.streams.output_fds[1] = STDERR_FILENO;
-		request->merge_output = console_outputs_are_one();
-	}
-	if (request->tty)
-		console_measure(&request->rows, &request->columns);
-	if (console_open(&console, request->tty && !output, &run.streams, err) < 0)
-		return -1;
-	int status = launch->verb == &eval_verb
-	                     ? eval_request(&run, &launch->eval, &launch->evaluation, err)
-	                     : run_request(&run, &launch->evaluation.result, err);
-	console_close(&console);
-	return status;
+	return launch->verb == &eval_verb
+	               ? eval_request(run, &launch->eval, &launch->evaluation, err)
+	               : run_request(run, out, err);
 }
 
 static int run_and_report(struct arena *arena, struct launch *launch, struct error *err)
 {
 	struct settings settings;
-	struct buffer output[2] = { 0 };
+	struct result *result = &launch->evaluation.result;
+	const struct foreground foreground = {
+		&settings, &launch->request, launch->json,
+		execute,   launch,           launch->verb == &eval_verb ? report_evaluation : NULL
+	};
 
 	if (packages_read_files(arena, &launch->request.packages, err) < 0 ||
 	    settings_load(arena, &settings, err) < 0)
@@ -239,16 +172,12 @@ static int run_and_report(struct arena *arena, struct launch *launch, struct err
 	if (launch->detach)
 		return detach(&settings, launch, err);
 
-	int status = run_on_console(&settings, launch, launch->json ? output : NULL, err);
-	if (status == 0 && launch->json) {
-		status = print_result(launch, output, err);
-	} else if (status == 0) {
-		print_evaluation(&launch->evaluation);
-		explain(&launch->request, &launch->evaluation.result);
-	}
+	int status = foreground_run(&foreground, result, err);
+	if (status == 0 && !launch->json && result->status == STATUS_EXIT &&
+	    is_file_name(&launch->request))
+		report_line("'%s' was taken as code; to run that file, write --file %s",
+		            launch->request.code, launch->request.code);
 	evaluation_free(&launch->evaluation);
-	buffer_free(&output[0]);
-	buffer_free(&output[1]);
 	return status;
 }
 

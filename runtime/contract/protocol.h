@@ -29,6 +29,7 @@ enum message_type {
 	JAIL_COVER,    /* a path, with the file to mount that over; answered with the mount */
 	JAIL_UNCOVER,  /* with such a mount */
 	JAIL_PROGRESS, /* struct progress_order; answered in kind with the struct result so far */
+	JAIL_CALLS,    /* answered with the names that spec.records_calls has gathered */
 	MESSAGE_TYPE_COUNT,
 };
 

@@ -22,6 +22,8 @@ static int check_portable(const struct run *run, struct error *err)
 		option = "--device";
 	else if (request->publish.count)
 		option = "--publish";
+	else if (request->learn_file)
+		option = "--learn";
 	else if (request->tty)
 		option = "--tty";
 	else if (request->profile && profile_names_file(request->profile))

@@ -1,5 +1,6 @@
 /* run_instance.c - a run's command in an open instance, with the files that go in and come out. */
 #include "base/file.h"
+#include "engine/learn.h"
 #include "engine/run.h"
 #include "engine/workspace.h"
 #include "sandbox/code.h"
@@ -99,11 +100,15 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	for (size_t i = 0; run->published && i < plan->ports.count; i++)
 		run->published(&plan->ports.items[i]);
 	if ((request->out_dir && out_fd < 0) ||
+	    (request->learn_file && learn_check_file(request->learn_file, err) < 0) ||
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
 	            0 ||
 	    (run->starting && run->starting(run->starting_context, err) < 0) ||
 	    execute(&execution, process, out, err) < 0)
 		return -1;
 	code_remove(&code);
-	return move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err);
+	if (move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err) < 0)
+		return -1;
+	return request->learn_file ? learn_write(run->settings, request, plan, instance, out, err)
+	                           : 0;
 }

@@ -39,7 +39,7 @@ static int print_changes(const struct context *context, const struct changes *ch
 	AUTO_BUFFER struct buffer json = { 0 };
 
 	if (!context->arguments.json) {
-		listing_print(&context->project, changes, SIZE_MAX, stdout);
+		listing_print_rows(&context->project, changes, SIZE_MAX, stdout);
 		return 0;
 	}
 	listing_emit(&context->project, changes, &json);

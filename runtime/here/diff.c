@@ -197,7 +197,7 @@ int diff_print(const struct project *project, const struct changes *changes, boo
 	}
 	if (summed.count) {
 		print_heading(YELLOW, "# Not shown unless named:");
-		listing_print(project, &summed, SIZE_MAX, stdout);
+		listing_print_rows(project, &summed, SIZE_MAX, stdout);
 	}
 	return 0;
 }

@@ -93,8 +93,8 @@ static void print_row(const struct row *row, FILE *out)
 	fprintf(out, "%s\n", line.data);
 }
 
-void listing_print(const struct project *project, const struct changes *changes, size_t max_rows,
-                   FILE *out)
+void listing_print_rows(const struct project *project, const struct changes *changes,
+                        size_t max_rows, FILE *out)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct rows rows = { 0 };
@@ -137,7 +137,7 @@ void listing_print_summary(const struct project *project, const struct changes *
 	if (!changes->count)
 		return;
 	fputs("tuckbox: these changes are pending, and have not reached the host:\n", stderr);
-	listing_print(project, changes, SUMMARY_ROWS, stderr);
+	listing_print_rows(project, changes, SUMMARY_ROWS, stderr);
 	fputs("tuckbox: next, `tuckbox changes diff`, then `tuckbox changes apply` or `discard`\n",
 	      stderr);
 }

@@ -13,8 +13,8 @@ const char *listing_path(struct arena *arena, const struct project *project,
                          const struct change *change, size_t size);
 
 /* At most `max_rows` rows, those that are held or in conflict first if not all fit. */
-void listing_print(const struct project *project, const struct changes *changes, size_t max_rows,
-                   FILE *out);
+void listing_print_rows(const struct project *project, const struct changes *changes,
+                        size_t max_rows, FILE *out);
 void listing_emit(const struct project *project, const struct changes *changes,
                   struct buffer *json);
 

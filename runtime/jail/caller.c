@@ -174,14 +174,22 @@ static int serve_uncover(struct request *request, struct error *err)
 	return channel_send(request->caller->fd, ANSWER, NULL, 0, err);
 }
 
+static int serve_calls(struct request *request, struct error *err)
+{
+	const struct buffer *names = &request->jail->used_calls;
+
+	return channel_send(request->caller->fd, ANSWER, names->data, names->size, err);
+}
+
 static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct error *err) = {
-	[JAIL_OPEN] = serve_open,       [JAIL_START] = serve_start,
-	[JAIL_SIGNAL] = serve_signal,   [JAIL_END] = serve_end,
-	[JAIL_SHARE] = serve_share,     [JAIL_DESTROY] = serve_destroy,
-	[JAIL_RENAME] = serve_rename,   [JAIL_FREEZE] = serve_freeze,
-	[JAIL_USAGE] = serve_usage,     [JAIL_PROGRESS] = serve_progress,
-	[JAIL_SPACES] = serve_spaces,   [JAIL_COVER] = serve_cover,
-	[JAIL_UNCOVER] = serve_uncover, [JAIL_UPPER] = serve_upper,
+	[JAIL_OPEN] = serve_open,     [JAIL_START] = serve_start,
+	[JAIL_SIGNAL] = serve_signal, [JAIL_END] = serve_end,
+	[JAIL_SHARE] = serve_share,   [JAIL_DESTROY] = serve_destroy,
+	[JAIL_RENAME] = serve_rename, [JAIL_FREEZE] = serve_freeze,
+	[JAIL_USAGE] = serve_usage,   [JAIL_PROGRESS] = serve_progress,
+	[JAIL_SPACES] = serve_spaces, [JAIL_CALLS] = serve_calls,
+	[JAIL_COVER] = serve_cover,   [JAIL_UNCOVER] = serve_uncover,
+	[JAIL_UPPER] = serve_upper,
 };
 
 static void hang_up(struct jail *jail, struct caller *caller)

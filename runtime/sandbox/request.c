@@ -36,6 +36,8 @@ const struct option_row request_options[] = {
 	  FIELD(packages), 0 },
 	{ "profile", "NAME|FILE", "default, strict, build or one of your own", OPTION_TEXT,
 	  FIELD(profile), 0 },
+	{ "learn", "FILE", "write a profile with only the system calls and hosts that it uses",
+	  OPTION_TEXT, FIELD(learn_file), 0 },
 	{ "session", "NAME", "keep /workspace between calls", OPTION_TEXT, FIELD(session), 0 },
 	{ "lifecycle", "per-call|idle", "whether a session's processes outlast a call", OPTION_TEXT,
 	  FIELD(lifecycle), 0 },

@@ -215,6 +215,16 @@ int sandbox_freeze(const struct sandbox *sandbox, bool frozen, struct error *err
 	return noticed;
 }
 
+int sandbox_used_calls(const struct sandbox *sandbox, struct buffer *out, struct error *err)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	if (ask(sandbox, JAIL_CALLS, NULL, 0, 0, &answer, err) < 0)
+		return -1;
+	buffer_add(out, answer.body.data, answer.body.size);
+	return 0;
+}
+
 int sandbox_usage(const struct sandbox *sandbox, struct usage *out, struct error *err)
 {
 	AUTO_MESSAGE struct message answer = { 0 };

@@ -86,6 +86,9 @@ int sandbox_cover(const struct sandbox *sandbox, const char *source, int target_
                   struct error *err);
 void sandbox_uncover(const struct sandbox *sandbox, int cover_fd);
 
+/* Adds the names of the system calls that spec.records_calls has seen, with spaces between. */
+int sandbox_used_calls(const struct sandbox *sandbox, struct buffer *out, struct error *err);
+
 /* Opens its network namespace. */
 int sandbox_network(const struct sandbox *sandbox, struct error *err);
 

@@ -88,16 +88,6 @@ static int parse_errno(const struct inifile_entry *entry, void *field, struct er
 	return add_rule(entry, field, rule, err);
 }
 
-int profile_parse_name(const struct inifile_entry *entry, void *field, struct error *err)
-{
-	if (!*entry->value)
-		return error_set(err, ERROR_INVALID,
-		                 "write the name of a profile, such as default");
-	if (profile_names_file(entry->value))
-		return inifile_path(entry, field, err);
-	return inifile_text(entry, field, err);
-}
-
 int profile_parse_net(const struct inifile_entry *entry, void *field, struct error *err)
 {
 	static const char *const modes[] = { "none", "outbound", "host", "allow:HOST,...", NULL };
