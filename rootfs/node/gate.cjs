@@ -21,44 +21,27 @@ function warmUp() {
   process.stdout.write("");
 }
 
-// The time that passed at the gate is taken off the clocks that count from Node's start.
-function resetClocks(waitedMs) {
-  const { uptime } = process;
-  const clock = Object.getPrototypeOf(performance);
-  const { now, mark, measure } = clock;
-  const timeOrigin = performance.timeOrigin + waitedMs;
-  const shifted = {
-    uptime: () => uptime() - waitedMs / 1000,
-    now: () => now.call(performance) - waitedMs,
-    mark(name, options) {
-      return mark.call(this, name, { ...options, startTime: options?.startTime ?? shifted.now() });
-    },
-    measure(name, from, to) {
-      const span = typeof from === "object" && from !== null ? from : { start: from, end: to };
-      const isOpen = span.end === undefined && span.duration === undefined;
-      const closed = { ...span, start: span.start ?? 0, end: to ?? shifted.now() };
-      return isOpen ? measure.call(this, name, closed) : measure.call(this, name, from, to);
-    },
-  };
+// Node queues what a full pipe does not take at once, and drops the queue when it exits or is
+// killed. Blocking writes leave nothing to drop.
+function stopBuffering() {
+  // Without bigint the answer lands in an array where Node's realpath would take it for its own,
+  // and then stop following links.
+  const isPipe = (fd) => fs.fstatSync(fd, { bigint: true }).isFIFO();
 
-  process.uptime = shifted.uptime;
-  Object.assign(clock, { now: shifted.now, mark: shifted.mark, measure: shifted.measure });
-  Object.defineProperty(clock, "timeOrigin", { get: () => timeOrigin });
+  if (isPipe(1)) process.stdout._handle?.setBlocking(true);
+  if (isPipe(2)) process.stderr._handle?.setBlocking(true);
 }
 
 function waitAtGate() {
   warmUp();
-  const since = performance.now();
   const gate = openGate();
 
   if (gate === null) return;
   fs.readSync(gate, Buffer.alloc(1));
   fs.closeSync(gate);
-  resetClocks(performance.now() - since);
 }
 
-// The caller may have set NODE_OPTIONS, which otherwise loads this.
-require("./unbuffered.cjs");
+stopBuffering();
 // The options are tuckbox's own, and child_process.fork would pass them on.
 process.execArgv = [];
 delete require.cache[__filename];

@@ -9,6 +9,7 @@
 #include "base/sha256.h"
 #include "base/suggest.h"
 #include "catalog/architecture.h"
+#include "catalog/language.h"
 #include "catalog/reference.h"
 
 static int read_description(struct arena *arena, const struct paths *paths, const char *file,
@@ -54,17 +55,37 @@ static int read_by_digest(struct arena *arena, const struct paths *paths, const 
 	                    : error_errno(err, "find %s", name);
 }
 
-static int say_how_to_get(struct arena *arena, const struct paths *paths, const char *name,
-                          struct error *err)
+static bool has_recipe(struct arena *arena, const struct paths *paths, const char *name)
 {
 	for (int i = 0; i < PATHS_PLACE_COUNT; i++) {
 		const char *place = paths_place(arena, paths, i, "rootfs");
 		if (access(arena_format(arena, "%s/%s/recipe.ini", place, name), F_OK) == 0)
-			return error_remedy(err, "build it with: tuckbox image build %s", name);
+			return true;
 	}
-	return error_remedy(err,
-	                    "get it with: tuckbox image pull %s (or: tuckbox image import FILE %s)",
-	                    name, name);
+	return false;
+}
+
+static int say_how_to_get(struct arena *arena, const struct paths *paths, const char *name,
+                          struct error *err)
+{
+	struct language language;
+	struct error ignored;
+
+	if (has_recipe(arena, paths, name))
+		return error_remedy(err, "build it with: tuckbox image build %s", name);
+	if (strncmp(name, "sha256:", strlen("sha256:")) == 0)
+		return error_remedy(err,
+		                    "a digest cannot be pulled by itself; see tuckbox image ls");
+	if (language_find(arena, paths, name, &language, &ignored) < 0)
+		return error_remedy(
+			err,
+			"get it with: tuckbox image pull %s (or: tuckbox image import FILE %s)",
+			name, name);
+	if (strcmp(language.name, name) != 0)
+		return error_remedy(err, "the image of that language is called %s", language.name);
+	/* What a registry has under this name need not be the language's. */
+	return error_remedy(
+		err, "name an image that has the language with: tuckbox image tag IMAGE %s", name);
 }
 
 static int fail_missing(struct arena *arena, const struct paths *paths, const char *name,

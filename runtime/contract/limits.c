@@ -20,7 +20,7 @@ const struct limit_row limit_rows[LIMIT_COUNT] = {
 	                 "CPU quota in cores" },
 	[LIMIT_CPU_SHARES] = { "cpu-shares", "cpu_shares", "cpuShares", UNIT_COUNT, 2, 512, 2048,
 	                       "CPU weight under contention" },
-	[LIMIT_PIDS] = { "pids", "pids", "pids", UNIT_COUNT, 1, 128, 4096,
+	[LIMIT_PIDS] = { "pids", "pids", "pids", UNIT_COUNT, 1, 512, 4096,
 	                 "processes and threads" },
 	[LIMIT_OPEN_FILES] = { "open-files", "open_files", "openFiles", UNIT_COUNT, 8, 1024,
 	                       LIMIT_NONE, "open files of each process" },

@@ -139,6 +139,9 @@ struct spec {
 	bool memory_ends_process;
 	bool records_calls;   /* by tracing, which is slow. Only for a sandbox with one command */
 	struct limits limits; /* those of the sandbox; the command's three are 0 */
+	/* The size of the machine, as its programs are told it. */
+	uint64_t memory_bytes;
+	uint32_t cores;
 	struct rlimit_settings rlimits;
 	struct rules rules;
 	/* An interpreter that a spare starts ahead of time, and the file in SPEC_WORKSPACE that

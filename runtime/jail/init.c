@@ -63,6 +63,7 @@ static _Noreturn void be_init(const struct jail *jail, int jail_fd)
 	if (dup2(jail_fd, JAIL_FD) < 0 || close_range(JAIL_FD + 1, ~0U, 0) < 0)
 		_exit(1);
 	watchdog.filter = jail->filter;
+	watchdog.cores = jail->spec->cores;
 	watchdog.weighs_memory = !jail_has(jail, CONTROLLER_MEMORY);
 	watchdog.memory_limit_bytes =
 		watchdog.weighs_memory ? jail_limit(jail, LIMIT_MEMORY) : LIMIT_NONE;

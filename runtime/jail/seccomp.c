@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/cores.h"
 #include "jail/watchdog/ids.h"
 #include "jail/watchdog/refusal.h"
 
@@ -87,7 +88,7 @@ static const struct owner_call {
 	{ SYS_fchownat, 2 },
 };
 
-/* More than add_id_rules adds. */
+/* More than seccomp_load adds. */
 enum { MAX_ID_STEPS = 256 };
 
 #define ADD_STEPS(program, ...)                                                                    \
@@ -147,6 +148,16 @@ static bool has_writable_overlay(const struct spec *spec)
 	return (spec->writable && spec->layers.count) || spec_has_mount(spec, MOUNT_HOST_OVERLAY);
 }
 
+/* Of the calls that the profile allows, those that would tell the host's size go to init. */
+static void add_size_rules(struct buffer *program, const struct jail *jail)
+{
+	cpu_set_t all;
+
+	ADD_STEPS(program, WHEN(SYS_sysinfo, SECCOMP_RET_USER_NOTIF));
+	if (cores_first(0, CPU_SETSIZE, &all) == 0 && (uint32_t)CPU_COUNT(&all) > jail->spec->cores)
+		ADD_STEPS(program, WHEN(SYS_sched_getaffinity, SECCOMP_RET_USER_NOTIF));
+}
+
 int seccomp_prepare(struct jail *jail, struct error *err)
 {
 	const struct filter *filter = jail->filter =
@@ -198,6 +209,7 @@ int seccomp_load(const struct jail *jail, const struct task *task, struct error 
 	AUTO_BUFFER struct buffer steps = { 0 };
 
 	buffer_add(&steps, jail->program.filter, jail->program.len * sizeof(struct sock_filter));
+	add_size_rules(&steps, jail);
 	add_id_rules(&steps, task, jail_capabilities(jail, task));
 
 	/* From Linux 5.19, a signal can interrupt a call only until init has taken it up. */

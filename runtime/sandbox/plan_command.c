@@ -147,8 +147,6 @@ static void set_defaults(const struct planner *planner)
 		set(planner, plan->image.env.items[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(account_variables) && !bare; i++)
 		set(planner, account_variables[i]);
-	/* OpenMP, OpenBLAS and MKL all fall back on this. */
-	set(planner, expand(planner, "OMP_NUM_THREADS={threads}"));
 	for (size_t i = 0; i < plan->language.env.count; i++)
 		set(planner, expand(planner, plan->language.env.items[i]));
 }

@@ -1,5 +1,4 @@
-/* plan_files.c - the small files that tell a program who and where it is, and what it may use. */
-#include <inttypes.h>
+/* plan_files.c - the small files that tell a program who and where it is. */
 #include <string.h>
 
 #include "sandbox/planner.h"
@@ -52,25 +51,6 @@ static void add_host_names(const struct planner *planner)
 		                       arena_format(planner->arena, "%s\n", hosts->items[i]));
 }
 
-/* Where libc counts cores, and where runtimes that know of containers look for their limits. */
-static void add_sizes(const struct planner *planner)
-{
-	struct arena *arena = planner->arena;
-	uint64_t millicores = planner->plan->limits.value[LIMIT_CPUS];
-
-	add(planner, "/sys/devices/system/cpu/online",
-	    planner->threads > 1 ? arena_format(arena, "0-%" PRIu64 "\n", planner->threads - 1)
-	                         : "0\n",
-	    false);
-	add(planner, "/sys/fs/cgroup/memory.max",
-	    arena_format(arena, "%" PRIu64 "\n", planner->memory_bytes), false);
-	add(planner, "/sys/fs/cgroup/cpu.max",
-	    limit_in_force(millicores)
-	            ? arena_format(arena, "%" PRIu64 " 100000\n", millicores * 100)
-	            : "max 100000\n",
-	    false);
-}
-
 void planner_files(const struct planner *planner)
 {
 	const struct plan *plan = planner->plan;
@@ -83,7 +63,7 @@ void planner_files(const struct planner *planner)
 	         strcmp(plan->command.workdir, "/") != 0)
 		add(planner, plan->command.workdir, NULL, false);
 	add_host_names(planner);
-	add_sizes(planner);
+	planner_machine(planner);
 	for (size_t i = 0; i < hooks->count; i++)
 		*LIST_ADD(planner->arena, &planner->plan->spec.files) = hooks->items[i];
 	for (size_t i = 0; i < planner->request->files.count; i++)

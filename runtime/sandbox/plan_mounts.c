@@ -10,6 +10,7 @@
 static const struct mount_point disks[] = {
 	{ .kind = MOUNT_DISK, .target = SPEC_WORKSPACE, .mode = 0755 },
 	{ .kind = MOUNT_DISK, .target = "/tmp", .mode = 01777 },
+	{ .kind = MOUNT_DISK, .target = "/var/tmp", .mode = 01777 },
 	{ .kind = MOUNT_DISK, .target = "/dev/shm", .mode = 01777 },
 	{ .kind = MOUNT_DISK, .target = PLAN_HOME, .mode = 0755 },
 };

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -17,6 +18,25 @@ enum {
 	HEAVY_PAUSE_US = 50,
 	PTY_MAX_BYTES = 128 << 10, /* more than a pty holds; it cannot be asked */
 };
+
+enum { TAIL_BYTES = 2048 };
+
+/* Only the command lines, which have one thread, send output to descriptors. */
+static char tails[2][TAIL_BYTES + 1];
+
+const char *pump_output_tail(int stream)
+{
+	return tails[stream];
+}
+
+static void extend_tail(char *tail, const char *data, size_t size)
+{
+	size_t added = MIN(size, TAIL_BYTES), had = strlen(tail),
+	       kept = MIN(had, TAIL_BYTES - added);
+
+	memmove(tail, tail + had - kept, kept);
+	*(char *)mempcpy(tail + kept, data + size - added, added) = '\0';
+}
 
 static int to_fd(const struct pump_output *output)
 {
@@ -114,6 +134,7 @@ static void read_chunk(struct pump_output *output)
 	output->limit->exceeded |= size < (size_t)got;
 	count_moved(output, size);
 	if (to_fd(output) >= 0) {
+		extend_tail(tails[output->stream], output->chunk, size);
 		output->pending_at = 0;
 		output->pending_size = size;
 	} else if (size &&

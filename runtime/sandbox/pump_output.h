@@ -38,3 +38,6 @@ int pump_output_step(struct pump_output *output, const struct pollfd polled[2], 
 void pump_output_drain(struct pump_output *output, bool pty);
 bool pump_output_is_done(const struct pump_output *output);
 void pump_output_end(struct pump_output *output);
+
+/* The end of what this process has copied to its descriptor for stream 0 or 1. */
+const char *pump_output_tail(int stream);

@@ -105,16 +105,14 @@ END
 }
 
 # bats test_tags=user-only
-@test "the interpreter is older than the run, yet the wait is off its usual clocks" {
-	cat >main.js <<'END'
-const age = performance.nodeTiming.duration;
-const { startTime } = performance.mark("mark");
-const clocks = [process.uptime() * 1000, performance.now(), Date.now() - performance.timeOrigin];
-clocks.push(startTime, performance.measure("all").duration);
-console.log(clocks.map((clock) => clock > 0 && clock < age - 900).join());
-END
+@test "the wait is off the run's clock, and code that asks for Node's starts cold" {
+	echo 'console.log(1)' >main.js
 	LINGER=1 run -0 ahead main.js --timeout 900ms
-	assert_json '.stdout == "true,true,true,true,true\n" and .status == "ok"'
+	assert_json '.status == "ok"'
+	echo 'console.log(Math.abs(performance.nodeTiming.duration - performance.now()) < 900)' >main.js
+	sleep 1
+	run -0 tuckbox run --file main.js
+	assert_output true
 }
 
 @test "no two runs share a hash seed, a random state or an address layout" {

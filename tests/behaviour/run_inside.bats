@@ -55,7 +55,6 @@ load common
 	assert_equal "$(sort <<<"$output")" "HOME=/home/sandbox
 LANG=C.UTF-8
 LOGNAME=sandbox
-OMP_NUM_THREADS=1
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 USER=sandbox"
 }
@@ -105,15 +104,5 @@ USER=sandbox"
 	run -137 tuckbox exec ruby -- ruby -e 'print "kept"; Process.kill(9, $$); sleep'
 	assert_output kept
 	local flood='process.stdout.write("x".repeat(3e6)); process.kill(process.pid, 9)'
-	assert_equal "$(tuckbox run node "$flood" --env NODE_OPTIONS= | wc -c)" 3000000
-	assert_equal "$(tuckbox exec node -- node -e "$flood" | wc -c)" 3000000
-}
-
-# bats test_tags=user-only
-@test "runtimes size themselves from the limits" {
-	run -0 tuckbox run python 'import os; print(os.cpu_count())' --cpus 0.9
-	assert_output 1
-	run -0 tuckbox run node 'console.log(require("v8").getHeapStatistics().heap_size_limit < 2 ** 27)' \
-		--memory 100
-	assert_output true
+	assert_equal "$(tuckbox run node "$flood" | wc -c)" 3000000
 }

@@ -197,16 +197,14 @@ static void an_interpreter_starts_ahead_only_where_nothing_could_tell(void **sta
 static void runtimes_are_sized_from_the_limits(void **state)
 {
 	assert_ok(RUN("node", "1", "--memory", "96", "--cpus", "0.5"));
-	assert_contains(joined(&plan.command.env), "--max-old-space-size=96");
-	assert_contains(joined(&plan.command.env), "|OMP_NUM_THREADS=1|");
+	assert_true(plan.spec.cores == 1 && plan.spec.memory_bytes == 96 << 20);
 	assert_string_equal(inner_text("/sys/fs/cgroup/memory.max"), "100663296\n");
 	assert_string_equal(inner_text("/sys/fs/cgroup/cpu.max"), "50000 100000\n");
 	assert_string_equal(inner_text("/sys/devices/system/cpu/online"), "0\n");
-	assert_contains(joined(&plan.command.argv), "|--max-semi-space-size=6|");
 	assert_ok(RUN("go", "1", "--image", "pulled"));
 	assert_contains(joined(&plan.command.env), "|GOMEMLIMIT=224MiB|");
 	assert_ok(RUN("node", "1", "--pids", "10"));
-	assert_contains(joined(&plan.command.env), "|OMP_NUM_THREADS=1|");
+	assert_int_equal(plan.spec.cores, 1);
 }
 
 static void placeholders_in_the_users_text_stay_text(void **state)
@@ -300,8 +298,8 @@ static void a_bare_layout_leaves_the_image_as_it_is(void **state)
 		                    .limits.value[LIMIT_TIMEOUT] = LIMIT_NONE,
 		                    .ignore_ceilings = true };
 	strings_add(&arena, &request.hosts, "192.0.2.1 db");
-	strings_add(&arena, &request.unset_env, "OMP_NUM_THREADS");
-	strings_split(&arena, &request.layer_env, "PATH=/layer A=b", " ");
+	strings_add(&arena, &request.unset_env, "B");
+	strings_split(&arena, &request.layer_env, "PATH=/layer A=b B=c", " ");
 	assert_ok(plan_make(&arena, &settings, &request, &plan, &err));
 	assert_string_equal(joined(&plan.command.env), "|PATH=/opt/bin|HOME=/root|LANG=C|A=b|");
 	assert_string_equal(inner_text("/etc/passwd"), "");

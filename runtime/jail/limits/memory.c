@@ -7,6 +7,7 @@
 #include "jail/init.h"
 #include "jail/limits/cgroup.h"
 #include "jail/limits/disk.h"
+#include "jail/setup/proc_sizes.h"
 #include "jail/task.h"
 
 enum {
@@ -93,6 +94,7 @@ static void enforce(struct jail *jail, bool over_limit)
 	bool must_give_way;
 
 	jail->ledger->memory_bytes[jail->order.slot] = memory->bytes + disk_tmpfs_bytes(jail);
+	proc_sizes_refresh(jail, clock_now_us());
 	uint64_t limit = jail_limit(jail, LIMIT_MEMORY), told = memory->ceiling_bytes ?: limit;
 	uint64_t ceiling = MIN(pool_share(jail, &must_give_way), limit);
 

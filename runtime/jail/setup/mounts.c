@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "jail/init.h"
 #include "jail/setup/identity.h"
+#include "jail/setup/proc_sizes.h"
 #include "jail/setup/root.h"
 
 static const char *const devices[] = { "null", "zero", "full", "random", "urandom", "tty" };
@@ -81,6 +82,21 @@ static int restrict_proc(struct jail *jail, struct error *err)
 		return error_errno(err, "restrict /proc");
 	jail->proc_fd = open("root/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return jail->proc_fd < 0 ? error_errno(err, "open /proc") : 0;
+}
+
+static int cover_sizes(struct jail *jail, struct error *err)
+{
+	struct strings names = { 0 };
+
+	if (proc_sizes_create(jail, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		const char *source = arena_format(&jail->arena, "generated/%s", names.items[i]);
+		const char *target = arena_format(&jail->arena, "root/proc/%s", names.items[i]);
+		if (bind_path(source, target) < 0 || forbid_writing(target) < 0)
+			return error_errno(err, "mount /proc/%s", names.items[i]);
+	}
+	return 0;
 }
 
 /* The skeleton has every target, but an earlier mount may have covered it. */
@@ -202,7 +218,7 @@ int mounts_make_rest(struct jail *jail, struct error *err)
 {
 	const struct mount_points *mounts = &jail->spec->mounts;
 
-	if (restrict_proc(jail, err) < 0)
+	if (restrict_proc(jail, err) < 0 || cover_sizes(jail, err) < 0)
 		return -1;
 	for (size_t i = 0; i < mounts->count; i++) {
 		if (mounts->items[i].kind == MOUNT_OVERLAY && jail->spec->writable)

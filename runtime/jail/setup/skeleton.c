@@ -109,6 +109,17 @@ static int lay_file(struct jail *jail, const struct inner_file *file, struct err
 		return provide(jail, file->path, S_IFDIR, err) ? 0 : -1;
 	if (!name)
 		return error_set(err, ERROR_INVALID, "the path must be absolute");
+	/* Most files have a neighbour that was laid already, and then no link lies on the way. */
+	AUTO_CLOSE int near_fd =
+		file->keep_content || file->is_link
+			? -1
+			: file_open_beneath(AT_FDCWD, in_skeleton(jail, file->path),
+	                                    O_WRONLY | O_CREAT | O_TRUNC, 0644);
+	if (near_fd >= 0)
+		return file_write_fd(near_fd, file->text, strlen(file->text)) < 0
+		               ? error_errno(err, "write")
+		               : 0;
+
 	const char *parent = arena_copy(&jail->arena, file->path, (size_t)(name - file->path));
 	const char *dir = provide(jail, parent, S_IFDIR, err);
 	if (!dir)

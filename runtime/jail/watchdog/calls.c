@@ -13,6 +13,7 @@
 #include "jail/watchdog/modes.h"
 #include "jail/watchdog/refusal.h"
 #include "jail/watchdog/renames.h"
+#include "jail/watchdog/sizes.h"
 #include "jail/watchdog/trace.h"
 
 static int make_memfd(const struct call *call)
@@ -73,6 +74,10 @@ static int serve_allowed(struct call *call)
 	switch (call->notice.data.nr) {
 	case SYS_memfd_create:
 		return make_memfd(call);
+	case SYS_sysinfo:
+		return sizes_answer_sysinfo(call);
+	case SYS_sched_getaffinity:
+		return sizes_answer_affinity(call);
 	case SYS_setsockopt:
 		return set_send_buffer(call);
 	case SYS_MAP:

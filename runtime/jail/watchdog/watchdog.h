@@ -125,6 +125,7 @@ struct credentials {
 struct watchdog {
 	int jail_fd, proc_fd, children_fd;
 	const struct filter *filter;
+	uint32_t cores;              /* that programs are told of */
 	uint64_t memory_limit_bytes; /* LIMIT_NONE where a cgroup holds it, or nothing does */
 	uint64_t pids_limit;
 	bool weighs_memory; /* no cgroup does */
