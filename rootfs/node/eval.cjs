@@ -8,6 +8,7 @@ const fs = require("node:fs");
 const { Session } = require("node:inspector");
 const { createRequire } = require("node:module");
 const { Socket } = require("node:net");
+const { pathToFileURL } = require("node:url");
 const { inspect, types } = require("node:util");
 const vm = require("node:vm");
 
@@ -51,13 +52,17 @@ function display(...values) {
   }
 }
 
+function traceback(error) {
+  const lines = (types.isNativeError(error) ? inspect(error) : `Uncaught ${inspect(error)}`).split("\n");
+  const isOurs = (line) => /^\s+at /.test(line) && (line.includes(__filename) || line.includes("node:"));
+  return `${lines.filter((line) => !isOurs(line)).join("\n")}\n`;
+}
+
 function report(error) {
   const isError = types.isNativeError(error);
   const message = isError ? String(error.message) : typeof error === "string" ? error : inspect(error);
-  const lines = (isError ? inspect(error) : `Uncaught ${message}`).split("\n");
-  const isOurs = (line) => /^\s+at /.test(line) && (line.includes(__filename) || line.includes("node:"));
   frames.push(frame("name", isError ? String(error.name) : "Error"), frame("message", message));
-  frames.push(frame("traceback", lines.filter((line) => !isOurs(line)).join("\n") + "\n"));
+  frames.push(frame("traceback", traceback(error)));
 }
 
 // A turn that was interrupted may still settle, during a later one.
@@ -95,10 +100,10 @@ function localValue({ objectId, unserializableValue, value }) {
 function rewriteImports(source) {
   const declaration = /^import\s+(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*(?:from\s*)?(["'][^"'\n]+["'])/gm;
   return source.replace(declaration, (whole, first, all, named, from) => {
-    const load = `await ${HOOKS}.load(${from})`;
+    const module = `await ${HOOKS}.load(${from})`;
     const patterns = [first && `{ default: ${first} }`, all, named?.replace(/\s+as\s+/g, ": ")];
-    const bindings = patterns.filter(Boolean).map((pattern) => `${pattern} = ${load}`);
-    return bindings.length ? `var ${bindings.join(", ")}` : `void ${load}`;
+    const bindings = patterns.filter(Boolean).map((pattern) => `${pattern} = ${module}`);
+    return bindings.length ? `var ${bindings.join(", ")}` : `void ${module}`;
   });
 }
 
@@ -143,7 +148,18 @@ function interruption() {
 
 function failInCallback(error) {
   if (turn) finish(turn, true, error);
-  else console.error("Uncaught", error);
+  else process.stderr.write(traceback(error));
+}
+
+// Names are the working directory's, where `import` here would look beside this file.
+async function load(name, options) {
+  if (name.startsWith(".")) return import(pathToFileURL(name), options);
+  try {
+    return await import(name, options);
+  } catch (error) {
+    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    return import(pathToFileURL(globalThis.require.resolve(name)), options);
+  }
 }
 
 function serve() {
@@ -167,8 +183,7 @@ process.argv.length = 1;
 session.connect();
 globalThis.require = createRequire(`${process.cwd()}/`);
 globalThis.display = display;
-hooks.load = (name, options) =>
-  import(name.startsWith(".") ? require("node:url").pathToFileURL(name) : name, options);
+hooks.load = load;
 process.on("SIGINT", () => finish(turn, true, interruption()));
 process.on("uncaughtException", failInCallback);
 serve();

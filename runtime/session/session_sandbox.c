@@ -103,12 +103,19 @@ static int freeze(struct session_sandbox *sandbox, bool frozen, struct error *er
 enum save_outcome session_sandbox_save(struct session_sandbox *sandbox, struct lease *lease,
                                        const char *note, bool final, struct error *err)
 {
+	if (change_watch_is_unchanged(&sandbox->watch) && !final && lease->held &&
+	    !sandbox->workspace.superseded)
+		return SAVE_DONE;
+	sandbox->watch.armed = false;
+
 	enum save_outcome outcome = freeze(sandbox, true, err) < 0
 	                                    ? SAVE_IN_MEMORY
 	                                    : workspace_save(&sandbox->workspace, lease, note, err);
 	struct error ignored;
 
 	sandbox->in_memory = outcome == SAVE_IN_MEMORY;
+	if (outcome == SAVE_DONE && sandbox->live && !final)
+		change_watch_arm(&sandbox->watch, sandbox->workspace.fd);
 	if (!final || sandbox->in_memory)
 		freeze(sandbox, false, &ignored);
 	return outcome;
@@ -128,6 +135,7 @@ void session_sandbox_reset(struct session_sandbox *sandbox, const struct history
 
 void session_sandbox_close(struct session_sandbox *sandbox)
 {
+	change_watch_close(&sandbox->watch);
 	workspace_close(&sandbox->workspace);
 	instance_destroy(&sandbox->instance, sandbox->live);
 	buffer_free(&sandbox->shape);

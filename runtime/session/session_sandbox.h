@@ -3,6 +3,7 @@
 
 #include "engine/monitor_client.h"
 #include "sandbox/instance.h"
+#include "session/change_watch.h"
 #include "session/workspace.h"
 
 #define SESSION_SANDBOX_NONE                                                                       \
@@ -11,6 +12,7 @@
 struct session_sandbox {
 	struct instance instance; /* closed once it has died, though the workspace stays */
 	struct workspace workspace;
+	struct change_watch watch;
 	struct buffer shape; /* all that a call must agree with to run here */
 	bool live;           /* it stays between calls */
 	bool single_use;     /* it is not to be reset */
@@ -26,8 +28,8 @@ int session_sandbox_open(struct session_sandbox *sandbox, struct lease *lease,
 bool session_sandbox_matches(const struct session_sandbox *sandbox,
                              const struct monitor_call *call);
 
-/* Saves with the sandbox frozen. If `final`, it stays frozen unless the outcome is SAVE_IN_MEMORY,
- * which it also is if the sandbox cannot be frozen. */
+/* Saves with the sandbox frozen, unless nothing can have changed. If `final`, it stays frozen
+ * unless the outcome is SAVE_IN_MEMORY, which it also is if the sandbox cannot be frozen. */
 enum save_outcome session_sandbox_save(struct session_sandbox *sandbox, struct lease *lease,
                                        const char *note, bool final, struct error *err);
 

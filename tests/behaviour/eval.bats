@@ -134,6 +134,9 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 	evaluate node 'const x = 21; console.log("import(1)"); (await import("node:os")).EOL + require("path").sep'
 	assert_value "'\\n/'"
 	assert_json '.stdout == "import(1)\n"'
+	mkdir -p own && echo 'exports.n = 7' >own/index.js
+	evaluate node 'import { n } from "own"; n' --copy own:node_modules/own
+	assert_value 7
 	evaluate node 'await 0; null.a'
 	assert_json '.exitCode == 1 and .exception.name == "TypeError"'
 	evaluate node 'for (;;);' --timeout 200ms
@@ -188,4 +191,16 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 	assert_json '.error.message | contains("another environment")'
 	evaluate python 'import os; os.environ["A"]'
 	assert_value "'1'"
+}
+
+@test "after calls that touch no file, a write is still saved, also through a mapping" {
+	local name=s$BATS_TEST_NUMBER
+	rest() { for _ in 1 2 3 4; do tuckbox eval python pass --session "$name"; done; }
+	evaluate python 'import mmap, os; os.mkdir("d"); open("d/f", "w").write("a")'
+	rest
+	evaluate python 'fd = os.open("d/f", os.O_RDWR); view = mmap.mmap(fd, 1); os.close(fd); view[0] = ord("b")'
+	assert_equal "$(saved_file "$name" d/f)" b
+	rest
+	evaluate python 'view[0] = ord("c")'
+	assert_equal "$(saved_file "$name" d/f)" c
 }

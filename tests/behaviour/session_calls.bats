@@ -111,10 +111,10 @@ time.sleep(0.05)'
 # bats test_tags=user-only
 @test "other limits, or per-call, get a new sandbox with the same files" {
 	in_session s 'echo kept > a; touch /tmp/old' --lifecycle idle
-	run -0 in_session s 'cat a; ls /tmp; touch /tmp/old' --lifecycle idle --memory 100
-	assert_output kept
-	run -0 in_session s 'cat a; ls /tmp' --lifecycle per-call --memory 100
-	assert_output kept
+	run -0 in_session s 'cat a; ls /tmp; touch /tmp/old' --lifecycle idle --memory 100 --json
+	assert_json '.stdout == "kept\n" and (.notices[0].message | contains("memory limit of 100M"))'
+	run -0 in_session s 'cat a; ls /tmp' --lifecycle per-call --memory 100 --json
+	assert_json '.stdout == "kept\n" and (.notices[0].message | contains("per-call"))'
 	assert_equal "$(live_sessions)" ''
 }
 
@@ -135,7 +135,7 @@ time.sleep(0.05)'
 	in_session a true
 	in_session c true
 	assert_equal "$(live_sessions)" 'a busy c'
-	run -0 in_session b 'cat f'
+	run -0 --separate-stderr in_session b 'cat f'
 	assert_output b
 }
 

@@ -36,7 +36,7 @@ with open(sys.argv[1], "w") as tar:
 	assert_contains "$output" 'revisions 1 to 3, not 9'
 	assert_equal "$(live_sessions)" s
 	tuckbox session restore s 1
-	run -0 in_session s 'cat a d/b'
+	run -0 --separate-stderr in_session s 'cat a d/b'
 	assert_output $'1\n1'
 	run -0 tuckbox session log s --json
 	assert_json 'map([.revision, .note]) == [[4, "restore 1"], [3, "call"], [2, "call"], [1, "call"]]'
