@@ -218,7 +218,7 @@ static int lock_project(const struct project *project, struct error *err)
 			return project_check_unmounted(project, err) < 0 ? -1 : take_fd(&fd);
 		if (err->kind != ERROR_BUSY || waited > PATIENCE_MS)
 			return -1;
-		if (waited >= 500 && daemon_connect(&project->monitor, &link, err) == 0)
+		if (waited >= 1000 && daemon_connect(&project->monitor, &link, err) == 0)
 			return project_refuse_as_running(project, err);
 		poll(NULL, 0, DAEMON_RETRY_MS);
 	}

@@ -7,6 +7,7 @@
 #include "cli/foreground.h"
 #include "contract/report.h"
 #include "engine/runlog.h"
+#include "files/inner_path.h"
 #include "here/commands.h"
 #include "here/listing.h"
 #include "here/monitor.h"
@@ -118,6 +119,23 @@ static void put_first(struct arena *arena, struct strings *list, const struct st
 	strings_extend(arena, list, &rest);
 }
 
+/* Helpers such as pasta are looked up on PATH, and run outside the sandbox. */
+static void drop_project_from_path(struct arena *arena, const struct project *project)
+{
+	struct strings dirs = { 0 };
+	const char *kept = "";
+
+	strings_split(arena, &dirs, getenv("PATH") ?: "", ":");
+	for (size_t i = 0; i < dirs.count; i++)
+		if (!inner_path_within(selection_resolve(arena, project, dirs.items[i]),
+		                       project->root))
+			kept = arena_format(arena, "%s:%s", kept, dirs.items[i]);
+	if (*kept)
+		setenv("PATH", kept + 1, 1);
+	else
+		unsetenv("PATH");
+}
+
 static int complete_request(struct here *here, bool json, struct error *err)
 {
 	struct arena *arena = &here->arena;
@@ -137,7 +155,10 @@ static int complete_request(struct here *here, bool json, struct error *err)
 
 	uint64_t memory_bytes =
 		request->limits.value[LIMIT_MEMORY] ?: here->settings.defaults.value[LIMIT_MEMORY];
-	return view_add(arena, project, memory_bytes / 2, request, err);
+	if (view_add(arena, project, memory_bytes / 2, request, err) < 0)
+		return -1;
+	drop_project_from_path(arena, project);
+	return 0;
 }
 
 static bool is_part_of_view(const struct request *request, const struct mount_point *mount)

@@ -104,7 +104,8 @@ int project_find(struct arena *arena, const struct settings *settings, struct pr
 	const struct paths *paths = &settings->paths;
 	const char *home = paths_home(arena);
 
-	*out = (struct project){ .cwd = git_resolve(arena, ".", "."),
+	*out = (struct project){ .named_home = home ? inner_path_resolve(arena, home) : NULL,
+		                 .cwd = git_resolve(arena, ".", "."),
 		                 .home = home ? git_resolve(arena, "/", home) ?: home : NULL };
 	if (!out->cwd)
 		return error_errno(err, "find the working directory");
@@ -172,14 +173,14 @@ struct timespec project_last_start(const struct project *project)
 
 int project_refuse_as_running(const struct project *project, struct error *err)
 {
-	return error_set(err, ERROR_BUSY, "`tuckbox here` is still running in %s; end it first",
+	return error_set(err, ERROR_REFUSED, "`tuckbox here` is still running in %s; end it first",
 	                 project->root);
 }
 
 /* The jail holds this lock, so it is right even where the monitor was killed. */
 int project_check_unmounted(const struct project *project, struct error *err)
 {
-	enum { TEARDOWN_MS = 1000 };
+	enum { TEARDOWN_MS = 3000 };
 	AUTO_CLOSE int fd = open(project->trees[0].upper_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	for (int waited = 0; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0; waited += DAEMON_RETRY_MS)

@@ -17,6 +17,7 @@ struct project_tree {
 
 struct project {
 	const char *root, *cwd, *home; /* absolute, with no links */
+	const char *named_home;        /* as the environment has it, perhaps through a link */
 	const char *state_dir, *cache_dir;
 	/* The first is the root. A second is the git directory of a linked worktree or submodule.
 	 */
@@ -37,7 +38,7 @@ int project_mark_start(const struct project *project, struct error *err);
 /* 0 if no sandbox has ever started. */
 struct timespec project_last_start(const struct project *project);
 
-/* Fails with ERROR_BUSY if a sandbox has the project's overlay mounted. */
+/* Fails with ERROR_REFUSED if a sandbox has the project's overlay mounted. */
 int project_check_unmounted(const struct project *project, struct error *err);
 int project_refuse_as_running(const struct project *project, struct error *err);
 

@@ -86,6 +86,9 @@ void toolchains_find(struct arena *arena, const struct project *project, const c
 	strings_split(arena, &dirs, path_variable, ":");
 	for (size_t i = 0; i < dirs.count; i++) {
 		const char *dir = inner_path_resolve(arena, dirs.items[i]);
+		if (inner_path_within(dir, project->named_home))
+			dir = arena_format(arena, "%s%s", project->home,
+			                   dir + strlen(project->named_home));
 		if (dirs.items[i][0] == '/' && inner_path_within(dir, project->home) &&
 		    may_show(arena, project, dir))
 			add_toolchain(arena, project, dir, out);

@@ -102,6 +102,8 @@ static int show_home(const struct view *view, struct error *err)
 	const struct project *project = view->project;
 	struct strings tools = { 0 }, caches = { 0 };
 
+	if (!inner_path_within(project->home, project->named_home))
+		add_file(view, project->named_home, project->home, true);
 	toolchains_find(arena, project, getenv("PATH") ?: "", &tools);
 	for (size_t i = 0; i < tools.count; i++)
 		show(view, tools.items[i]);

@@ -156,7 +156,8 @@ static int plan_environment(const struct planner *planner, struct error *err)
 	const struct request *request = planner->request;
 	struct strings *env = &planner->plan->command.env;
 
-	set_defaults(planner);
+	if (request->layout != LAYOUT_HOST)
+		set_defaults(planner);
 	if (set_asked(planner, &planner->profile.env, true, err) < 0 ||
 	    set_asked(planner, &request->env, !request->foreign, err) < 0)
 		return -1;

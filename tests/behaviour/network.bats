@@ -208,3 +208,14 @@ print(*fetch_all("dead.test").items())'
 	assert_contains "$output" "install the package passt"
 	run -0 "${IN_LAB[@]}" env PATH="$BUILD" tuckbox run bash true --net allow:far.test
 }
+
+# bats test_tags=user-only
+@test "--learn lists the hosts that were used, and none that was refused or only listed" {
+	local program=(tuckbox run --file "$BATS_TEST_DIRNAME/network/reach.py" --learn learned.ini)
+	"${IN_LAB[@]}" "${program[@]}" --net 'allow:*.far.test,far6.test' -- url=a.far.test:8000 url=secret.other.test
+	assert_equal "$(grep ^mode learned.ini)" "mode = allow:a.far.test:8000"
+	"${IN_LAB[@]}" "${program[@]}" --net outbound -- tcp=far.test
+	assert_equal "$(grep ^mode learned.ini)" "mode = allow:far.test"
+	"${IN_LAB[@]}" "${program[@]}" --net outbound -- tcp=203.0.113.2
+	assert_equal "$(grep ^mode learned.ini)" "mode = outbound"
+}

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "jail/init.h"
+#include "jail/setup/host_overlay.h"
 #include "jail/setup/identity.h"
 #include "jail/setup/proc_sizes.h"
 #include "jail/setup/root.h"
@@ -177,12 +178,22 @@ static int make_overlay(struct jail *jail, size_t index, const char *place, stru
 	return clone_place(place, err);
 }
 
+static int make_host_overlay(struct jail *jail, size_t index, const char *place, struct error *err)
+{
+	int fd = host_overlay_mount(jail, index, place, err) < 0 ? -1 : clone_place(place, err);
+
+	if (fd >= 0)
+		init_show_filesystem(jail, FILESYSTEM_HOST, fd);
+	return fd;
+}
+
 static int (*const makers[MOUNT_KIND_COUNT])(struct jail *, size_t, const char *,
                                              struct error *) = {
 	[MOUNT_DISK] = make_disk,
 	[MOUNT_BIND] = make_bind,
 	[MOUNT_TMPFS] = make_tmpfs,
 	[MOUNT_OVERLAY] = make_overlay,
+	[MOUNT_HOST_OVERLAY] = make_host_overlay,
 };
 
 static int attach(struct jail *jail, size_t index, struct error *err)

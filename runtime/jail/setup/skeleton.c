@@ -126,6 +126,10 @@ static int lay_file(struct jail *jail, const struct inner_file *file, struct err
 		return -1;
 
 	const char *path = arena_format(&jail->arena, "%s%s", dir, name);
+	if (file->is_link)
+		return symlink(file->text, in_skeleton(jail, path)) < 0 ? error_errno(err, "link")
+		                                                        : 0;
+
 	const char *below = file->keep_content ? look_up(jail, path, &found) : NULL;
 	buffer_add_text(&content, file->text);
 	if (below && S_ISREG(found.st_mode) &&

@@ -2,6 +2,7 @@
 #include "jail/watchdog/victim.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/pidfd.h>
 
@@ -48,6 +49,20 @@ static const struct process *choose(struct watchdog *watchdog, uint64_t limit_by
 	return chosen;
 }
 
+/* The notice comes with the result, which for a shell is an hour away. Best effort. */
+static void tell_terminal(const struct watchdog *watchdog, const struct watched_task *task)
+{
+	static const char prefix[] = "/dev/pts/";
+	char path[32] = "";
+
+	if (readlinkat(watchdog->proc_fd, proc_path(task->order.pid, task->order.pid, "fd/2").text,
+	               path, sizeof(path) - 1) < 0 ||
+	    strncmp(path, prefix, strlen(prefix)) != 0)
+		return;
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	dprintf(fd, "tuckbox: the memory limit is ending `%s`\n", watchdog->victim.name);
+}
+
 int victim_report(struct watchdog *watchdog, struct error *err)
 {
 	close_slot(&watchdog->victim_fd);
@@ -71,6 +86,8 @@ int victim_end(struct watchdog *watchdog, uint64_t limit_bytes, struct error *er
 	file_peek(watchdog->proc_fd, proc_path(process->pid, process->pid, "comm").text,
 	          victim->name, sizeof(victim->name));
 	victim->name[strcspn(victim->name, "\n")] = '\0';
+	if (process->task && !victim->is_main)
+		tell_terminal(watchdog, process->task);
 	watchdog->victim_fd = victim->is_main ? -1 : pidfd_open(process->pid, 0);
 	if (watchdog->victim_fd < 0 || pidfd_send_signal(watchdog->victim_fd, SIGKILL, NULL, 0) < 0)
 		return victim_report(watchdog, err);

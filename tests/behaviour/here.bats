@@ -1,0 +1,221 @@
+# tuckbox here: what the program sees, and that real projects build in it.
+
+load common
+load here
+
+# bats test_tags=kernel
+@test "it has the caller's name and the project's path, and writes nothing to the host" {
+	mkdir src
+	echo old >src/file
+	run -0 inside 'id -un; pwd; echo new >src/file; mv src lib; ! touch /usr/x /etc/x 2>/dev/null'
+	assert_output "$(id -un)"$'\n'"$PWD"
+	assert_equal "$(find . -type f -exec grep -H '' {} +)" ./src/file:old
+	assert_contains "$(<"$BATS_TEST_TMPDIR/summary")" "added    lib/file"
+	assert_contains "$(<"$BATS_TEST_TMPDIR/summary")" "tuckbox changes apply"
+	run -0 inside 'ls; cat lib/file'
+	assert_output $'lib\nnew'
+	tuckbox changes apply
+	assert_equal "$(find . -type f -user "$EUID" -exec grep -H '' {} +)" ./lib/file:new
+	run -3 tuckbox here -- sh -c 'exit 3'
+	assert_output ""
+}
+
+@test "the home, the environment, /etc and the network hold nothing of the user's" {
+	mkdir -p "$HOME/.ssh"
+	echo key >"$HOME/.ssh/id"
+	# shellcheck disable=SC2016
+	SECRET=1 SSH_AUTH_SOCK=/run/agent DISPLAY=:0 LC_TIME=C run -0 inside '
+		find ~ -type f; ls -d ~/.ssh /etc/{shadow,ssh,machine-id,ssl/private} /run 2>/dev/null || :
+		compgen -e | grep -Ev "^(PWD|SHLVL|_|TERM|COLORTERM|NO_COLOR|TZ|LANG.*|LC_ALL|LC_CTYPE)$" | xargs
+		grep -c : /proc/net/dev'
+	assert_output $'HOME LC_TIME LOGNAME PATH SHELL USER\n1'
+}
+
+# bats test_tags=user-only
+@test "a toolchain on PATH works without its credentials, and a cache lasts for one project" {
+	local node=$HOME/.nvm/versions/node/v22
+	mkdir -p "$node"/{bin,lib,etc} "$HOME"/{.cargo/bin,.rustup/toolchains,.npm,.local/{bin,share/keyrings}}
+	echo 'echo tool' >"$node/lib/tool"
+	chmod +x "$node/lib/tool"
+	ln -s ../lib/tool "$node/bin/tool"
+	echo secret | tee "$node/etc/npmrc" "$HOME"/{.cargo/credentials.toml,.npm/own,.local/share/keyrings/login}
+	mkdir .venv
+	ln -s "$HOME/.cargo" .venv/bin
+	PATH=$PATH:$node/bin:$HOME/.cargo/bin:$HOME/.local/bin:$HOME:$PWD/.venv/bin run -0 inside '
+		tool; ls ~/.rustup; ! grep -rl secret ~; echo kept >~/.npm/entry; echo lost >~/.bashrc'
+	assert_output $'tool\ntoolchains'
+	run -0 inside 'cat ~/.npm/entry; [[ ! -e ~/.bashrc ]]'
+	assert_output kept
+	assert_equal "$(ls "$HOME/.npm")" own
+	(mkdir ../other && cd ../other && inside '[[ ! -e ~/.npm/entry ]]')
+	tuckbox changes discard --caches
+	inside '[[ ! -e ~/.npm/entry ]]'
+}
+
+# bats test_tags=user-only
+@test "the home and / are no projects, and options that need an image are refused" {
+	local dir
+	for dir in "$HOME" /; do
+		run -125 env -C "$dir" tuckbox here -- true
+		assert_contains "$output" "is no project"
+	done
+	run -125 tuckbox here --copy . -- true
+	assert_contains "$output" "--copy is an option of run"
+	run -125 tuckbox here make -j
+	assert_contains "$output" "tuckbox here -- make"
+}
+
+@test "git works from a subdirectory, and its commits arrive without its hooks" {
+	make_repository
+	cd src
+	inside 'git mv deep shallow; git commit -qm second; echo "touch ran" >../.git/hooks/post-checkout'
+	assert_equal "$(git log --format=%s)" first
+	tuckbox changes apply
+	assert_equal "$(git log --format='%s %an')" $'second A Tester\nfirst A Tester'
+	assert_equal "$(git status --porcelain)" ""
+	git fsck
+	assert_pending "added .git/hooks/post-checkout held"
+}
+
+# bats test_tags=user-only
+@test "git works in a linked worktree, and a forged .git file shows nothing" {
+	make_repository
+	git worktree add -q ../linked -b topic
+	cd ../linked
+	inside 'echo more >>README; git commit -qam linked; git config core.pager evil; [[ ! -e ../work/README ]]'
+	tuckbox changes apply
+	assert_equal "$(git -C ../work log -1 --format=%s topic)$(git status --porcelain)" linked
+	assert_pending "modified ${PWD%/*}/work/.git/config held"
+
+	mkdir ../forged
+	cp .git ../forged
+	cd ../forged
+	inside '[[ ! -e ../work ]]'
+}
+
+# bats test_tags=user-only
+@test "two shells see the same files, and must ask for the same sandbox" {
+	start_shell 'echo first >file; echo shared >/tmp/note'
+	run -0 inside 'cat file /tmp/note; echo second >other'
+	assert_output $'first\nshared'
+	run -125 tuckbox here --memory 100 -- true
+	assert_contains "$output" "with other options"
+	assert_pending "added file" "added other"
+	run -125 tuckbox changes apply
+	assert_contains "$output" "still running"
+	end_shell
+	tuckbox changes apply
+	assert_equal "$(cat file other)" $'first\nsecond'
+}
+
+# bats test_tags=kernel,user-only
+@test "a child that passes the memory limit is ended alone, with a notice" {
+	cp "$PROGRAMS/hog" .
+	run -0 tuckbox here --memory 64 --json -- bash -c "sleep 300 & ./hog heap 120 $(scaled 20)
+		echo \$?; ./hog heap 120 $(scaled 20); ./hog heap 20 0.1; kill \$! && echo bystander"
+	assert_json '.status == "ok" and .stdout == "137\nsurvived\nbystander\n"'
+	assert_json '.notices[0] | .kind == "process_ended" and (.message | test("`hog`.*--memory"))'
+	run -137 tuckbox here --memory 64 --json -- ./hog heap 120 "$(scaled 20)"
+	assert_json '.status == "memory"'
+}
+
+# bats test_tags=user-only
+@test "limits fit the machine, and only the owner's settings change them" {
+	fresh_home
+	printf '[here]\nnet = host\n' | tee config.ini .tuckbox.ini
+	run -0 tuckbox here --json --memory 2100 -- true
+	run -0 tuckbox here --json -- true
+	assert_json --argjson kib "$(awk '/MemTotal/ { print $2 }' /proc/meminfo)" \
+		'.limits | .timeout == null and .output == null and (.memory.value / 1024 / $kib - 0.5 | fabs < 0.01)'
+	printf '%s\n' '[here]' 'env = A=all' '[here-ceilings]' 'memory = 300' "[project $PWD]" 'env = B=this' \
+		'disk = 5' 'hold = *.mk' '[project /elsewhere]' 'env = C=other' >"$TUCKBOX_HOME/config.ini"
+	# shellcheck disable=SC2016
+	run -0 inside 'echo $A $B $C; touch rules.mk; grep -c : /proc/net/dev'
+	assert_output $'all this\n1'
+	assert_pending "added rules.mk held"
+	run -125 tuckbox here --memory 400 -- true
+	assert_contains "$output" "[here-ceilings] memory"
+	run tuckbox here --json -- bash -c 'head -c 20M /dev/zero >big'
+	assert_json '.status == "disk"'
+}
+
+# bats test_tags=user-only
+@test "with no command it is the user's shell, on a terminal if there is one" {
+	SHELL=/bin/sh run -7 python3 "$BATS_TEST_DIRNAME/run/terminal.py" 'await:$ ' \
+		$'type:tty; stty size; echo new >file; exit 7\n' await:pending -- tuckbox here
+	assert_contains "$output" $'/dev/pts/0\r\n30 100'
+	run -0 python3 "$BATS_TEST_DIRNAME/run/terminal.py" -- tuckbox changes diff
+	assert_contains "$output" $'\e[32m+new\e[m'
+}
+
+# bats test_tags=user-only
+@test "an interactive shell hears at once of a child that the memory limit ends" {
+	cp "$PROGRAMS/hog" .
+	SHELL=/bin/sh run -0 python3 "$BATS_TEST_DIRNAME/run/terminal.py" 'await:$ ' \
+		$'type:./hog heap 120 20\n' 'await:the memory limit is ending' $'type:exit 0\n' -- \
+		tuckbox here --memory 64
+}
+
+# bats test_tags=user-only
+@test "a helper that the project has put on PATH is not run" {
+	mkdir bin
+	printf '#!/bin/sh\ntouch %s/ran\n' "$BATS_TEST_TMPDIR" >bin/pasta
+	chmod +x bin/pasta
+	run -125 env PATH="$PWD/bin:$BUILD" tuckbox here --net outbound -- /bin/true
+	assert_contains "$output" passt
+	[[ ! -e $BATS_TEST_TMPDIR/ran ]]
+}
+
+# bats test_tags=user-only
+@test "a C project builds and tests inside, and works outside" {
+	echo 'int main(void) { return __builtin_puts("hello") < 0; }' >hello.c
+	printf 'test: hello\n\t./hello | grep -x hello\n' >Makefile
+	run -0 inside 'make -s test'
+	assert_output hello
+	[[ ! -e hello ]]
+	tuckbox changes apply
+	make -q hello
+	assert_equal "$(./hello)" hello
+}
+
+# bats test_tags=user-only
+@test "an npm project installs, with its install script, and works outside" {
+	mkdir package
+	echo '{"name": "dep", "version": "1.0.0", "bin": "cli.js", "scripts": {"postinstall":
+		"echo module.exports=42 >index.js; echo planted >~/.bashrc"}}' >package/package.json
+	printf '#!/usr/bin/env node\nconsole.log(require("."))\n' >package/cli.js
+	tar czf dep.tgz package
+	echo '{"dependencies": {"dep": "file:dep.tgz"}, "scripts": {"test": "dep"}}' >package.json
+	echo node_modules >.gitignore
+	run -0 inside 'npm install --offline --no-audit --silent; npm test --silent'
+	assert_output 42
+	assert_pending "added node_modules/" "added package-lock.json"
+	tuckbox changes apply
+	assert_equal "$(node_modules/.bin/dep)" 42
+	[[ ! -e $HOME/.bashrc ]]
+}
+
+# bats test_tags=user-only
+@test "a Python project gets a venv inside that works outside" {
+	mkdir app
+	echo 'ANSWER = 42' >app/answer.py
+	printf '%s\n' 'import answer, unittest' 'class T(unittest.TestCase):' \
+		'    def test(self): self.assertEqual(answer.ANSWER, 42)' >test_app.py
+	# shellcheck disable=SC2016
+	inside 'python3 -m venv --without-pip .venv
+		echo $PWD/app >"$(echo .venv/lib/*/site-packages)/app.pth"; .venv/bin/python -m unittest'
+	tuckbox changes apply
+	assert_pending
+	.venv/bin/python -B -m unittest
+}
+
+# bats test_tags=user-only
+@test "the shell completes here and changes" {
+	source "$PROJECT/tools/share/completion/tuckbox.bash"
+	COMP_WORDS=(tuckbox changes di) COMP_CWORD=2
+	_tuckbox tuckbox di changes
+	assert_equal "${COMPREPLY[*]}" "diff discard"
+	COMP_WORDS=(tuckbox here --le) COMP_CWORD=2
+	_tuckbox tuckbox --le here
+	assert_equal "${COMPREPLY[*]}" --learn
+}
