@@ -157,3 +157,15 @@ has_grown() {
 	assert_json '.Running == false and .ExitCode == 137'
 	docker rm -f carrier
 }
+
+# bats test_tags=user-only
+@test "a root is not mounted again while an earlier sandbox has its files" {
+	idle twice
+	docker stop twice
+	exec {lock}<"$TUCKBOX_HOME/state/containers/$(field twice .Id)/files/root"
+	flock --shared "$lock"
+	run -1 docker start twice
+	flock --unlock "$lock"
+	docker start twice
+	docker rm -f twice
+}

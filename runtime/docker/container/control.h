@@ -45,7 +45,8 @@ int control_exit_code(struct daemon_link *link, struct error *err);
 
 /* Gets a channel of the caller's own to the container's sandbox, and `main`, the command that the
  * container runs. Returns the connection to the monitor; a sandbox that was opened for a stopped
- * container lasts until that is closed. */
+ * container lasts until that is closed. Close the sandbox's root first: the container does not
+ * start again until then. */
 int control_borrow(const struct container *container, bool even_if_stopped, struct sandbox *out,
                    struct command *main, struct error *err);
 

@@ -88,6 +88,7 @@ int exec_start(const struct container *container, const struct process_config *c
 		return -1;
 	out->unstarted = prepare(out, config, &out->failure) < 0;
 	close_slot(&out->sandbox.root_fd);
+	close_slot(&monitor);
 	if (out->unstarted)
 		return 0;
 	if (sandbox_start(&out->sandbox, &out->command, &out->process, err) < 0)

@@ -96,12 +96,13 @@ static void measure_traffic(int root_fd, struct stats *out)
 static int measure(const struct container *container, struct stats *out, struct error *err)
 {
 	struct store *store = container->store;
+	AUTO_CLOSE int monitor = -1; /* declared first, so that it is closed last */
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	struct rlimit_settings rlimits = { 0 };
 	struct command main;
 	struct limits limits;
-	AUTO_CLOSE int monitor = control_borrow(container, false, &sandbox, &main, err);
 
+	monitor = control_borrow(container, false, &sandbox, &main, err);
 	if (monitor < 0 || sandbox_usage(&sandbox, &out->usage, err) < 0)
 		return err->kind == ERROR_BUSY || err->errnum == EPIPE ? 0
 		                                                       : -1; /* it is not running */

@@ -136,6 +136,7 @@ static json_t *list_processes(int root_fd, bool is_full, struct error *err)
 
 json_t *top_list(const struct container *container, const char *ps_args, struct error *err)
 {
+	AUTO_CLOSE int monitor = -1; /* declared first, so that it is closed last */
 	AUTO_SANDBOX struct sandbox sandbox = SANDBOX_NONE;
 	bool is_full = !*ps_args || strcmp(ps_args, "-ef") == 0;
 	struct strings titles = { 0 };
@@ -146,7 +147,8 @@ json_t *top_list(const struct container *container, const char *ps_args, struct 
 		              ps_args);
 		return NULL;
 	}
-	AUTO_CLOSE int monitor = control_borrow(container, false, &sandbox, &main, err);
+	monitor = control_borrow(container, false, &sandbox, &main, err);
+
 	json_t *rows = monitor < 0 ? NULL : list_processes(sandbox.root_fd, is_full, err);
 	if (!rows)
 		return NULL;

@@ -1,4 +1,5 @@
 /* life.c - starting a container, and all that follows from its exit. */
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,18 +16,40 @@
 /* Clients look for runc's words at the end of these. */
 #define START_FAILURE "failed to create task for container: unable to start container process"
 
+/* Less than the silence after which a monitor counts as stuck. */
+enum { BORROWER_WAIT_US = 5000000 };
+
 static void close_sandbox(struct monitor *monitor)
 {
 	sandbox_close(&monitor->freezer);
 	instance_destroy(&monitor->instance, !monitor->throwaway);
-	EACH_CALLER (caller, monitor)
+	EACH_CALLER (caller, monitor) {
+		caller->has_old_root |= caller->borrows;
 		caller->borrows = false;
+	}
+}
+
+/* Two overlays must not share the root's files. A borrower hangs up once it has closed the root. */
+static int await_borrowers(struct monitor *monitor, struct error *err)
+{
+	uint64_t deadline_us = clock_now_us() + BORROWER_WAIT_US;
+
+	EACH_CALLER (caller, monitor)
+		if (caller->has_old_root &&
+		    poll(&(struct pollfd){ .fd = caller->fd }, 1, clock_ms_until(deadline_us)) < 1)
+			return error_set(err, ERROR_BUSY,
+			                 "the files of container %s are still being copied; start "
+			                 "it when that is done",
+			                 monitor->container.name);
+	return 0;
 }
 
 int life_open_sandbox(struct monitor *monitor, bool throwaway, struct error *err)
 {
 	if (instance_is_open(&monitor->instance))
 		return 0;
+	if (await_borrowers(monitor, err) < 0)
+		return -1;
 	monitor->throwaway = throwaway;
 	if (layout_open(&monitor->container, throwaway, &monitor->plan, &monitor->instance, err) ==
 	    0)

@@ -18,6 +18,7 @@ struct caller {
 	bool in_foreground; /* the container ends when this caller does */
 	bool has_started;   /* it started the container itself, as only the command line does */
 	bool borrows;
+	bool has_old_root; /* it borrowed a sandbox that has ended, and keeps that root mounted */
 	int terminal_fd;
 };
 

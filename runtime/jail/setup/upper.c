@@ -4,9 +4,26 @@
 #include <sys/file.h>
 #include <sys/mount.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/overlay.h"
 #include "base/tree.h"
+
+enum { LOCK_WAIT_US = 5000000, LOCK_RETRY_US = 1000 };
+
+/* A jail whose caller was killed may still have the same files mounted. It unmounts them before it
+ * exits, and two overlays must not share them. Sets errno. */
+static int lock_upper(int fd)
+{
+	uint64_t deadline_us = clock_now_us() + LOCK_WAIT_US;
+
+	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK || clock_now_us() > deadline_us)
+			return -1;
+		usleep(LOCK_RETRY_US);
+	}
+	return 0;
+}
 
 int upper_attach(struct jail *jail, struct error *err)
 {
@@ -25,7 +42,7 @@ int upper_attach(struct jail *jail, struct error *err)
 	if (file_make_dirs(AT_FDCWD, path, 0700, err) < 0)
 		return -1;
 	jail->upper_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (jail->upper_fd < 0 || flock(jail->upper_fd, LOCK_SH) < 0 ||
+	if (jail->upper_fd < 0 || lock_upper(jail->upper_fd) < 0 ||
 	    mount(path, "upper", NULL, MS_BIND, NULL) < 0)
 		return error_errno(err, "open %s", path);
 	return 0;
