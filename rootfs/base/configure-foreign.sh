@@ -10,7 +10,6 @@ printf '%s\n' /bin/sh /bin/bash /usr/bin/sh /usr/bin/bash >etc/shells
 ln -sf /usr/share/zoneinfo/Etc/UTC etc/localtime
 echo Etc/UTC >etc/timezone
 
-chmod 1777 var/tmp
 mkdir -p opt srv media run/lock var/mail var/opt
 for dir in bin sbin lib share include etc src; do
 	mkdir -p "usr/local/$dir"

@@ -4,6 +4,7 @@
 # shellcheck source=rootfs/base/configure-foreign.sh
 [ "$PWD" = / ] || . "$RECIPE/configure-foreign.sh"
 ln -sf ../proc/self/mounts etc/mtab
+chmod 1777 var/tmp
 
 # Each program then opens one file for its locale, and not a dozen.
 localedef --quiet --prefix "$PWD" --add-to-archive usr/lib/locale/C.*
