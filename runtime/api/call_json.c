@@ -13,7 +13,7 @@
 
 enum { MAX_PATTERNS = 256, MAX_VARIABLES = 4096 };
 
-static int read_code(struct arena *arena, json_t *value, void *field, struct error *err)
+int call_read_code(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	struct request *request = field;
 
@@ -28,7 +28,7 @@ static void write_code(struct buffer *out, const char *name, const void *field)
 		content_write(out, name, request->code, request->code_size);
 }
 
-static int read_input(struct arena *arena, json_t *value, void *field, struct error *err)
+int call_read_input(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	struct call *call = field;
 
@@ -157,7 +157,7 @@ void call_emit_limits(struct buffer *out, const struct limits *limits)
 	emit_close(out, '}');
 }
 
-static int read_seconds(struct arena *arena, json_t *value, void *field, struct error *err)
+int call_read_seconds(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	double seconds = json_number_value(value);
 
@@ -186,7 +186,7 @@ static int read_network_access(struct arena *arena, json_t *value, void *field, 
 static int read_hints(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	static const struct member members[] = {
-		{ "durationS", read_seconds, NULL, REQUEST(duration_ms) },
+		{ "durationS", call_read_seconds, NULL, REQUEST(duration_ms) },
 		{ "needsGpu", member_bool, NULL, REQUEST(needs_gpu) },
 		{ "networkAccess", read_network_access, NULL, REQUEST(net) },
 		{ 0 },
@@ -206,7 +206,7 @@ void call_write_hints(struct buffer *out, const char *name, const void *field)
 	emit_close(out, '}');
 }
 
-static int read_wanted(struct arena *arena, json_t *value, void *field, struct error *err)
+int call_read_wanted(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	struct strings *wanted = field;
 
@@ -223,12 +223,12 @@ static int read_wanted(struct arena *arena, json_t *value, void *field, struct e
 
 static const struct member call_members[] = {
 	{ "language", member_text, member_write_text, CALL(request.language) },
-	{ "code", read_code, write_code, CALL(request) },
+	{ "code", call_read_code, write_code, CALL(request) },
 	{ "fileName", member_text, member_write_text, CALL(request.file_name) },
 	{ "args", member_texts, write_words, CALL(request.args) },
 	{ "image", member_text, member_write_text, CALL(request.image) },
 	{ "command", member_texts, write_words, CALL(request.args) },
-	{ "stdin", read_input, write_input, 0 },
+	{ "stdin", call_read_input, write_input, 0 },
 	{ "env", read_env, write_env, CALL(request.env) },
 	{ "packages", member_texts, member_write_texts, CALL(request.packages) },
 	{ "workdir", member_text, member_write_text, CALL(request.workdir) },
@@ -242,7 +242,7 @@ static const struct member call_members[] = {
 	{ "lifecycle", member_text, member_write_text, CALL(request.lifecycle) },
 	{ "discardChanges", member_bool, member_write_bool, CALL(request.discard_changes) },
 	{ "filesIn", content_read_files, content_write_files, CALL(transfer.in) },
-	{ "filesOut", read_wanted, member_write_texts, CALL(transfer.wanted) },
+	{ "filesOut", call_read_wanted, member_write_texts, CALL(transfer.wanted) },
 	{ "onlyChanged", member_bool, member_write_bool, CALL(transfer.only_changed) },
 	{ "onlyNames", member_bool, member_write_bool, CALL(transfer.only_names) },
 	{ "maxDepth", member_count, member_write_count, CALL(transfer.max_depth) },

@@ -19,6 +19,12 @@ int call_write(struct buffer *out, const struct call *call, struct error *err);
 /* A string with its unit, or a bare number as the command line takes it. */
 int call_read_limit(json_t *value, enum limit limit, uint64_t *out, struct error *err);
 
+/* Each with the type of its field. */
+member_reader call_read_code;    /* struct request */
+member_reader call_read_input;   /* struct call */
+member_reader call_read_seconds; /* uint64_t, in milliseconds */
+member_reader call_read_wanted;  /* struct strings */
+
 /* `field` is the struct request. */
 member_writer call_write_hints;
 

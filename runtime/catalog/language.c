@@ -37,6 +37,8 @@ static const struct inifile_key keys[] = {
 	{ "aliases", inifile_words, FIELD(aliases) },
 	{ "suffixes", inifile_words, FIELD(suffixes) },
 	{ "command", inifile_command, FIELD(command) },
+	{ "compile", inifile_command, FIELD(compile) },
+	{ "other_images", inifile_words, FIELD(other_images) },
 	{ "command_elsewhere", inifile_command, FIELD(command_elsewhere) },
 	{ "search_path", parse_search_path, FIELD(search_path) },
 	{ "loader", inifile_text, FIELD(loader) },

@@ -12,6 +12,8 @@ struct language {
 	struct strings aliases;  /* [language] aliases */
 	struct strings suffixes; /* [language] suffixes, with the dot; the first is the usual one */
 	struct strings command;  /* [language] command */
+	struct strings compile;  /* [language] compile: comes first, in a sandbox of its own */
+	struct strings other_images; /* [language] other_images: serve if its own is missing */
 	/* [language] command_elsewhere: for an image that the language's recipe did not build */
 	struct strings command_elsewhere;
 	/* [language] search_path: NAME=DIRECTORY, for a script outside the working directory */

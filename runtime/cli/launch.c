@@ -49,8 +49,8 @@ static const struct verb run_verb = {
 	detach_options,
 	"Usage: tuckbox run LANGUAGE CODE [OPTION...] [-- ARG...]\n"
 	"       tuckbox run [LANGUAGE] --file PATH [OPTION...] [-- ARG...]\n\n"
-	"Runs code in a new sandbox. The languages are python, node, bash, ruby, go and your "
-	"own.\n",
+	"Runs code in a new sandbox. The languages are python, node, bash, ruby, go,\n"
+	"c, cpp, rust, java and your own.\n",
 	"  tuckbox run python 'print(6 * 7)'\n"
 	"  echo 1 2 3 | tuckbox run ruby 'p gets.split.sum(&:to_i)' --timeout 5 --json\n"
 	"  tuckbox run --file report.py --copy data.csv --out results -- --year 2024\n"

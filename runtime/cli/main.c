@@ -25,6 +25,8 @@ static const struct command_row {
 	  .program = "tuckbox-here" },
 	{ { "changes", .help = "list, compare, apply or discard what `here` has changed" },
 	  .program = "tuckbox-here" },
+	{ { "batch", .help = "run one program for many inputs, and judge its outputs" },
+	  .program = "tuckbox-batch" },
 	{ { "image", .help = "build, pull, import, export, tag, list and remove images" },
 	  .program = "tuckbox-image" },
 	{ { "pkg", .help = "manage the cached layers of --pkg" }, .program = "tuckbox-package" },

@@ -12,6 +12,8 @@ const struct limit_row limit_rows[LIMIT_COUNT] = {
 	                     "CPU time of all its processes together" },
 	[LIMIT_OUTPUT] = { "output", "output", "output", UNIT_BYTES, 1, MIB(16), MIB(1024),
 	                   "stdout and stderr together" },
+	[LIMIT_COMPILE_TIMEOUT] = { "compile-timeout", "compile_timeout", "compileTimeout", UNIT_MS,
+	                            1, 30000, 300000, "wall-clock time of compiling" },
 	[LIMIT_MEMORY] = { "memory", "memory", "memory", UNIT_BYTES, MIB(1), MIB(256), MIB(2048),
 	                   "memory of all its processes together" },
 	[LIMIT_DISK] = { "disk", "disk", "disk", UNIT_BYTES, 4096, MIB(100), MIB(1024),

@@ -11,6 +11,7 @@ enum limit {
 	LIMIT_TIMEOUT,
 	LIMIT_CPU_TIME,
 	LIMIT_OUTPUT,
+	LIMIT_COMPILE_TIMEOUT, /* the timeout of the compiler's command, in its own sandbox */
 	/* The rest belong to the sandbox: all of its commands together. */
 	LIMIT_MEMORY,
 	LIMIT_DISK,

@@ -16,6 +16,7 @@ static const struct {
 	[STATUS_OUTPUT] = { "output", 137, LIMIT_OUTPUT },
 	[STATUS_DISK] = { "disk", 137, LIMIT_DISK },
 	[STATUS_CANCELLED] = { "cancelled", 137, -1 },
+	[STATUS_COMPILE_ERROR] = { "compile_error", 1, -1 },
 };
 
 const char *status_name(enum status status)
@@ -43,6 +44,20 @@ void result_end_by(struct result *result, enum status status)
 int result_limit(const struct result *result)
 {
 	return statuses[result->status].limit;
+}
+
+void result_set_compiler_output(struct result *result, const char *data, size_t size)
+{
+	static const char cut[] = "\n[the rest is left out]\n";
+	struct compile_result *compile = &result->compile;
+	bool fits = size <= sizeof(compile->output);
+	size_t kept = fits ? size : utf8_whole_size(data, sizeof(compile->output) - sizeof(cut));
+
+	if (kept)
+		memcpy(compile->output, data, kept);
+	if (!fits)
+		memcpy(compile->output + kept, cut, sizeof(cut));
+	compile->output_size = (uint32_t)(fits ? kept : kept + strlen(cut));
 }
 
 void result_deny(struct result *result, const struct denial *denial)
@@ -117,6 +132,16 @@ void result_emit_notices(struct buffer *json, const struct result *result, enum 
 	emit_close(json, ']');
 }
 
+static void emit_compile(struct buffer *json, const struct compile_result *compile)
+{
+	emit_open(json, "compile", '{');
+	emit_text(json, "status", status_name(compile->status));
+	emit_integer(json, "exitCode", compile->exit_code);
+	emit_bytes(json, "stderr", compile->output, compile->output_size);
+	emit_thousandths(json, "durationMs", compile->duration_us);
+	emit_close(json, '}');
+}
+
 void result_emit(struct json_stream *stream, const struct result *result,
                  const struct buffer output[2], enum notice_terms terms)
 {
@@ -138,6 +163,8 @@ void result_emit(struct json_stream *stream, const struct result *result,
 	emit_thousandths(json, "durationMs", result->duration_us);
 	emit_thousandths(json, "cpuMs", result->cpu_us);
 	emit_integer(json, "peakMemoryBytes", (int64_t)result->peak_memory_bytes);
+	if (result->compile.ran)
+		emit_compile(json, &result->compile);
 	emit_limits(json, result);
 	emit_denials(json, result);
 	result_emit_notices(json, result, terms);

@@ -19,18 +19,29 @@ enum status {
 	STATUS_OUTPUT,
 	STATUS_DISK, /* only where the root's writes lie on a host disk, which gives no ENOSPC */
 	STATUS_CANCELLED,
+	STATUS_COMPILE_ERROR,
 	STATUS_COUNT,
 };
 
 enum enforcer { BY_NOTHING, BY_CGROUP, BY_WATCHDOG, BY_RLIMIT, BY_TMPFS, BY_SUPERVISOR };
 
-enum { RESULT_MAX_DENIALS = 16 };
+enum { RESULT_MAX_DENIALS = 16, RESULT_MAX_COMPILER_OUTPUT = 8 << 10 };
 
 struct denial {
 	enum { DENIED_SYSCALL, DENIED_HOST } kind;
 	uint32_t count;
 	char name[264];  /* "mount", or "example.org:443" */
 	char allow[296]; /* the profile line or the option that would allow it */
+};
+
+/* The compile step of a language that has one. */
+struct compile_result {
+	bool ran;
+	enum status status;
+	int exit_code;
+	uint64_t duration_us, cpu_us;
+	uint32_t output_size;
+	char output[RESULT_MAX_COMPILER_OUTPUT]; /* the start of its stdout and stderr together */
 };
 
 struct result {
@@ -45,6 +56,7 @@ struct result {
 	uint32_t denial_count;
 	struct denial denials[RESULT_MAX_DENIALS];
 	struct notices notices;
+	struct compile_result compile;
 };
 
 const char *status_name(enum status status);
@@ -55,6 +67,9 @@ void result_end_by(struct result *result, enum status status);
 
 /* The limit behind the status, or -1. */
 int result_limit(const struct result *result);
+
+/* Keeps what fits, and a line that tells of the rest. */
+void result_set_compiler_output(struct result *result, const char *data, size_t size);
 
 /* Counts a repeat, and drops what is past RESULT_MAX_DENIALS. */
 void result_deny(struct result *result, const struct denial *denial);

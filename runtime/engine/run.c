@@ -11,27 +11,26 @@
 #include "engine/workspace.h"
 
 /* A first plan finds the image that packages go on, and any mistake before they are installed. */
-static int plan_run(struct arena *arena, const struct run *run, struct plan *out, struct error *err)
+int run_plan(struct arena *arena, const struct run *run, struct request *request, struct plan *out,
+             struct error *err)
 {
-	struct request request = *run->request;
-
-	if (plan_make(arena, run->settings, &request, out, err) < 0 ||
-	    workspace_check(&request, err) < 0)
+	if (plan_make(arena, run->settings, request, out, err) < 0 ||
+	    workspace_check(request, err) < 0)
 		return -1;
-	if (request.packages.count == 0)
-		return 0;
-	if (packages_add(arena, run, out, &request, err) < 0)
+	if (request->packages.count && (packages_add(arena, run, out, request, err) < 0 ||
+	                                plan_make(arena, run->settings, request, out, err) < 0))
 		return -1;
-	return plan_make(arena, run->settings, &request, out, err);
+	return compile_plan(arena, run->settings, request, out, err);
 }
 
 static int run_here(const struct run *run, struct result *out, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
+	struct request request = *run->request;
 	struct plan plan;
 
-	if (plan_run(&arena, run, &plan, err) < 0)
+	if (run_plan(&arena, run, &request, &plan, err) < 0)
 		return -1;
 	if (run->request->session)
 		return session_run(run, &plan, out, err);

@@ -1,9 +1,9 @@
 /* run.h - one request from start to end: the call that every front end makes. Safe in threads. */
 #pragma once
 
+#include "engine/compile.h"
 #include "engine/session_options.h"
 #include "sandbox/daemon.h"
-#include "sandbox/instance.h"
 
 /* A front end's access to /workspace, just before the command and after it. Either may be NULL. */
 struct workspace_hooks {
@@ -42,6 +42,8 @@ struct run {
 	void *starting_context;
 	/* Called before that, with each port that the request publishes; or NULL. */
 	void (*published)(const struct port_mapping *mapping);
+	const struct compilation
+		*compilation; /* of its code, if run_compile has made one already */
 
 	/* For the engine's own calls: session_open, eval_request and processes_start. */
 	const struct executor *executor;
@@ -53,7 +55,17 @@ struct run {
 /* Fails only if tuckbox did; whatever became of the program is a result. */
 int run_request(const struct run *run, struct result *out, struct error *err);
 
-/* The middle of run_request, for a caller with an instance: puts the code and the copies in,
- * runs the plan's command and copies /workspace out. `process` is as for instance_run. */
+/* The start of run_request: installs packages, and plans. `request` starts as a copy of the run's,
+ * and ends as the one that the plan was made from. */
+int run_plan(struct arena *arena, const struct run *run, struct request *request, struct plan *out,
+             struct error *err);
+
+/* Carries out plan->compile, with the run's files in place. Code that does not compile is no
+ * failure. `session` is as for compilation_open, and `out` starts as COMPILATION_NONE. */
+int run_compile(const struct run *run, const struct plan *plan, const struct instance *session,
+                struct compilation *out, struct error *err);
+
+/* The middle of run_request, for a caller with an instance: compiles, puts the code and the copies
+ * in, runs the plan's command and copies /workspace out. `process` is as for instance_run. */
 int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
                     struct process *process, struct result *out, struct error *err);

@@ -86,8 +86,32 @@ static int execute(const struct execution *execution, struct process *process, s
 	return 0;
 }
 
-int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
-                    struct process *process, struct result *out, struct error *err)
+static int run_program(const struct execution *execution, struct process *process,
+                       struct result *out, struct error *err)
+{
+	const struct run *run = execution->run;
+	const struct compilation *compilation = run->compilation;
+
+	if (compilation && compilation->result.status != STATUS_OK) {
+		compilation_fail_run(compilation, execution->plan, &run->streams, out);
+		/* Its caller expects a process, not a verdict. */
+		if (run->executor)
+			return error_set(
+				err, ERROR_INVALID,
+				"the code does not compile, so nothing was started: %.400s",
+				compilation->output[0].data ?: "");
+		return 0;
+	}
+	if ((compilation &&
+	     compilation_install(compilation, execution->plan, execution->instance, err) < 0) ||
+	    (run->starting && run->starting(run->starting_context, err) < 0))
+		return -1;
+	return execute(execution, process, out, err);
+}
+
+static int run_with_files(const struct run *run, const struct plan *plan,
+                          const struct instance *instance, struct process *process,
+                          struct result *out, struct error *err)
 {
 	const struct request *request = run->request;
 	AUTO_ARENA struct arena arena = { 0 };
@@ -103,12 +127,49 @@ int run_in_instance(const struct run *run, const struct plan *plan, const struct
 	    (request->learn_file && learn_check_file(request->learn_file, err) < 0) ||
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <
 	            0 ||
-	    (run->starting && run->starting(run->starting_context, err) < 0) ||
-	    execute(&execution, process, out, err) < 0)
+	    run_program(&execution, process, out, err) < 0)
 		return -1;
+	if (run->compilation)
+		compilation_report(run->compilation, plan, out);
 	code_remove(&code);
 	if (move_files(&execution, take_files_out, request->out_dir || run->hooks.after, err) < 0)
 		return -1;
 	return request->learn_file ? learn_write(run->settings, request, plan, instance, out, err)
 	                           : 0;
+}
+
+int run_compile(const struct run *run, const struct plan *plan, const struct instance *session,
+                struct compilation *out, struct error *err)
+{
+	struct request request = *run->request;
+	struct run step = { run->settings, &request, run->front, .streams = STREAMS_NONE,
+		            .hooks = { .before = run->hooks.before,
+		                       .context = run->hooks.context } };
+
+	request.args = (struct strings){ 0 };
+	request.out_dir = NULL;
+	step.streams.sink = pump_collect;
+	step.streams.context = out->output;
+	step.streams.cancel_fd = run->streams.cancel_fd;
+	step.streams.cancel_events = run->streams.cancel_events;
+	if (compilation_open(run->settings, plan, session, out, err) < 0 ||
+	    run_with_files(&step, plan->compile, &out->instance, NULL, &out->result, err) < 0)
+		return error_wrap(err, "compile");
+	compilation_finish(out);
+	return 0;
+}
+
+int run_in_instance(const struct run *run, const struct plan *plan, const struct instance *instance,
+                    struct process *process, struct result *out, struct error *err)
+{
+	if (!plan->compile || run->compilation)
+		return run_with_files(run, plan, instance, process, out, err);
+
+	AUTO_COMPILATION struct compilation compilation = COMPILATION_NONE;
+	struct run compiled = *run;
+
+	if (run_compile(run, plan, run->request->session ? instance : NULL, &compilation, err) < 0)
+		return -1;
+	compiled.compilation = &compilation;
+	return run_with_files(&compiled, plan, instance, process, out, err);
 }

@@ -59,6 +59,9 @@ static int endpoint_metrics(struct exchange *exchange, struct error *err)
 
 static const struct endpoint endpoints[] = {
 	{ "POST", "/api/v1/run", .handle = endpoint_run },
+	{ "POST", "/api/v1/batch", .handle = endpoint_batch },
+	{ "POST", "/run_code", endpoint_run_code, .busy_is_504 = true },
+	{ "GET", "/v1/ping", endpoint_ping, .is_public = true },
 	{ "POST", "/api/v1/sandbox/exec", endpoint_exec, .flat_errors = true },
 	{ "POST", "/api/v1/plan", .handle = endpoint_plan },
 	{ "GET", "/api/v1/images", .handle = endpoint_images },

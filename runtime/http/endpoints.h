@@ -15,6 +15,7 @@ struct endpoint {
 	bool is_public;     /* needs no token */
 	bool spans_tenants; /* closed to a token that is tied to one */
 	bool flat_errors;   /* {"error": KIND, "reason": TEXT}, as the exec API's clients expect */
+	bool busy_is_504;   /* the one status that its clients try again after */
 	/* For a body of raw bytes, of any size: before it, and for each piece. `handle` follows. */
 	endpoint_handler *begin;
 	endpoint_body_handler *take_body;
@@ -40,6 +41,12 @@ endpoint_body_handler endpoint_port_body;
 endpoint_handler endpoint_session_open, endpoint_session_eval, endpoint_processes,
 	endpoint_process_start, endpoint_process, endpoint_process_logs, endpoint_process_wait,
 	endpoint_process_kill, endpoint_process_stdin;
+
+/* batches.c */
+endpoint_handler endpoint_batch;
+
+/* fusion.c */
+endpoint_handler endpoint_run_code, endpoint_ping;
 
 /* admin.c */
 endpoint_handler endpoint_images, endpoint_status, endpoint_cleanup, endpoint_sessions,

@@ -188,9 +188,9 @@ int job_run(struct job *job, struct error *err)
 	struct exchange *exchange = job->exchange;
 	struct queue *queue = &exchange->server->runs;
 
-	job->ticket = (struct ticket){ .tenant_name = job->call.request.tenant ?: "local",
-		                       .session = job->call.request.session,
-		                       .caller_fd = exchange->connection->fd };
+	job->ticket.tenant_name = job->call.request.tenant ?: "local";
+	job->ticket.session = job->call.request.session;
+	job->ticket.caller_fd = exchange->connection->fd;
 	if (!job->kind->unqueued && queue_enter(queue, &job->ticket, err) < 0) {
 		exchange->retry_after_s = job->ticket.retry_after_s;
 		return -1;
@@ -224,6 +224,14 @@ int job_reply(struct job *job, const struct job_kind *kind, struct error *err)
 	return 0;
 }
 
+void job_reset(struct job *job)
+{
+	buffer_free(&job->output[0]);
+	buffer_free(&job->output[1]);
+	job->call.transfer.out = (struct file_entries){ 0 };
+	job->call.transfer.truncated = false;
+}
+
 void job_end(struct job *job)
 {
 	if (!job->joined && job->events[0] >= 0)
@@ -233,8 +241,7 @@ void job_end(struct job *job)
 		pthread_join(job->thread, NULL);
 	job->joined = true;
 	close_slot(&job->events[1]);
-	buffer_free(&job->output[0]);
-	buffer_free(&job->output[1]);
+	job_reset(job);
 	if (job->kind->free)
 		job->kind->free(job);
 }

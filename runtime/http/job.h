@@ -49,5 +49,8 @@ int job_run(struct job *job, struct error *err);
 int job_reply(struct job *job, const struct job_kind *kind, struct error *err);
 void job_emit_run(const struct job *job, struct json_stream *json, const struct buffer *output);
 
+/* Drops the output and the files of a run that is over, after which the job can run again. */
+void job_reset(struct job *job);
+
 /* Cancels the run if it is not over. */
 void job_end(struct job *job);

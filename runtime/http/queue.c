@@ -23,6 +23,7 @@ void queue_start(struct queue *queue, uint64_t max_running, uint64_t max_waiting
                  uint64_t runs_per_minute)
 {
 	*queue = (struct queue){ .lock = PTHREAD_MUTEX_INITIALIZER,
+		                 .contended = PTHREAD_COND_INITIALIZER,
 		                 .max_running = max_running,
 		                 .max_waiting = max_waiting,
 		                 .runs_per_minute = runs_per_minute };
@@ -60,6 +61,9 @@ static bool may_start(const struct queue *queue, const struct ticket *ticket)
 
 	if (queue->running >= queue->max_running)
 		return false;
+	if (ticket->core && queue->on_cores >= queue->cores &&
+	    (!queue->idle_cores || queue->core_owners))
+		return false;
 	TAILQ_FOREACH (runner, &queue->runners, link)
 		if (ticket->session && runner->session &&
 		    strcmp(ticket->session, runner->session) == 0)
@@ -73,6 +77,9 @@ static void start(struct queue *queue, struct ticket *ticket)
 	ticket->state = TICKET_RUNNING;
 	ticket->tenant->running++;
 	queue->running++;
+	queue->on_cores += ticket->core != CORE_NONE;
+	queue->core_owners += ticket->core == CORE_OWN;
+	queue->idle_cores -= queue->idle_cores > 0;
 }
 
 static void stop_waiting(struct queue *queue, struct ticket *ticket)
@@ -81,6 +88,8 @@ static void stop_waiting(struct queue *queue, struct ticket *ticket)
 	ticket->state = TICKET_DISPLACED;
 	ticket->tenant->waiting--;
 	queue->waiting--;
+	queue->core_waiters -= ticket->core != CORE_NONE;
+	queue->core_owners -= ticket->core == CORE_OWN;
 	eventfd_write(ticket->wake_fd, 1);
 }
 
@@ -105,7 +114,8 @@ static bool displace_waiter(struct queue *queue, const struct tenant *tenant)
 	struct ticket *ticket, *victim = NULL;
 
 	TAILQ_FOREACH (ticket, &queue->waiters, link)
-		if (!victim || ticket->tenant->waiting >= victim->tenant->waiting)
+		if (!ticket->follows &&
+		    (!victim || ticket->tenant->waiting >= victim->tenant->waiting))
 			victim = ticket;
 	if (!victim || victim->tenant->waiting <= tenant->waiting + 1)
 		return false;
@@ -127,15 +137,21 @@ static int take_place(struct queue *queue, struct ticket *ticket, struct error *
 		start(queue, ticket);
 		return 0;
 	}
-	if (queue->waiting >= queue->max_waiting && !displace_waiter(queue, ticket->tenant))
+	if (!ticket->follows && queue->waiting >= queue->max_waiting &&
+	    !displace_waiter(queue, ticket->tenant))
 		return refuse_as_full(queue, err);
 	ticket->wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (ticket->wake_fd < 0)
 		return error_errno(err, "join the queue");
-	TAILQ_INSERT_TAIL(&queue->waiters, ticket, link);
+	if (ticket->is_repeat)
+		TAILQ_INSERT_HEAD(&queue->waiters, ticket, link);
+	else
+		TAILQ_INSERT_TAIL(&queue->waiters, ticket, link);
 	ticket->state = TICKET_WAITING;
 	ticket->tenant->waiting++;
 	queue->waiting++;
+	queue->core_waiters += ticket->core != CORE_NONE;
+	queue->core_owners += ticket->core == CORE_OWN;
 	return 0;
 }
 
@@ -146,7 +162,7 @@ static int join(struct queue *queue, struct ticket *ticket, struct error *err)
 	uint64_t refilled_at_us = MAX(tenant->refilled_at_us, now_us) +
 	                          (queue->runs_per_minute ? MINUTE_US / queue->runs_per_minute : 0);
 
-	if (refilled_at_us > now_us + MINUTE_US) {
+	if (!ticket->follows && refilled_at_us > now_us + MINUTE_US) {
 		ticket->retry_after_s =
 			(unsigned)((refilled_at_us - now_us - MINUTE_US) / 1000000) + 1;
 		return error_set(err, ERROR_BUSY,
@@ -163,9 +179,10 @@ static int join(struct queue *queue, struct ticket *ticket, struct error *err)
 static int await_place(struct queue *queue, struct ticket *ticket, struct error *err)
 {
 	struct pollfd awaited[] = { { ticket->wake_fd, POLLIN, 0 },
-		                    { ticket->caller_fd, POLLRDHUP, 0 } };
+		                    { ticket->caller_fd, POLLRDHUP | ticket->caller_events, 0 } };
 
-	TEMP_FAILURE_RETRY(poll(awaited, ARRAY_SIZE(awaited), -1));
+	TEMP_FAILURE_RETRY(poll(awaited, ARRAY_SIZE(awaited),
+	                        clock_ms_until(ticket->deadline_us ?: UINT64_MAX)));
 	pthread_mutex_lock(&queue->lock);
 	if (ticket->state == TICKET_WAITING)
 		stop_waiting(queue, ticket);
@@ -176,7 +193,14 @@ static int await_place(struct queue *queue, struct ticket *ticket, struct error 
 		return 0;
 	if (awaited[1].revents)
 		return error_set(err, ERROR_BUSY, "the caller hung up while it was in the queue");
+	if (!awaited[0].revents)
+		return error_set(err, ERROR_BUSY, "no core was free in time, so try again");
 	return refuse_as_full(queue, err);
+}
+
+static bool is_contended(const struct queue *queue)
+{
+	return queue->core_waiters || (queue->on_cores && queue->running > queue->cores);
 }
 
 int queue_enter(struct queue *queue, struct ticket *ticket, struct error *err)
@@ -185,6 +209,8 @@ int queue_enter(struct queue *queue, struct ticket *ticket, struct error *err)
 	ticket->retry_after_s = 1;
 	pthread_mutex_lock(&queue->lock);
 	int status = join(queue, ticket, err);
+	if (is_contended(queue))
+		pthread_cond_signal(&queue->contended);
 	pthread_mutex_unlock(&queue->lock);
 	return status < 0 || ticket->wake_fd < 0 ? status : await_place(queue, ticket, err);
 }
@@ -195,8 +221,32 @@ void queue_leave(struct queue *queue, struct ticket *ticket)
 	TAILQ_REMOVE(&queue->runners, ticket, link);
 	ticket->tenant->running--;
 	queue->running--;
+	queue->on_cores -= ticket->core != CORE_NONE;
+	queue->core_owners -= ticket->core == CORE_OWN;
 	while (queue->running < queue->max_running && start_next(queue))
 		continue;
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void queue_await_contention(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	while (!is_contended(queue))
+		pthread_cond_wait(&queue->contended, &queue->lock);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void queue_report_idle(struct queue *queue, uint64_t idle_cores)
+{
+	struct ticket *runner;
+
+	pthread_mutex_lock(&queue->lock);
+	TAILQ_FOREACH (runner, &queue->runners, link)
+		runner->was_crowded |= !idle_cores && queue->running > queue->cores;
+	queue->idle_cores = idle_cores;
+	while (queue->idle_cores && start_next(queue))
+		continue;
+	queue->idle_cores = 0;
 	pthread_mutex_unlock(&queue->lock);
 }
 

@@ -32,6 +32,8 @@ static void write_failure(struct exchange *exchange, const struct error *failure
 	struct buffer *reply = &exchange->reply.text;
 
 	exchange->status = exchange->status ?: status_of(failure);
+	if (failure->kind == ERROR_BUSY && exchange->endpoint && exchange->endpoint->busy_is_504)
+		exchange->status = MHD_HTTP_GATEWAY_TIMEOUT;
 	if (exchange->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
 		report_line("%s", failure->text);
 	reply->size = 0;

@@ -2,13 +2,14 @@
 #include "http/server.h"
 
 #include <malloc.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/file.h"
 #include "http/handler.h"
+#include "http/idle.h"
+#include "settings/cores.h"
 
 enum {
 	RUNS_PER_CORE = 8,
@@ -23,12 +24,10 @@ enum {
 static uint64_t default_max_running(const struct settings *settings)
 {
 	uint64_t memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
-	cpu_set_t cpus;
-	uint64_t cores = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 	uint64_t each_bytes = settings->defaults.value[LIMIT_MEMORY];
 	uint64_t fitting = limit_in_force(each_bytes) ? memory_bytes / each_bytes : UINT64_MAX;
 
-	return MAX(MIN(fitting, RUNS_PER_CORE * cores), 2);
+	return MAX(MIN(fitting, RUNS_PER_CORE * cores_allowed()), 2);
 }
 
 int server_open(struct arena *arena, const char *address, struct server *server, struct error *err)
@@ -48,6 +47,8 @@ int server_open(struct arena *arena, const char *address, struct server *server,
 	};
 	queue_start(&server->runs, serve->max_running ?: default_max_running(&server->settings),
 	            serve->max_queue, serve->runs_per_minute);
+	server->runs.cores = cores_available(&server->settings.pool);
+	queue_start(&server->batches, server->runs.cores + 1, serve->max_queue, 0);
 	queue_start(&server->admin, MAX_ADMIN_CALLS, serve->max_queue, 0);
 	if (admit_check_grant(&server->grant, err) < 0 ||
 	    tokens_load(arena, serve, &server->tokens, err) < 0)
@@ -125,6 +126,8 @@ int server_run(struct server *server, struct error *err)
 	sigaddset(&signals, SIGINT);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	tune_process();
+	if (idle_watch(&server->runs, err) < 0)
+		return -1;
 
 	struct MHD_Daemon *daemon = start_daemon(server);
 	if (!daemon)

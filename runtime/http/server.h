@@ -16,7 +16,8 @@ struct server {
 	struct listener listener;
 	struct connections connections;
 	struct queue runs;
-	struct queue admin; /* listings and the like, which must not wait for the runs */
+	struct queue batches; /* bounds the replies that are being gathered */
+	struct queue admin;   /* listings and the like, which must not wait for the runs */
 	struct metrics metrics;
 	atomic_bool draining;
 };

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "api/content.h"
 #include "base/file.h"
 
 #define SPACES " \t\r\n"
@@ -70,12 +71,38 @@ int tokens_load(struct arena *arena, const struct serve_settings *settings, stru
 	return 0;
 }
 
+static const struct token *find_secret(const struct tokens *tokens, const char *secret, size_t size)
+{
+	struct sha256_hex digest = sha256_of(secret, size);
+
+	return find_digest(tokens, &digest);
+}
+
+/* For a client that can only put it in the URL: as the password, or as the user if there is none.
+ */
+static const struct token *find_basic(const struct tokens *tokens, const char *base64)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct error ignored;
+	const char *pair;
+	size_t size;
+
+	if (content_decode_base64(&arena, base64, &pair, &size, &ignored) < 0)
+		return NULL;
+
+	const char *colon = memchr(pair, ':', size), *end = pair + size;
+	if (colon && colon + 1 < end)
+		return find_secret(tokens, colon + 1, (size_t)(end - colon - 1));
+	return find_secret(tokens, pair, (size_t)((colon ?: end) - pair));
+}
+
 const struct token *tokens_find(const struct tokens *tokens, const char *authorization)
 {
+	if (strncasecmp(authorization, "Basic ", 6) == 0)
+		return find_basic(tokens, authorization + 6);
 	if (strncasecmp(authorization, "Bearer ", 7) != 0)
 		return NULL;
 
 	const char *secret = authorization + 7 + strspn(authorization + 7, SPACES);
-	struct sha256_hex digest = sha256_of(secret, strcspn(secret, SPACES));
-	return find_digest(tokens, &digest);
+	return find_secret(tokens, secret, strcspn(secret, SPACES));
 }

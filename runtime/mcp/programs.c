@@ -94,6 +94,8 @@ static void add_verdict(struct buffer *text, const struct result *result)
 		buffer_format(text, "[%s: the run was ended at its limit of %s]\n",
 		              status_name(result->status),
 		              limit_format(limit, result->limits.value[limit]).text);
+	else if (result->status == STATUS_COMPILE_ERROR)
+		buffer_add_text(text, "[compile_error: the program was not run]\n");
 	else if (result->signal)
 		buffer_format(text, "[ended by signal %d]\n", result->signal);
 	buffer_format(text, "[exit code %d]", result->exit_code);

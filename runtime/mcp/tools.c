@@ -28,7 +28,8 @@ void tools_call(tool_function *tool, struct tool_use use, struct buffer *out)
 /* Python's image has the shell and its tools too, and is what most commands want. */
 static const char *usual_image(struct tool_use *use)
 {
-	static const char *const names[] = { "python", "bash", "node", "ruby", "go" };
+	static const char *const names[] = { "python", "bash", "node", "ruby", "go",
+		                             "cpp",    "c",    "rust", "java" };
 	struct image image;
 	struct error ignored;
 

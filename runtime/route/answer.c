@@ -68,6 +68,26 @@ static void read_notices(const json_t *notices, struct notices *out)
 	}
 }
 
+static enum status status_of(const json_t *object, int exit_code)
+{
+	for (enum status status = STATUS_SIGNAL; status < STATUS_COUNT; status++)
+		if (strcmp(status_name(status), member_text_of(object, "status")) == 0)
+			return status;
+	return exit_code ? STATUS_EXIT : STATUS_OK;
+}
+
+static void read_compile(const json_t *object, struct result *out)
+{
+	const json_t *text = json_object_get(object, "stderr");
+	struct compile_result *compile = &out->compile;
+
+	compile->ran = json_is_object(object);
+	compile->exit_code = (int)(amount_of(object, "exitCode", 1) & 255);
+	compile->status = status_of(object, compile->exit_code);
+	compile->duration_us = amount_of(object, "durationMs", 1000);
+	result_set_compiler_output(out, json_string_value(text), json_string_length(text));
+}
+
 static int read_verdict(const json_t *object, struct result *out, struct error *err)
 {
 	const json_t *code = json_object_get(object, "exitCode");
@@ -77,15 +97,13 @@ static int read_verdict(const json_t *object, struct result *out, struct error *
 	/* An exit code such as 256 must not become success here. */
 	json_int_t number = json_integer_value(code);
 	out->exit_code = number >= 0 && number <= 255 ? (int)number : 255;
-	out->status = out->exit_code ? STATUS_EXIT : STATUS_OK;
-	for (enum status status = STATUS_SIGNAL; status < STATUS_COUNT; status++)
-		if (strcmp(status_name(status), member_text_of(object, "status")) == 0)
-			out->status = status;
+	out->status = status_of(object, out->exit_code);
 	out->signal = (int)(amount_of(object, "signal", 1) & 127);
 	out->truncated = json_is_true(json_object_get(object, "truncated"));
 	out->duration_us = amount_of(object, "durationMs", 1000);
 	out->cpu_us = amount_of(object, "cpuMs", 1000);
 	out->peak_memory_bytes = amount_of(object, "peakMemoryBytes", 1);
+	read_compile(json_object_get(object, "compile"), out);
 	read_limits(json_object_get(object, "limits"), out);
 	read_denials(json_object_get(object, "denied"), out);
 	read_notices(json_object_get(object, "notices"), &out->notices);

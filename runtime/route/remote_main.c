@@ -34,8 +34,11 @@ static uint64_t limit_of(const struct call *call, enum limit limit)
 static uint64_t deadline_of(const struct call *call, uint64_t grace_ms)
 {
 	uint64_t timeout_ms = limit_of(call, LIMIT_TIMEOUT);
+	uint64_t compile_ms = call->request.code ? limit_of(call, LIMIT_COMPILE_TIMEOUT) : 0;
 
-	return limit_in_force(timeout_ms) ? timeout_ms + grace_ms : 0;
+	return limit_in_force(timeout_ms) && compile_ms != LIMIT_NONE
+	               ? timeout_ms + compile_ms + grace_ms
+	               : 0;
 }
 
 /* The provider puts the tenant before the session's name again. */
@@ -62,6 +65,10 @@ static int post_run(struct client_exchange exchange, struct call *call, struct a
 	for (int i = 0; i < LIMIT_COUNT; i++) /* the provider's own default may be a limit */
 		if (call->defaults.value[i] == LIMIT_NONE)
 			call->defaults.value[i] = 0;
+	/* Left to the provider, which may be too old to know it, unless the owner has set it. */
+	if (call->defaults.value[LIMIT_COMPILE_TIMEOUT] ==
+	    limit_rows[LIMIT_COMPILE_TIMEOUT].standard)
+		call->defaults.value[LIMIT_COMPILE_TIMEOUT] = 0;
 	if (call_write(&body, call, err) < 0)
 		return -1;
 	if (client_perform(&exchange, err) == 0) {

@@ -1,12 +1,12 @@
 /* plan.c - the steps from a request to a plan, and the choice of language, image and limits. */
 #include "sandbox/plan.h"
 
-#include <sched.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/script.h"
 #include "sandbox/planner.h"
+#include "settings/cores.h"
 
 /* A runtime that starts one worker for each core must still fit within the limits. */
 enum { MEMORY_PER_THREAD = 32 << 20, PIDS_PER_THREAD = 8 };
@@ -52,10 +52,28 @@ static int join_image_language(const struct planner *planner, struct error *err)
 	plan->language.dir = host.dir;
 	plan->language.files = host.files;
 	plan->language.overlays = host.overlays;
+	plan->has_program_dir = host.compile.count;
 	plan->language.command = guest.command_elsewhere;
 	plan->language.env = host.env;
 	strings_extend(planner->arena, &plan->language.env, &guest.env);
 	return 0;
+}
+
+/* If every one is missing, the error is that of the language's own. */
+static int find_language_image(const struct planner *planner, struct error *err)
+{
+	const struct paths *paths = &planner->settings->paths;
+	const struct language *language = &planner->plan->language;
+	struct image *image = &planner->plan->image;
+	struct error ignored;
+
+	if (catalog_find(planner->arena, paths, language->name, image, err) == 0)
+		return 0;
+	for (size_t i = 0; i < language->other_images.count && err->kind == ERROR_NOT_FOUND; i++)
+		if (catalog_find(planner->arena, paths, language->other_images.items[i], image,
+		                 &ignored) == 0)
+			return 0;
+	return -1;
 }
 
 static int find_for_code(const struct planner *planner, struct error *err)
@@ -71,8 +89,8 @@ static int find_for_code(const struct planner *planner, struct error *err)
 
 	if (status < 0)
 		return -1;
-	if (catalog_find(planner->arena, paths, request->image ?: plan->language.name, &plan->image,
-	                 err) < 0)
+	if ((request->image ? catalog_find(planner->arena, paths, request->image, &plan->image, err)
+	                    : find_language_image(planner, err)) < 0)
 		return -1;
 	return join_image_language(planner, err);
 }
@@ -136,9 +154,7 @@ static void size_runtimes(struct planner *planner)
 	const uint64_t *limits = planner->plan->limits.value;
 	const struct pool *pool = &planner->settings->pool;
 	uint64_t millicores = within_pool(limits[LIMIT_CPUS], pool->millicores);
-	cpu_set_t cpus;
-	uint64_t threads =
-		sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+	uint64_t threads = cores_allowed();
 
 	planner->memory_bytes = within_pool(limits[LIMIT_MEMORY], pool->memory_bytes);
 	if (!limit_in_force(planner->memory_bytes))

@@ -7,6 +7,11 @@
 #include "sandbox/request.h"
 #include "settings/settings.h"
 
+/* Where a language's compile step leaves what its command needs. */
+#define PLAN_PROGRAM_PARENT "/run"
+#define PLAN_PROGRAM_NAME "program"
+#define PLAN_PROGRAM_DIR PLAN_PROGRAM_PARENT "/" PLAN_PROGRAM_NAME
+
 struct plan {
 	struct spec spec;
 	struct command command;
@@ -17,6 +22,10 @@ struct plan {
 	const char *net;            /* as --net takes it; never NULL */
 	const char *hostname;       /* or NULL. Not in the spec, so that any spare can serve */
 	struct port_mappings ports; /* to publish; not in the spec either */
+
+	bool has_program_dir;        /* PLAN_PROGRAM_DIR, even if the language compiles nothing */
+	struct strings compile_argv; /* empty unless there is code to compile */
+	const struct plan *compile;  /* of the compiler's sandbox; see engine/compile.h */
 };
 
 /* The plan is final: it has the network's files and variables, and every system call rule that its

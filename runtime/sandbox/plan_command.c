@@ -179,6 +179,9 @@ static void plan_language_command(const struct planner *planner)
 	plan->code_name = name_code(planner);
 	for (size_t i = 0; i < words->count; i++)
 		strings_add(planner->arena, &plan->command.argv, expand(planner, words->items[i]));
+	for (size_t i = 0; i < plan->language.compile.count; i++)
+		strings_add(planner->arena, &plan->compile_argv,
+		            expand(planner, plan->language.compile.items[i]));
 }
 
 /* With no command of its own, exec runs what a container of the image would. */

@@ -179,6 +179,12 @@ int planner_mounts(const struct planner *planner, struct error *err)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(disks) && request->layout == LAYOUT_WORKSPACE; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) = disks[i];
+	/* For a command too, so that it can share a session's sandbox with code. */
+	if ((planner->plan->language.compile.count || planner->plan->has_program_dir) &&
+	    request->layout == LAYOUT_WORKSPACE)
+		*LIST_ADD(planner->arena, &spec->mounts) = (struct mount_point){
+			.kind = MOUNT_DISK, .target = PLAN_PROGRAM_DIR, .mode = 0755
+		};
 	for (size_t i = 0; i < overlays->count && !spec->writable; i++)
 		*LIST_ADD(planner->arena, &spec->mounts) =
 			(struct mount_point){ .kind = MOUNT_OVERLAY, .target = overlays->items[i] };

@@ -25,6 +25,11 @@ node_tests() {
 	node_tests live
 }
 
+# bats test_tags=user-only
+@test "batches are served, and SandboxFusion's clients, 256 at once" {
+	node_tests graders
+}
+
 @test "only the owner, or the holder of a token, is served" {
 	node_tests access
 }

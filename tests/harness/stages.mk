@@ -7,7 +7,9 @@ unexport MAKEFLAGS MAKELEVEL
 stage = tests/harness/timed $@
 native := $(shell dpkg --print-architecture)
 lists := tools/packages/test $(if $(filter lint,$(MAKECMDGOALS)),tools/packages/lint)
-images := $(if $(TUCKBOX_TEST_IMAGES),,$(patsubst %,build/images/%.sqsh,go python node ruby bash))
+# C runs in the image of C++.
+recipes := go python node ruby bash cpp java $(if $(filter extra,$(MAKECMDGOALS)),rust)
+images := $(if $(TUCKBOX_TEST_IMAGES),,$(recipes:%=build/images/%.sqsh))
 locks := $(shell find tests tools -name node_modules -prune -o -name package-lock.json -print)
 modules := $(locks:package-lock.json=node_modules)
 sudo := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=$$(IFS=,; echo "$${!TUCKBOX_*}"))
@@ -28,6 +30,7 @@ programs:
 	$(stage) make -s -j "$$(nproc)" all test-programs
 
 images: $(images)
+build/images/cpp.sqsh build/images/rust.sqsh: $(wildcard rootfs/c/*)
 build/images/%.sqsh: $$(wildcard rootfs/base/* rootfs/$$*/*) | programs
 	$(stage) tests/harness/make-image $* $@
 

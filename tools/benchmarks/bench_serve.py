@@ -14,10 +14,10 @@ from .harness import Bench, Contender
 Work = Callable[[int], tuple[dict[str, object], str]]
 
 
-def start_server(bench: Bench, settings: str = "") -> tuple[int, int]:
+def start_server(bench: Bench, settings: str = "", image: str = "bash") -> tuple[int, int]:
     """Returns its pid and its port."""
     command = [bench.tuckbox, "serve", "--json", "--listen", "127.0.0.1:0"]
-    env = bench.home("bash", settings=settings)
+    env = bench.home(image, settings=settings)
     server = bench.enter_context(subprocess.Popen(command, env=env, stdout=subprocess.PIPE))
     bench.callback(server.terminate)
     assert server.stdout
@@ -27,7 +27,8 @@ def start_server(bench: Bench, settings: str = "") -> tuple[int, int]:
 class Client:
     """Speaks just enough HTTP, since http.client would cost as much as the run that it times."""
 
-    def __init__(self, bench: Bench, port: int) -> None:
+    def __init__(self, bench: Bench, port: int, path: str) -> None:
+        self.path = path
         self.socket = bench.enter_context(socket.create_connection(("127.0.0.1", port)))
         self.received, self.wanted = b"", ""
 
@@ -35,7 +36,7 @@ class Client:
         text = json.dumps(body)
         self.received, self.wanted = b"", wanted
         self.socket.sendall(
-            "POST /api/v1/run HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+            f"POST {self.path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(text)}\r\n\r\n{text}".encode()
         )
 
@@ -46,13 +47,16 @@ class Client:
         if data and not self.received.endswith(b"}\n"):
             return False
         reply = json.loads(self.received.partition(b"\r\n\r\n")[2])
-        if (reply.get("status"), reply.get("stdout")) != ("ok", self.wanted):
+        stdout = (reply.get("run_result") or reply).get("stdout")
+        if reply.get("status") not in ("ok", "Success") or stdout != self.wanted:
             raise RuntimeError(f"wanted {self.wanted!r} and got {reply}")
         return True
 
 
-def requests(bench: Bench, port: int, work: Work, count: int, width: int) -> Contender:
-    clients = [Client(bench, port) for _ in range(min(width, count))]
+def requests(
+    bench: Bench, port: int, work: Work, count: int, width: int, path: str = "/api/v1/run"
+) -> Contender:
+    clients = [Client(bench, port, path) for _ in range(min(width, count))]
     selector = bench.enter_context(selectors.DefaultSelector())
     for client in clients:
         selector.register(client.socket, selectors.EVENT_READ, client)

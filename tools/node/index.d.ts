@@ -30,7 +30,7 @@ export interface CommonOptions {
 }
 
 export interface RunOptions extends CommonOptions {
-  /** python, node, bash, ruby, go, or another of their usual names. */
+  /** python, node, bash, ruby, go, c, cpp, rust, java, or another of their usual names. */
   language: string;
   code: string;
 }
@@ -52,7 +52,7 @@ export interface Notice {
 }
 
 export interface RunResult {
-  status: "ok" | "exit" | "signal" | "timeout" | "cpu_time" | "memory" | "output" | "disk" | "cancelled";
+  status: "ok" | "exit" | "signal" | "timeout" | "cpu_time" | "memory" | "output" | "disk" | "cancelled" | "compile_error";
   exitCode: number;
   signal: number | null;
   timedOut: boolean;
@@ -65,6 +65,8 @@ export interface RunResult {
   durationMs: number;
   cpuMs: number;
   peakMemoryBytes: number;
+  /** The compile step, in a language that has one. */
+  compile?: { status: RunResult["status"]; exitCode: number; stderr: string; durationMs: number };
   limits: Record<string, { value: number; by: string }>;
   denied: { kind: "syscall" | "host"; name: string; count: number; allow: string }[];
   notices: Notice[];

@@ -138,6 +138,9 @@ test("the server has the operations and fields that it describes", async () => {
   // files_ports.mjs has those whose bodies are not JSON, and live.mjs those of live sessions.
   const paths = Object.entries(description.paths).filter(([path]) => !/\/(files|ports|open\b|eval|processes)/.test(path));
   const operations = paths.flatMap(([, methods]) => Object.values(methods));
+  await api.get("/v1/ping");
+  await api.call("POST", "/run_code", bash(":"));
+  await api.call("POST", "/api/v1/batch", bash(":", { cases: [{}] }));
   const unseen = operations.filter(({ operationId: id }) => id && !operationsSeen.has(id));
   assert.deepEqual(unseen, []);
 

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+need g++
+
+take_programs g++ c++
