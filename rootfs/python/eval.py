@@ -4,10 +4,14 @@ Each module that is imported at the top delays the first result.
 """
 
 import _ast
-import _signal
+import _signal  # type: ignore[import]
 import builtins
 import os
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 BACKEND = "tuckbox_inline"
 TOP_LEVEL_AWAIT = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -87,7 +91,7 @@ def is_figure(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ()))
 
 
-def render(figure: object) -> bytes:
+def render(figure: "Any") -> bytes:
     import io
 
     png = io.BytesIO()
@@ -97,7 +101,7 @@ def render(figure: object) -> bytes:
 
 
 def describe(value: object) -> bytes:
-    forms = {"text/plain": repr(value)}
+    forms: "dict[str, object]" = {"text/plain": repr(value)}
     for media_type, name in METHODS.items():
         forms[media_type] = call_method(value, name)
     bundle = call_method(value, "_repr_mimebundle_", include=None, exclude=None)
@@ -117,7 +121,7 @@ def display(*values: object) -> None:
 
 
 def show_figures(*_: object, **__: object) -> None:
-    pyplot = sys.modules.get("matplotlib.pyplot")
+    pyplot: "Any" = sys.modules.get("matplotlib.pyplot")
     if not hasattr(pyplot, "get_fignums") or not pyplot.get_fignums():
         return
     try:
@@ -132,17 +136,17 @@ def backend_attribute(name: str) -> object:
     """The backend is Agg with a show() of its own, and imports nothing until it is used."""
     if name != "FigureCanvas":
         raise AttributeError(name)
-    from matplotlib.backend_bases import FigureManagerBase
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.backend_bases import FigureManagerBase  # type: ignore[import]
+    from matplotlib.backends.backend_agg import FigureCanvasAgg  # type: ignore[import]
 
-    class Manager(FigureManagerBase):
+    class Manager(FigureManagerBase):  # type: ignore[misc]
         def show(self) -> None:
             display(self.canvas.figure)
 
-    class Canvas(FigureCanvasAgg):
+    class Canvas(FigureCanvasAgg):  # type: ignore[misc]
         manager_class = Manager
 
-    sys.modules[BACKEND].FigureCanvas = Canvas
+    vars(sys.modules[BACKEND]).update(FigureCanvas=Canvas)
     return Canvas
 
 
@@ -153,12 +157,11 @@ class BackendChooser:
     def find_spec(name: str, *_: object) -> None:
         if name == "matplotlib.pyplot" and "MPLBACKEND" not in os.environ:
             backend = sys.modules[BACKEND] = type(sys)(BACKEND)
-            backend.__getattr__ = backend_attribute
-            backend.show = show_figures
+            vars(backend).update(__getattr__=backend_attribute, show=show_figures)
             getattr(sys.modules["matplotlib"], "rcParams", {})["backend"] = f"module://{BACKEND}"
 
 
-def run(tree: _ast.AST, name: str, mode: str) -> object:
+def run(tree: "Any", name: str, mode: str) -> object:
     global event_loop
     code = compile(tree, name, mode, TOP_LEVEL_AWAIT, dont_inherit=True)
     value = eval(code, main.__dict__)
@@ -194,7 +197,7 @@ def evaluate(source: str, name: str) -> None:
             run(tree, name, "exec")
         value = run(_ast.Expression(last.value), name, "eval") if last else None
         if value is not None and not source.rstrip().endswith(";"):
-            builtins._ = value
+            vars(builtins).update(_=value)
             described = describe(value)
         else:
             described = b""
@@ -252,8 +255,7 @@ def serve() -> None:
     sys.path[0] = ""
     sys.meta_path.insert(0, BackendChooser)
     sys.modules["tuckbox_eval"], sys.modules["__main__"] = sys.modules["__main__"], main
-    builtins.display = display
-    builtins.exit = builtins.quit = sys.exit
+    vars(builtins).update(display=display, exit=sys.exit, quit=sys.exit)
     for number, head in enumerate(requests, 1):
         token, size = head.decode().split()
         source = requests.read(int(size)).decode(errors="surrogateescape")
