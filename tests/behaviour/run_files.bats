@@ -27,7 +27,7 @@ teardown() {
 	ln -s file alias
 	run -0 tuckbox run bash 'find . /tmp -type f | LC_ALL=C sort' --copy dir/. --copy odd:name \
 		--copy alias --copy dir:other --copy file:a/b --copy file:c/ --copy file:/tmp
-	assert_output $'./a/b\n./alias\n./c/file\n./inner\n./odd:name\n./other/inner\n/tmp/file'
+	assert_output $'./a/b\n./alias\n./c/file\n./inner\n./main.sh\n./odd:name\n./other/inner\n/tmp/file'
 }
 
 @test "a copy that does not fit, or has no writable place, names the remedy" {

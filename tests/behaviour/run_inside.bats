@@ -8,22 +8,22 @@ load common
 	assert_output $'uid=1000(sandbox) gid=1000(sandbox) groups=1000(sandbox)\n/home/sandbox\n5'
 }
 
-@test "the working directory is an empty /workspace, in every run" {
+@test "the working directory is a /workspace with only the script, in every run" {
 	tuckbox run bash 'touch left /tmp/left ~/left /dev/shm/left'
 	run -0 tuckbox run bash 'pwd; find /workspace /tmp ~ /dev/shm -mindepth 1'
-	assert_output /workspace
+	assert_output $'/workspace\n/workspace/main.sh'
 }
 
 # bats test_tags=board,extra
-@test "four places are writable and allow exec, and the rest is read-only" {
-	run -0 tuckbox run bash 'for dir in /workspace /tmp /dev/shm ~; do
+@test "five places are writable and allow exec, and the rest is read-only" {
+	run -0 tuckbox run bash 'for dir in /workspace /tmp /var/tmp /dev/shm ~; do
 			cp /bin/echo "$dir" && "$dir/echo" ran
 		done
 		for dir in / /etc /usr/bin /dev/script /dev /sys; do
 			touch "$dir/new" 2>/dev/null && echo "wrote $dir"
 		done
-		! { echo >>"$0"; } 2>/dev/null'
-	assert_output $'ran\nran\nran\nran'
+		echo >>"$0"'
+	assert_output $'ran\nran\nran\nran\nran'
 }
 
 # bats test_tags=kernel,extra

@@ -19,7 +19,7 @@ refused() {
 	run -0 tuckbox run bash 'echo out; echo err >&2' --json
 	assert_json 'del(.durationMs, .cpuMs, .peakMemoryBytes, .limits) == {
 		status: "ok", exitCode: 0, signal: null, timedOut: false, truncated: false,
-		stdout: "out\n", stderr: "err\n", denied: [], executedOn: "local"}'
+		stdout: "out\n", stderr: "err\n", denied: [], notices: [], executedOn: "local"}'
 	assert_json '.durationMs > 0 and .cpuMs >= 0 and .peakMemoryBytes > 0'
 	assert_json '.limits | .memory.value == 268435456 and .disk.by == "tmpfs" and
 		.timeout == {value: 30000, by: "supervisor"} and .openFiles.by == "rlimit"'
