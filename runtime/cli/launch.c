@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "cli/foreground.h"
+#include "cli/package_hint.h"
 #include "contract/report.h"
 #include "engine/live/eval.h"
 #include "engine/live/processes.h"
@@ -177,6 +178,8 @@ static int run_and_report(struct arena *arena, struct launch *launch, struct err
 	    is_file_name(&launch->request))
 		report_line("'%s' was taken as code; to run that file, write --file %s",
 		            launch->request.code, launch->request.code);
+	else if (status == 0 && !launch->json)
+		package_hint_report(&launch->request, result);
 	evaluation_free(&launch->evaluation);
 	return status;
 }
@@ -197,8 +200,11 @@ static int launch(const struct verb *verb, char *const *argv)
 	if (verb == &exec_verb && arguments.words.count > 1 && !arguments.rest.count)
 		status = 0;
 	if (status < 0 || verb->take_words(&arena, &arguments, &launch.request, &err) < 0 ||
-	    run_and_report(&arena, &launch, &err) < 0)
+	    run_and_report(&arena, &launch, &err) < 0) {
+		if (err.kind == ERROR_NO_COMMAND && !arguments.json)
+			error_remedy(&err, "to install it, add --pkg apt:PACKAGE");
 		return report_failure(&err, arguments.json);
+	}
 	return launch.evaluation.result.exit_code;
 }
 

@@ -67,3 +67,19 @@ except PermissionError:
 	run -0 tuckbox run bash 'echo a >/var/tmp/a && ! head -c 2M /dev/zero 2>&1 >/var/tmp/b' --disk 1M
 	assert_contains "$output" 'No space left'
 }
+
+# bats test_tags=user-only
+@test "a missing module, command or image is told with its remedy" {
+	run -1 tuckbox run python 'import absent'
+	assert_equal "${lines[-1]}" 'tuckbox: to install a missing module, add --pkg NAME'
+	run -127 tuckbox run bash absent
+	assert_equal "${lines[-1]}" 'tuckbox: to install a missing command, add --pkg apt:PACKAGE'
+	run -127 tuckbox exec bash -- absent
+	assert_contains "$output" --pkg
+	run -1 tuckbox run python 'import absent' --json
+	refute_contains "$output" --pkg
+	run -1 tuckbox run node 'require("./absent")'
+	refute_contains "$output" --pkg
+	run -125 tuckbox exec js -- true
+	assert_contains "$output" 'is called node'
+}
