@@ -101,7 +101,7 @@ def render(figure: "Any") -> bytes:
 
 
 def describe(value: object) -> bytes:
-    forms: "dict[str, object]" = {"text/plain": repr(value)}
+    forms: dict[str, object] = {"text/plain": repr(value)}
     for media_type, name in METHODS.items():
         forms[media_type] = call_method(value, name)
     bundle = call_method(value, "_repr_mimebundle_", include=None, exclude=None)
@@ -121,7 +121,7 @@ def display(*values: object) -> None:
 
 
 def show_figures(*_: object, **__: object) -> None:
-    pyplot: "Any" = sys.modules.get("matplotlib.pyplot")
+    pyplot: Any = sys.modules.get("matplotlib.pyplot")
     if not hasattr(pyplot, "get_fignums") or not pyplot.get_fignums():
         return
     try:
