@@ -46,7 +46,7 @@ if __name__ == "__main__":
 	tuckbox run bash 'mv "$0" moved.sh' --out changed
 	tuckbox run bash 'cp -p "$0" copied.sh' --out changed
 	tuckbox run bash 'ln "$0" linked.sh' --out changed
-	assert_equal "$(ls changed | xargs)" 'copied.sh linked.sh main.sh moved.sh'
+	assert_equal "$(cd changed && echo *)" 'copied.sh linked.sh main.sh moved.sh'
 }
 
 @test "a session saves no script, even of a caller that was killed" {
