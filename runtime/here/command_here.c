@@ -16,9 +16,9 @@
 #include "here/view.h"
 
 /* The options of run that need an image, a /workspace or another server. */
-static const char *const foreign_options[] = { "file",     "image",     "copy",    "out",
-	                                       "writable", "pkg",       "session", "lifecycle",
-	                                       "tenant",   "needs-gpu", NULL };
+#define FOREIGN_OPTIONS                                                                            \
+	"file", "image", "copy", "out", "writable", "pkg", "session", "lifecycle", "tenant",       \
+		"needs-gpu"
 
 struct here {
 	struct arena arena;
@@ -32,10 +32,16 @@ struct here {
 
 static int print_help(void)
 {
+	static const char *const omitted[] = { FOREIGN_OPTIONS, "workdir", NULL };
+	static const struct option_row workdir[] = {
+		{ "workdir", "PATH", "the working directory (this one)", .letter = 'w' },
+		{ 0 },
+	};
+
 	puts("Usage: tuckbox here [OPTION...] [-- COMMAND [ARG...]]\n\n"
 	     "Runs a command, or your shell, in this project with the host's own tools. Nothing\n"
 	     "that it writes reaches the host until `tuckbox changes apply`.\n");
-	foreground_print_options(foreign_options, NULL, false);
+	foreground_print_options(omitted, workdir, false);
 	puts("\nExamples:\n"
 	     "  tuckbox here -- make test\n"
 	     "  tuckbox here --net outbound -- npm install\n"
@@ -57,6 +63,8 @@ static bool is_set(const struct option_row *row, const struct request *request)
 static int check_words(const struct arguments *arguments, const struct request *request,
                        struct error *err)
 {
+	static const char *const foreign_options[] = { FOREIGN_OPTIONS, NULL };
+
 	for (const struct option_row *row = request_options; row->name; row++)
 		for (const char *const *name = foreign_options; *name; name++)
 			if (strcmp(row->name, *name) == 0 && is_set(row, request))
@@ -213,6 +221,11 @@ static int execute(void *context, const struct run *run, struct result *out, str
 {
 	int status = run_in_project(context, run, out, err);
 
+	if (status < 0 && err->kind == ERROR_NO_COMMAND)
+		error_set(err, ERROR_NO_COMMAND,
+		          "%.200s: command not found; if the host has it, show its directory with "
+		          "--bind",
+		          run->request->args.items[0]);
 	runlog_add(run->settings, &(struct runlog_entry){ "here", "local", run->request,
 	                                                  status == 0 ? out : NULL, err });
 	return status;

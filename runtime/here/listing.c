@@ -132,10 +132,26 @@ void listing_emit(const struct project *project, const struct changes *changes, 
 	emit_close(json, ']');
 }
 
-void listing_print_summary(const struct project *project, const struct changes *changes)
+/* Where the rows would not fit, each directory at the top is summed up. */
+static void shorten(const struct project *project, struct changes *changes)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct rows rows = { 0 };
+
+	make_rows(&arena, project, changes, &rows);
+	for (size_t i = 0; i < changes->count && rows.count > SUMMARY_ROWS; i++) {
+		struct change *change = &changes->items[i];
+		const char *slash = strchr(change->path, '/');
+		if (slash && !change->held)
+			change->group_size = (size_t)(slash + 1 - change->path);
+	}
+}
+
+void listing_print_summary(const struct project *project, struct changes *changes)
 {
 	if (!changes->count)
 		return;
+	shorten(project, changes);
 	fputs("tuckbox: these changes are pending, and have not reached the host:\n", stderr);
 	listing_print_rows(project, changes, SUMMARY_ROWS, stderr);
 	fputs("tuckbox: next, `tuckbox changes diff`, then `tuckbox changes apply` or `discard`\n",

@@ -20,4 +20,4 @@ void listing_emit(const struct project *project, const struct changes *changes,
 
 /* On stderr, for the end of a run: a few rows and the next command. Nothing if there is no change.
  */
-void listing_print_summary(const struct project *project, const struct changes *changes);
+void listing_print_summary(const struct project *project, struct changes *changes);

@@ -12,6 +12,7 @@ load here
 		touch build/{1,2,.envrc} src/{cache,build}/file; echo src >>.gitignore'
 	assert_pending "modified .gitignore" "added build/.envrc held" "modified build/" "modified edited" \
 		"added empty/" "deleted gone/deep/file" "modified mode" "added src/build/file" "added src/cache/"
+	assert_contains "$(<"$BATS_TEST_TMPDIR/summary")" "added    src/  (2 added)"
 	run -0 tuckbox changes
 	assert_contains "$output" "modified build/  (2 added, 1 deleted)"
 	assert_equal "$(pending build | xargs)" "added build/.envrc held added build/1 added build/2 deleted build/old"

@@ -3,7 +3,7 @@
 load common
 
 in_writable() {
-	tuckbox exec python --writable --timeout "$(scaled 60)" -- python3 -c "$1"
+	tuckbox exec python --writable --timeout "$(scaled 30)" -- python3 -c "$1"
 }
 
 # bats test_tags=kernel
