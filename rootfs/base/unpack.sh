@@ -53,11 +53,15 @@ for dir in bin sbin lib; do
 	exists "$root/$dir" || ln -s "usr/$dir" "$root/$dir"
 done
 
+mkdir -p "$root/var/lib/dpkg/info"
 # shellcheck disable=SC2016
 printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" bash -o pipefail -c '
 	echo "${1##*/}"
-	dpkg-deb --fsys-tarfile "$1" |
-		tar -x -C "$0" --keep-directory-symlink --no-same-owner --no-same-permissions' "$root"
+	name=${1##*/}
+	dpkg-deb --fsys-tarfile "$1" | tar -xv --index-file="$0/var/lib/dpkg/info/${name%%_*}.list" \
+		-C "$0" --keep-directory-symlink --no-same-owner --no-same-permissions' "$root"
+# dpkg will write its own lists.
+[ -z "$list" ] || rm "$root"/var/lib/dpkg/info/*.list
 
 # Only some architectures have it.
 if [ -d "$root/lib64" ] && [ ! -L "$root/lib64" ]; then
@@ -65,7 +69,6 @@ if [ -d "$root/lib64" ] && [ ! -L "$root/lib64" ]; then
 	ln -s usr/lib64 "$root/lib64"
 fi
 
-mkdir -p "$root/var/lib/dpkg"
 for deb; do
 	dpkg-deb --field "$deb"
 	printf 'Status: install ok installed\n\n'

@@ -47,13 +47,23 @@ static int run_setups(struct job *job, const struct recipe *recipe, const char *
 	bool foreign = job->arch != architecture_native();
 	const char *tools =
 		foreign ? fetch_tree(job, recipe, architecture_native(), false, err) : root;
+	struct strings scripts = { 0 }, env = { 0 };
+	const char *packages = "PACKAGES=";
 
 	if (!tools)
 		return -1;
-	for (size_t i = 0; i < recipe->setups.count; i++) {
-		report_line("%s: running %s", recipe->image.recipe, recipe->setups.items[i]);
-		if (setup_run(job, recipe->setups.items[i], root, tools, &recipe->image.env, err) <
-		    0)
+	strings_extend(job->arena, &scripts, &recipe->setups);
+	/* The base's comes last, since it removes the libraries that the others have left unused.
+	 */
+	for (size_t i = recipe->slim_scripts.count; job->slim && i-- > 0;)
+		strings_add(job->arena, &scripts, recipe->slim_scripts.items[i]);
+	for (size_t i = 0; i < recipe->packages.count; i++)
+		packages = arena_format(job->arena, "%s %s", packages, recipe->packages.items[i]);
+	strings_add(job->arena, &env, packages);
+	strings_extend(job->arena, &env, &recipe->image.env);
+	for (size_t i = 0; i < scripts.count; i++) {
+		report_line("%s: running %s", recipe->image.recipe, scripts.items[i]);
+		if (setup_run(job, scripts.items[i], root, tools, &env, err) < 0)
 			return -1;
 	}
 	return foreign ? tree_remove(AT_FDCWD, tools, err) : 0;
@@ -110,6 +120,8 @@ int build_from_debian(struct job *job, const struct recipe *recipe, const char *
 	     read_version(job->arena, root, recipe->version_of, &image.version, err) < 0) ||
 	    run_setups(job, recipe, root, err) < 0)
 		return -1;
+	if (job->slim)
+		image.suite = NULL; /* it has no dpkg to add packages with */
 	return finish(job, root, &image, name, err);
 }
 

@@ -68,6 +68,10 @@ int command_build(struct invocation *call, struct error *err)
 		                 "--from-host packs this machine's programs, which are not for %s; "
 		                 "leave out one of the options",
 		                 job->arch->name);
+	if (call->from_host && job->slim)
+		return error_set(err, ERROR_INVALID,
+		                 "--slim trims Debian's packages, and --from-host uses none; "
+		                 "leave out one of the options");
 	/* All recipes are read first, so that a mistake shows before any slow build. */
 	for (size_t i = 0; i < count; i++)
 		if (recipe_load(job->arena, job->paths, call->words.items[i], &recipes[i], err) < 0)

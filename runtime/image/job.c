@@ -120,7 +120,8 @@ int job_store_tree(struct job *job, const char *root, const struct image *descri
 	struct sha256_hex digest;
 
 	if (write_description(root, description, err) < 0 ||
-	    tree_walk(AT_FDCWD, root, &visitor, err) < 0 || pack_directory(root, file, err) < 0 ||
+	    tree_walk(AT_FDCWD, root, &visitor, err) < 0 ||
+	    (job->slim ? pack_directory_tightly : pack_directory)(root, file, err) < 0 ||
 	    tree_remove(AT_FDCWD, root, err) < 0)
 		return -1;
 

@@ -18,13 +18,14 @@
 #define FROM_HOST                                                                                  \
 	ROW("from-host", NULL, "pack this machine's interpreter; download nothing", OPTION_SWITCH, \
 	    from_host)
+#define SLIM ROW("slim", NULL, "leave out installers and system tools", OPTION_SWITCH, job.slim)
 #define NO_LAYERS                                                                                  \
 	ROW("no-layers", NULL, "leave out the packages that --pkg installed", OPTION_SWITCH,       \
 	    no_layers)
 #define TAG ROW("tag", "NAME", "a name for the image; may be repeated", OPTION_LIST, tags)
 #define TO_FD ROW("to-fd", "N", "write to this descriptor and not to stdout", OPTION_TEXT, to_fd)
 
-static const struct option_row build_options[] = { ARCH, NAME, FROM_HOST, { 0 } };
+static const struct option_row build_options[] = { ARCH, NAME, FROM_HOST, SLIM, { 0 } };
 static const struct option_row pull_options[] = { ARCH, NAME, MAX_SIZE, { 0 } };
 static const struct option_row import_options[] = { ARCH, MAX_SIZE, { 0 } };
 static const struct option_row derive_options[] = { TAG, MAX_SIZE, { 0 } };

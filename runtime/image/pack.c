@@ -5,37 +5,36 @@
 #include "contract/squash.h"
 #include "image/tool.h"
 
-int pack_directory(const char *dir, const char *file, struct error *err)
+static int pack(const char *dir, const char *file, const char *tuning, struct error *err)
 {
-	/* A cold start reads a little of many files, so blocks are small. zstd inflates as fast at
-	 * any level, and higher ones save a tenth of the size for ten times the build. */
-	const char *argv[] = { "mksquashfs",
-		               dir,
-		               file,
-		               "-comp",
-		               "zstd",
-		               "-Xcompression-level",
-		               "3",
-		               "-b",
-		               "64K",
-		               "-all-root",
-		               "-no-xattrs",
-		               "-mkfs-time",
-		               "0",
-		               "-noappend",
-		               "-exit-on-error",
-		               "-quiet",
-		               "-no-progress",
-		               "-mem",
-		               "64M",
-		               NULL };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings argv = { 0 };
 	/* SOURCE_DATE_EPOCH would change the times that Python and Go judge their caches by. */
 	const char *no_variables[] = { NULL };
 
-	if (tool_run((struct spawn){ .argv = argv, .env = no_variables }, TOOL_FLEETING,
+	strings_extend(&arena, &argv,
+	               &(struct strings){ (const char *[]){ "mksquashfs", dir, file }, 3 });
+	strings_split(&arena, &argv,
+	              "-all-root -no-xattrs -mkfs-time 0 -noappend -exit-on-error -quiet "
+	              "-no-progress -mem 64M -comp zstd",
+	              " ");
+	strings_split(&arena, &argv, tuning, " ");
+	if (tool_run((struct spawn){ .argv = argv.items, .env = no_variables }, TOOL_FLEETING,
 	             "squashfs-tools", err) < 0)
 		return error_wrap(err, "pack the files");
 	return 0;
+}
+
+/* A cold start reads a little of many files, so blocks are small. zstd inflates as fast at any
+ * level, and higher ones save a tenth of the size for ten times the build. */
+int pack_directory(const char *dir, const char *file, struct error *err)
+{
+	return pack(dir, file, "-Xcompression-level 3 -b 64K", err);
+}
+
+int pack_directory_tightly(const char *dir, const char *file, struct error *err)
+{
+	return pack(dir, file, "-Xcompression-level 19 -b 1M -always-use-fragments", err);
 }
 
 int pack_check(int fd, struct error *err)

@@ -6,5 +6,8 @@
 /* Both paths are absolute. Links are stored, never followed; every file comes to belong to root. */
 int pack_directory(const char *dir, const char *file, struct error *err);
 
+/* The same, smaller, much slower to make, and slower at a cold start. */
+int pack_directory_tightly(const char *dir, const char *file, struct error *err);
+
 /* Reads every file in it, in a confined process. */
 int pack_check(int fd, struct error *err);

@@ -18,7 +18,7 @@ enum { MAX_ANCESTORS = 8 };
 /* One file, before anything is inherited. */
 struct sheet {
 	struct image image;
-	const char *from, *version_of, *setup, *host;
+	const char *from, *version_of, *setup, *slim, *host;
 	struct strings packages;
 };
 
@@ -57,6 +57,7 @@ static const struct inifile_key keys[] = {
 	{ "suite", parse_word, offsetof(struct sheet, image.suite) },
 	{ "packages", parse_packages, offsetof(struct sheet, packages) },
 	{ "setup", parse_script, offsetof(struct sheet, setup) },
+	{ "slim", parse_script, offsetof(struct sheet, slim) },
 	{ "host", parse_script, offsetof(struct sheet, host) },
 	{ "language", parse_word, offsetof(struct sheet, image.language) },
 	{ "version_of", parse_word, offsetof(struct sheet, version_of) },
@@ -161,6 +162,8 @@ static void apply(struct arena *arena, const struct sheet *sheet, struct recipe 
 	strings_extend(arena, &recipe->packages, &sheet->packages);
 	if (sheet->setup)
 		strings_add(arena, &recipe->setups, sheet->setup);
+	if (sheet->slim)
+		strings_add(arena, &recipe->slim_scripts, sheet->slim);
 	if (sheet->host)
 		strings_add(arena, &recipe->host_scripts, sheet->host);
 }

@@ -9,6 +9,7 @@ struct recipe {
 	const char *version_of; /* the package whose version is the language's, or NULL */
 	struct strings packages;
 	struct strings setups;       /* absolute paths of scripts, the base's first */
+	struct strings slim_scripts; /* the same, for --slim */
 	struct strings host_scripts; /* the same, for --from-host */
 };
 
