@@ -20,11 +20,12 @@ $(call library,libcap2/libcap,cap_alloc cap_flag cap_proc cap_syscalls,\
 	-Isources/libcap2/libcap/include/uapi -Isources/libcap2/libcap/include)
 $(call library,libseccomp/src,$(filter-out arch-syscall-dump,$(call names_in,libseccomp/src/*.c)),\
 	-DHAVE_LINUX_SECCOMP_H)
-$(call library,fuse3/lib,buffer cuse_lowlevel fuse_log fuse_lowlevel fuse_opt mount mount_util util,\
+$(call library,fuse3/lib,buffer cuse_lowlevel fuse_log fuse_loop_mt fuse_lowlevel fuse_opt mount \
+	mount_util util,\
 	-DFUSE_USE_VERSION=317 -DHAVE_STRUCT_STAT_ST_ATIM -DHAVE_PIPE2 -DPACKAGE_VERSION='"3"' \
 	-DFUSERMOUNT_DIR='"/usr/bin"')
 $(call library,squashfuse,cache decompress dir file fs nonstd-makedev nonstd-pread swap table util \
-	xattr nonstd-enoattr,-Isources/zlib -Isources/lz4/lib -Isources/libzstd/lib \
+	stat xattr nonstd-enoattr nonstd-stat,-Isources/zlib -Isources/lz4/lib -Isources/libzstd/lib \
 	-Isources/xz-utils/src/liblzma/api -DHAVE_ZLIB_H -DHAVE_LZ4_H -DHAVE_ZSTD_H -DHAVE_LZMA_H \
 	-DHAVE_SYS_SYSMACROS_H)
 $(call library,zlib,adler32 inffast inflate inftrees uncompr zutil,-O2 -DNO_GZIP)
