@@ -14,9 +14,10 @@ enum flag_kind {
 	FLAG_SET,      /* an object of empty objects */
 	FLAG_FILTERS,  /* an object of lists, from KEY=VALUE */
 	FLAG_PORTS,    /* an object of lists of objects, from [[ADDRESS:]HOSTPORT:]PORT */
-	FLAG_MOUNTS,   /* the next three are lists of objects */
+	FLAG_MOUNTS,   /* this and the rest are lists of objects */
 	FLAG_RATES,
 	FLAG_ULIMITS,
+	FLAG_DEVICES,
 	FLAG_KIND_COUNT,
 };
 

@@ -137,7 +137,7 @@ static int add_device(const struct planner *planner, const char *text, struct er
 static int add_devices(const struct planner *planner, struct error *err)
 {
 	const struct request *request = planner->request;
-	const struct strings *lists[] = { &request->devices };
+	const struct strings *lists[] = { &planner->profile.devices, &request->devices };
 
 	if (request->foreign && request->devices.count)
 		return error_set(err, ERROR_REFUSED, "a remote request cannot name a device");

@@ -133,6 +133,7 @@ static void fold(struct arena *arena, struct profile *out, const struct profile 
 	if (layer->net)
 		out->net = layer->net;
 	strings_extend(arena, &out->binds, &layer->binds);
+	strings_extend(arena, &out->devices, &layer->devices);
 	strings_extend(arena, &out->env, &layer->env);
 }
 

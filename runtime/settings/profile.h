@@ -8,9 +8,10 @@
 struct profile {
 	struct rules rules;
 	struct limits limits;
-	const char *net;      /* as --net takes it, or NULL */
-	struct strings binds; /* as --bind takes them, with absolute host paths */
-	struct strings env;   /* as --env takes them */
+	const char *net;        /* as --net takes it, or NULL */
+	struct strings binds;   /* as --bind takes them, with absolute host paths */
+	struct strings devices; /* as --device takes them */
+	struct strings env;     /* as --env takes them */
 };
 
 /* Whether it has a slash or ends in .ini. */

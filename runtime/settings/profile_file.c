@@ -128,6 +128,15 @@ int profile_parse_bind(const struct inifile_entry *entry, void *field, struct er
 	return 0;
 }
 
+/* It need not exist yet: a device comes and goes with its plug. */
+static int parse_device(const struct inifile_entry *entry, void *field, struct error *err)
+{
+	if (*entry->value != '/')
+		return error_set(err, ERROR_INVALID, "'%.200s' is not /HOST or /HOST:/PATH",
+		                 entry->value);
+	return inifile_item(entry, field, err);
+}
+
 static const struct inifile_key profile_keys[] = {
 	{ "inherit", parse_parent, 0 },
 	{ "pass_env", inifile_words, FIELD(env) },
@@ -144,8 +153,11 @@ static const struct inifile_key rule_keys[] = {
 
 static const struct inifile_key network_keys[] = { { "mode", profile_parse_net, FIELD(net) },
 	                                           { 0 } };
-static const struct inifile_key bind_keys[] = { { "bind", profile_parse_bind, FIELD(binds) },
-	                                        { 0 } };
+static const struct inifile_key bind_keys[] = {
+	{ "bind", profile_parse_bind, FIELD(binds) },
+	{ "device", parse_device, FIELD(devices) },
+	{ 0 },
+};
 
 int profile_file_read(struct arena *arena, const char *path, struct profile_file *out,
                       struct error *err)

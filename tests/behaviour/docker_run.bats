@@ -27,7 +27,7 @@ load docker
 
 @test "what is not supported is refused by name, and nothing is made" {
 	before=$(docker ps -aq)
-	for flag in --privileged --cap-add=SYS_ADMIN --gpus=all --pid=host --device=/dev/null --restart=always \
+	for flag in --privileged --cap-add=SYS_ADMIN --gpus=all --pid=host --restart=always \
 		--network=other --security-opt=seccomp=unconfined --health-cmd=true --dns=192.0.2.1; do
 		run -125 docker run "$flag" bash true
 		[[ $output == *"${flag%%=*}"*"is not supported by tuckbox"* ]] || fail "$flag: $output"

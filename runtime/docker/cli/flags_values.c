@@ -219,6 +219,19 @@ static int store_ulimit(const struct value *value, struct error *err)
 	                               (json_int_t)hard, "Soft", (json_int_t)soft));
 }
 
+static int store_device(const struct value *value, struct error *err)
+{
+	char *rest = value->text;
+	const char *host = strsep(&rest, ":"),
+		   *path = rest && *rest == '/' ? strsep(&rest, ":") : host;
+
+	if (*host != '/' || (rest && (!*rest || rest[strspn(rest, "rwm")])))
+		return error_set(err, ERROR_INVALID, "write /HOST[:/PATH][:rwm]");
+	return append(value, json_pack("{so so so}", "PathOnHost", document_string(host),
+	                               "PathInContainer", document_string(path),
+	                               "CgroupPermissions", document_string(rest ?: "rwm")));
+}
+
 /* One field of a line of CSV. */
 static char *next_field(char **rest)
 {
@@ -285,7 +298,7 @@ int flag_store(struct arena *arena, const struct flag *flag, const char *text, j
 		[FLAG_PAIRS] = store_pair,       [FLAG_SET] = store_port,
 		[FLAG_FILTERS] = store_filter,   [FLAG_MOUNTS] = store_mount,
 		[FLAG_RATES] = store_rate,       [FLAG_ULIMITS] = store_ulimit,
-		[FLAG_PORTS] = store_binding,
+		[FLAG_DEVICES] = store_device,   [FLAG_PORTS] = store_binding,
 	};
 
 	return stores[flag->kind](&(struct value){ arena, flag, arena_text(arena, text), out },

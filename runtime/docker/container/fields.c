@@ -25,6 +25,7 @@ static const struct shape {
 	[FLAG_PORTS] = { JSON_OBJECT, JSON_ARRAY, "an object of lists" },
 	[FLAG_MOUNTS] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
 	[FLAG_RATES] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
+	[FLAG_DEVICES] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
 	[FLAG_ULIMITS] = { JSON_ARRAY, JSON_OBJECT, "a list of objects" },
 };
 

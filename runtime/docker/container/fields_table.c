@@ -88,7 +88,7 @@ const struct flag container_fields[] = {
 	{ "cpu-rt-runtime", 0, FLAG_INTEGER, HOST "CpuRealtimeRuntime", NULL, NULL },
 	{ "cpuset-cpus", 0, FLAG_TEXT, HOST "CpusetCpus", NULL, NULL },
 	{ "cpuset-mems", 0, FLAG_TEXT, HOST "CpusetMems", NULL, NULL },
-	{ "device", 0, FLAG_TEXTS, HOST "Devices", NULL, NULL },
+	{ "device", 0, FLAG_DEVICES, HOST "Devices", "HOST[:PATH][:rwm], a character device", NULL },
 	{ "device-cgroup-rule", 0, FLAG_TEXTS, HOST "DeviceCgroupRules", NULL, NULL },
 	{ "gpus", 0, FLAG_TEXTS, HOST "DeviceRequests", NULL, NULL },
 	{ "memory-reservation", 0, FLAG_SIZE, HOST "MemoryReservation", NULL, NULL },

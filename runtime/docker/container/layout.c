@@ -82,6 +82,26 @@ static void request_hosts(struct arena *arena, struct strings extra, struct requ
 	}
 }
 
+static int request_devices(struct arena *arena, const json_t *devices, struct request *request,
+                           struct error *err)
+{
+	for (size_t i = 0; i < json_array_size(devices); i++) {
+		const json_t *device = json_array_get(devices, i);
+		const char *host = document_text(device, "PathOnHost");
+		const char *path = document_text(device, "PathInContainer");
+		const char *rights = document_text(device, "CgroupPermissions");
+
+		if (*rights && !(strchr(rights, 'r') && strchr(rights, 'w')))
+			return error_set(err, ERROR_UNSUPPORTED,
+			                 "--device %s: tuckbox cannot hold a device to '%s'; write "
+			                 "rw or rwm",
+			                 host, rights);
+		strings_add(arena, &request->devices,
+		            arena_format(arena, "%s:%s", host, *path ? path : host));
+	}
+	return 0;
+}
+
 /* A name cannot be looked up before the root is mounted. Each command gets its real ids later. */
 static struct user_ids guess_user(const char *user)
 {
@@ -119,6 +139,7 @@ static int plan_container(const struct container *container, bool throwaway, str
 	request_hosts(arena, config->extra_hosts, &request);
 	if (resources_resolve(arena, settings, config, &request.limits, &request.rlimits, err) <
 	            0 ||
+	    request_devices(arena, config->devices, &request, err) < 0 ||
 	    capabilities_dropped(config, &request.dropped_capabilities, err) < 0 ||
 	    container_port_requests(arena, container, &request.publish, err) < 0 ||
 	    mounts_request(container, &request, err) < 0)

@@ -208,6 +208,7 @@ static void decode_container(struct arena *arena, json_t *document, struct conta
 	config->stop_timeout_s = DEFAULT_STOP_TIMEOUT_S;
 	config->has_entrypoint = json_is_array(document_get(document, "Config.Entrypoint"));
 	config->labels = document_get(document, "Config.Labels");
+	config->devices = json_object_get(host, "Devices");
 	config->resources.read_bps = lowest_rate(json_object_get(host, "BlkioDeviceReadBps"));
 	config->resources.write_bps = lowest_rate(json_object_get(host, "BlkioDeviceWriteBps"));
 	process_set_console(&config->process, json_object_get(host, "ConsoleSize"));

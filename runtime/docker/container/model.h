@@ -43,7 +43,7 @@ struct container_config {
 	const char *image; /* as the user wrote it */
 	const char *hostname, *network, *log_driver, *stop_signal;
 	struct strings entrypoint, extra_hosts, cap_add, cap_drop;
-	json_t *labels;
+	json_t *labels, *devices;
 	bool has_entrypoint; /* the create call gave one, if only an empty list */
 	int64_t shm_bytes, stop_timeout_s;
 	bool open_stdin, stdin_once, auto_remove, read_only, network_disabled;
