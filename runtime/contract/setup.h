@@ -17,18 +17,18 @@
 #define STAGE_DIRS "root", "generated", "disk", "upper", "proc"
 
 enum {
-	SETUP_KEEPER_FD = 3, /* carries the messages below; its end of file ends the sandbox */
-	SETUP_FILTER_FD,     /* holds a struct filter */
-	SETUP_LEDGER_FD,     /* holds a struct ledger */
-	SETUP_CGROUP_FD,     /* the parent of the sandbox's cgroup, if there are controllers */
-	SETUP_SERVER_FD,     /* and those after it: readable once an image server has failed */
+	SETUP_KEEPER_FD = 3,   /* carries the messages below; its end of file ends the sandbox */
+	SETUP_FILTER_FD,       /* holds a struct filter */
+	SETUP_SHARED_USAGE_FD, /* holds a struct shared_usage */
+	SETUP_CGROUP_FD,       /* the parent of the sandbox's cgroup, if there are controllers */
+	SETUP_SERVER_FD,       /* and those after it: readable once an image server has failed */
 };
 
 enum {
 	SETUP_BEGIN = 1, /* struct setup, which an heir has already */
 	SETUP_ORDER,     /* struct order, with the first channel */
 	SETUP_HEIR,      /* from the jail: its heir's pid, with the heir's SETUP_KEEPER_FD */
-	SETUP_STIR,      /* see struct ledger */
+	SETUP_STIR,      /* see struct shared_usage */
 };
 
 /* What all sandboxes of one spec have in common. */
@@ -43,7 +43,7 @@ struct setup {
 
 struct order {
 	char name[32]; /* of its cgroup, and of its directory in scratch_dir */
-	uint32_t slot; /* its own in the ledger */
+	uint32_t slot; /* its own in the shared usage */
 	bool spare;
 	bool leave_heir; /* never with a writable root */
 };
@@ -52,21 +52,21 @@ void wire_setup(struct wire *wire, struct setup *setup);
 
 enum { FILL_BYTES_PER_US = 10240 }; /* the fastest that a program is taken to allocate */
 
-enum { LEDGER_SLOTS = 4096 };
+enum { SHARED_USAGE_SLOTS = 4096 };
 
-/* A jail allows a rise of this part of its room. The rest may fill between two of the keeper's
+/* A jail allows a rise of this part of its headroom. The rest may fill between two of the keeper's
  * looks. */
-enum { LEDGER_ROOM_PER_RISE = 4 };
+enum { HEADROOM_PER_RISE = 4 };
 
 /* Memory that one keeper's jails share, to hold the user-wide caps that no cgroup holds, and to
  * let the keeper stand guard. */
-struct ledger {
+struct shared_usage {
 	_Atomic uint64_t memory_cap_bytes, millicores; /* 0 is no cap */
 	_Atomic uint64_t cpu_paid_until_us;
 	_Atomic uint32_t slot_count;
-	_Atomic uint64_t memory_bytes[LEDGER_SLOTS];
+	_Atomic uint64_t memory_bytes[SHARED_USAGE_SLOTS];
 	/* One look at the host's memory serves every sandbox that is idle. Its jail writes
 	 * how far that may rise before it must look itself. The keeper negates that once it is
 	 * on guard, and when it has risen so far, writes 0 and sends SETUP_STIR. */
-	_Atomic int64_t allowed_rise_bytes[LEDGER_SLOTS];
+	_Atomic int64_t allowed_rise_bytes[SHARED_USAGE_SLOTS];
 };

@@ -30,40 +30,39 @@ struct child {
 };
 
 /* The jail's own descriptors below SETUP_SERVER_FD are never among those kept. */
-static int keep_only_own_descriptors(const struct child *standby, struct error *err)
+static int keep_only_own_descriptors(const struct child *child, struct error *err)
 {
 	static_assert((int)KEPT_FDS <= (int)SETUP_SERVER_FD,
 	              "a move would overwrite a later source");
 
 	for (int fd = 0; fd < KEPT_FDS; fd++)
-		if (dup3(standby->fds[fd], fd, fd < LINK_FD ? 0 : O_CLOEXEC) < 0)
+		if (dup3(child->fds[fd], fd, fd < LINK_FD ? 0 : O_CLOEXEC) < 0)
 			return error_errno(err, "arrange descriptors");
 	return close_range(KEPT_FDS, ~0U, 0) < 0 ? error_errno(err, "close descriptors") : 0;
 }
 
 /* Without a terminal it stays in the keeper's session, which has none. A session of its own would
  * be a scheduling group of its own, in which its nice value weighs against nobody. */
-static int lead_own_group(const struct child *standby, struct error *err)
+static int lead_own_group(const struct child *child, struct error *err)
 {
-	prctl(PR_SET_NAME, "standby");
-	if (standby->task->pty ? setsid() < 0 || ioctl(0, TIOCSCTTY, 0) < 0 : setpgid(0, 0) < 0)
+	prctl(PR_SET_NAME, "tuckbox-child");
+	if (child->task->pty ? setsid() < 0 || ioctl(0, TIOCSCTTY, 0) < 0 : setpgid(0, 0) < 0)
 		return error_errno(err, "start a process group");
 	return 0;
 }
 
-static int yield_to_host(const struct child *standby, struct error *err)
+static int yield_to_host(const struct child *child, struct error *err)
 {
-	if (setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + cpu_nice(standby->jail)) <
-	    0)
+	if (setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + cpu_nice(child->jail)) < 0)
 		return error_errno(err, "set the CPU weight");
 	return file_poke(PROC_FD, "self/oom_score_adj", err, "1000");
 }
 
-static int join_namespaces(const struct child *standby, struct error *err)
+static int join_namespaces(const struct child *child, struct error *err)
 {
 	if (unshare(CLONE_NEWCGROUP) < 0)
 		return error_errno(err, "create a cgroup namespace");
-	if (identity_leave_root(standby->jail->setup.host_id, err) < 0)
+	if (identity_leave_root(child->jail->setup.host_id, err) < 0)
 		return -1;
 	return setns(USERS_FD, CLONE_NEWUSER) < 0 ? error_errno(err, "join the user namespace") : 0;
 }
@@ -86,21 +85,21 @@ static int lower_rlimit(int resource, uint64_t soft, uint64_t hard)
 }
 
 /* The kernel counts processes by user namespace, and init's threads are among this one's. */
-static int limit_processes(const struct child *standby, struct error *err)
+static int limit_processes(const struct child *child, struct error *err)
 {
-	uint64_t most = plus(jail_limit(standby->jail, LIMIT_PIDS), INIT_THREADS);
+	uint64_t most = plus(jail_limit(child->jail, LIMIT_PIDS), INIT_THREADS);
 
-	if (!jail_has(standby->jail, CONTROLLER_PIDS) && lower_rlimit(RLIMIT_NPROC, most, most) < 0)
+	if (!jail_has(child->jail, CONTROLLER_PIDS) && lower_rlimit(RLIMIT_NPROC, most, most) < 0)
 		return error_errno(err, "limit processes");
 	return 0;
 }
 
 /* A namespace inside the sandbox's inherits its limit on processes. */
-static int take_own_ids(const struct child *standby, struct error *err)
+static int take_own_ids(const struct child *child, struct error *err)
 {
-	const struct task *task = standby->task;
-	const struct spec *spec = standby->jail->spec;
-	uint64_t capabilities = jail_capabilities(standby->jail, task);
+	const struct task *task = child->task;
+	const struct spec *spec = child->jail->spec;
+	uint64_t capabilities = jail_capabilities(child->jail, task);
 
 	if ((task->uid != spec->uid || task->gid != spec->gid) &&
 	    identity_unshare(PROC_FD, task->uid, task->gid, err) < 0)
@@ -121,9 +120,9 @@ static int take_share(int resource, uint64_t most, unsigned part)
 }
 
 /* The keeper has the limits of whoever started it; a program's must not depend on that. */
-static int set_rlimits(const struct child *standby, struct error *err)
+static int set_rlimits(const struct child *child, struct error *err)
 {
-	const struct rlimit_settings *asked = &standby->jail->spec->rlimits;
+	const struct rlimit_settings *asked = &child->jail->spec->rlimits;
 	int failed = lower_rlimit(RLIMIT_STACK, MIB(8), RLIM_INFINITY) |
 	             lower_rlimit(RLIMIT_CORE, 0, 0) | lower_rlimit(RLIMIT_NICE, 0, 0) |
 	             lower_rlimit(RLIMIT_RTPRIO, 0, 0) | take_share(RLIMIT_SIGPENDING, 8192, 4) |
@@ -149,9 +148,9 @@ static struct rlimit files_rlimit(const struct jail *jail)
 
 /* From here on it may make only FILTER_NEEDED_CALLS. The limit on open files comes last, since no
  * descriptor can be sent while the user, in any sandbox, has more than that many in flight. */
-static int load_filter(const struct child *standby, struct error *err)
+static int load_filter(const struct child *child, struct error *err)
 {
-	const struct rlimit files = files_rlimit(standby->jail);
+	const struct rlimit files = files_rlimit(child->jail);
 	struct stat marker;
 	sigset_t none;
 
@@ -159,13 +158,13 @@ static int load_filter(const struct child *standby, struct error *err)
 		return error_errno(err, "read the cgroup namespace");
 	close_range(PROC_FD, ~0U, 0);
 	/* Or init could not trace it. Such a sandbox has no other program that could look in. */
-	if (standby->jail->spec->records_calls && prctl(PR_SET_DUMPABLE, 1) < 0)
+	if (child->jail->spec->records_calls && prctl(PR_SET_DUMPABLE, 1) < 0)
 		return error_errno(err, "let init trace the program");
 	umask(022);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
-	AUTO_CLOSE int notify_fd = seccomp_load(standby->jail, standby->task, err);
+	AUTO_CLOSE int notify_fd = seccomp_load(child->jail, child->task, err);
 	if (notify_fd < 0 || channel_send_fds(LINK_FD, ANSWER, &marker.st_ino,
 	                                      sizeof(marker.st_ino), &notify_fd, 1, err) < 0)
 		return -1;
@@ -194,14 +193,14 @@ static int explain_exec(const char *program, struct error *err)
 	return -1;
 }
 
-static int become_program(const struct child *standby, struct error *err)
+static int become_program(const struct child *child, struct error *err)
 {
 	static char *no_variables[] = { NULL };
 	struct message message = { 0 };
 	struct arena arena = { 0 };
 	struct command command = { 0 };
 
-	(void)standby;
+	(void)child;
 	if (channel_receive(LINK_FD, &message, err) < 0)
 		return -1;
 	struct wire wire = wire_reader(&arena, &message.body);
@@ -220,7 +219,7 @@ static int become_program(const struct child *standby, struct error *err)
 	return explain_exec(command.argv.items[0], err);
 }
 
-static int (*const steps[])(const struct child *standby, struct error *err) = {
+static int (*const steps[])(const struct child *child, struct error *err) = {
 	keep_only_own_descriptors,
 	lead_own_group,
 	yield_to_host,
@@ -232,22 +231,22 @@ static int (*const steps[])(const struct child *standby, struct error *err) = {
 	become_program,
 };
 
-ON_USHERS_STACK static _Noreturn void stand_by(const struct child *standby)
+ON_PIDNS_STACK static _Noreturn void run_steps(const struct child *child)
 {
 	struct error err;
 	size_t done = 0;
 
-	while (steps[done](standby, &err) == 0)
+	while (steps[done](child, &err) == 0)
 		done++;
-	channel_send_error(done ? LINK_FD : standby->fds[LINK_FD], &err);
+	channel_send_error(done ? LINK_FD : child->fds[LINK_FD], &err);
 	_exit(125);
 }
 
-/* Runs in the usher, whose exit leaves the child to init. */
-ON_USHERS_STACK static int fork_standby(void *context)
+/* Runs in the child of pidns_call_run, whose exit leaves the child to init. */
+ON_PIDNS_STACK static int fork_child(void *context)
 {
-	struct child *standby = context;
-	struct task *task = standby->task;
+	struct child *child = context;
+	struct task *task = child->task;
 	bool has_cgroup = task->cgroup_fd >= 0;
 	struct clone_args args = { .flags = CLONE_PIDFD | (has_cgroup ? CLONE_INTO_CGROUP : 0),
 		                   .pidfd = (uintptr_t)&task->pidfd,
@@ -256,23 +255,23 @@ ON_USHERS_STACK static int fork_standby(void *context)
 
 	task->pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 	if (task->pid == 0)
-		stand_by(standby);
-	standby->errnum = errno;
+		run_steps(child);
+	child->errnum = errno;
 	return task->pid < 0;
 }
 
 int child_start(const struct jail *jail, struct task *task, const int fds[4], struct error *err)
 {
-	struct child standby = {
+	struct child child = {
 		.jail = jail,
 		.task = task,
 		.fds = { fds[0], fds[1], fds[2], fds[3], jail->proc_fd, jail->users_fd },
 		.errnum = EINTR,
 	};
 
-	if (pidns_call_run(fork_standby, &standby) == 0)
+	if (pidns_call_run(fork_child, &child) == 0)
 		return 0;
-	errno = standby.errnum;
+	errno = child.errnum;
 	error_errno(err, "start a process");
 	if (err->errnum == EAGAIN)
 		error_remedy(err, "the sandbox has as many processes as --pids allows");

@@ -132,7 +132,8 @@ void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd)
 void init_show_task(struct jail *jail, const struct task *task, int listener_fd)
 {
 	bool limits_cpu = limit_in_force(task->result.limits.value[LIMIT_CPU_TIME]) ||
-	                  jail_limit(jail, LIMIT_CPUS) != LIMIT_NONE || jail->ledger->millicores;
+	                  jail_limit(jail, LIMIT_CPUS) != LIMIT_NONE ||
+	                  jail->shared_usage->millicores;
 	const struct task_order order = { .id = task->id,
 		                          .pid = task->pid,
 		                          .gid = task->gid,

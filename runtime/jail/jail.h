@@ -110,7 +110,7 @@ struct jail {
 	bool renamed; /* so the root is no longer as the spec has it */
 	const struct spec *spec;
 	const struct filter *filter;
-	struct ledger *ledger;
+	struct shared_usage *shared_usage;
 	char *own_name; /* argv[0] */
 
 	int host_proc_fd;

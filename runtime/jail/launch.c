@@ -19,7 +19,7 @@
 #include "jail/streams.h"
 #include "jail/task.h"
 
-static int start_standby(struct jail *jail, struct task *task, struct error *err)
+static int start_child(struct jail *jail, struct task *task, struct error *err)
 {
 	int inner[4] = { -1, -1, -1, -1 }, link[2];
 	int status = channel_pair(link, err);
@@ -44,13 +44,13 @@ static struct task *make_task(struct jail *jail, uint32_t uid, uint32_t gid, boo
 	task->uid = uid;
 	task->gid = gid;
 	task->pty = pty;
-	if (start_standby(jail, task, err) == 0)
+	if (start_child(jail, task, err) == 0)
 		return task;
 	task->state = TASK_OVER;
 	return NULL;
 }
 
-/* A standby that has failed cannot take it, and has left its reason on the link. */
+/* A child that has failed cannot take it, and has left its reason on the link. */
 static void send_command(struct task *task, const struct buffer *command)
 {
 	struct error ignored;

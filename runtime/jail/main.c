@@ -35,15 +35,15 @@ static int receive_setup(struct jail *jail, struct error *err)
 	return wire_finish(&wire, err);
 }
 
-static int map_ledger(struct jail *jail, struct error *err)
+static int map_shared_usage(struct jail *jail, struct error *err)
 {
-	jail->ledger = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED,
-	                    SETUP_LEDGER_FD, 0);
-	if (jail->ledger == MAP_FAILED)
-		return error_errno(err, "map the ledger");
-	/* The ledger is every sandbox's, so nothing inside this one may have it. */
-	if (madvise(jail->ledger, sizeof(struct ledger), MADV_DONTFORK) < 0)
-		return error_errno(err, "keep the ledger from children");
+	jail->shared_usage = mmap(NULL, sizeof(struct shared_usage), PROT_READ | PROT_WRITE,
+	                          MAP_SHARED, SETUP_SHARED_USAGE_FD, 0);
+	if (jail->shared_usage == MAP_FAILED)
+		return error_errno(err, "map the shared usage");
+	/* The shared usage is every sandbox's, so nothing inside this one may have it. */
+	if (madvise(jail->shared_usage, sizeof(struct shared_usage), MADV_DONTFORK) < 0)
+		return error_errno(err, "keep the shared usage from children");
 	return 0;
 }
 
@@ -100,7 +100,7 @@ static int (*const steps[])(struct jail *jail, struct error *err) = {
 	root_shed_host,
 	heir_leave,
 	/* For each sandbox */
-	map_ledger,
+	map_shared_usage,
 	cgroup_create,
 	bind_open_all,
 	disk_start,

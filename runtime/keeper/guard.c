@@ -49,7 +49,7 @@ static int64_t read_rise(struct guard *guard)
 /* Returns how long the jail may go unwatched. */
 static uint64_t guard_jail(struct keeper *keeper, struct jail_entry *jail, int64_t rise_bytes)
 {
-	_Atomic int64_t *entry = &keeper->ledger->allowed_rise_bytes[jail->order.slot];
+	_Atomic int64_t *entry = &keeper->shared_usage->allowed_rise_bytes[jail->order.slot];
 	int64_t allowed = *entry;
 	struct error ignored;
 
@@ -59,7 +59,7 @@ static uint64_t guard_jail(struct keeper *keeper, struct jail_entry *jail, int64
 		*entry = 0;
 		channel_send(jail->process.link_fd, SETUP_STIR, NULL, 0, &ignored);
 	}
-	uint64_t rest_bytes = (uint64_t)llabs(allowed) * (LEDGER_ROOM_PER_RISE - 1);
+	uint64_t rest_bytes = (uint64_t)llabs(allowed) * (HEADROOM_PER_RISE - 1);
 	return allowed ? rest_bytes / FILL_BYTES_PER_US : NEVER;
 }
 

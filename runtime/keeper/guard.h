@@ -1,5 +1,5 @@
 /* guard.h - polling the host's memory once, on behalf of all jails that are idle. See struct
- * ledger. */
+ * shared_usage. */
 #pragma once
 
 #include "keeper/keeper.h"

@@ -14,17 +14,18 @@ enum { MAX_GENERATIONS = 64 };
 
 static int find_slot(struct keeper *keeper, uint32_t *out, struct error *err)
 {
-	bool taken[LEDGER_SLOTS] = { 0 };
+	bool taken[SHARED_USAGE_SLOTS] = { 0 };
 
 	for (const struct jail_entry *jail = keeper->jails; jail; jail = jail->next)
 		taken[jail->order.slot] = true;
 	const bool *free_slot = memchr(taken, false, sizeof(taken));
 	if (!free_slot)
 		return error_set(err, ERROR_BUSY,
-		                 "%d sandboxes are live already; wait, or end some", LEDGER_SLOTS);
+		                 "%d sandboxes are live already; wait, or end some",
+		                 SHARED_USAGE_SLOTS);
 	*out = (uint32_t)(free_slot - taken);
-	if (keeper->ledger->slot_count <= *out)
-		keeper->ledger->slot_count = *out + 1;
+	if (keeper->shared_usage->slot_count <= *out)
+		keeper->shared_usage->slot_count = *out + 1;
 	return 0;
 }
 
@@ -84,7 +85,8 @@ static int start_jail(const struct keeper *keeper, const struct cached_spec *cac
 		                                       -1,
 		                                       [SETUP_KEEPER_FD] = link_fd,
 		                                       [SETUP_FILTER_FD] = cached->filter_fd,
-		                                       [SETUP_LEDGER_FD] = keeper->ledger_fd,
+		                                       [SETUP_SHARED_USAGE_FD] =
+		                                               keeper->shared_usage_fd,
 		                                       [SETUP_CGROUP_FD] = keeper->pool_fd };
 	for (size_t i = 0; i < cached->layers.count; i++)
 		fds[SETUP_SERVER_FD + i] = cached->layers.items[i]->server_fd;
@@ -187,8 +189,8 @@ bool jails_reap(struct keeper *keeper, pid_t pid, bool clean)
 		/* A spare that has failed is not tried again before its spec is next asked for. */
 		if (jail->cached)
 			jail->cached->wanted = 0;
-		keeper->ledger->memory_bytes[jail->order.slot] = 0;
-		keeper->ledger->allowed_rise_bytes[jail->order.slot] = 0;
+		keeper->shared_usage->memory_bytes[jail->order.slot] = 0;
+		keeper->shared_usage->allowed_rise_bytes[jail->order.slot] = 0;
 		*link = jail->next;
 		free_jail(jail);
 		return true;

@@ -94,8 +94,8 @@ struct keeper {
 	struct keeper_facts facts;
 	bool fuse_tried;
 	int base_fd, pool_fd; /* the delegated cgroup, and the one in it that holds every sandbox */
-	int ledger_fd;
-	struct ledger *ledger;
+	int shared_usage_fd;
+	struct shared_usage *shared_usage;
 	struct pool pool;
 	bool has_pool;
 	struct guard {

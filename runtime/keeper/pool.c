@@ -111,13 +111,14 @@ static int create_cgroup(struct keeper *keeper, struct error *err)
 
 int pool_create(struct keeper *keeper, struct error *err)
 {
-	keeper->ledger_fd = memfd_create("ledger", MFD_CLOEXEC);
-	if (keeper->ledger_fd < 0 || ftruncate(keeper->ledger_fd, sizeof(struct ledger)) < 0)
-		return error_errno(err, "create the ledger");
-	keeper->ledger = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED,
-	                      keeper->ledger_fd, 0);
-	if (keeper->ledger == MAP_FAILED)
-		return error_errno(err, "map the ledger");
+	keeper->shared_usage_fd = memfd_create("shared_usage", MFD_CLOEXEC);
+	if (keeper->shared_usage_fd < 0 ||
+	    ftruncate(keeper->shared_usage_fd, sizeof(struct shared_usage)) < 0)
+		return error_errno(err, "create the shared usage");
+	keeper->shared_usage = mmap(NULL, sizeof(struct shared_usage), PROT_READ | PROT_WRITE,
+	                            MAP_SHARED, keeper->shared_usage_fd, 0);
+	if (keeper->shared_usage == MAP_FAILED)
+		return error_errno(err, "map the shared usage");
 	return keeper->base_fd < 0 ? 0 : create_cgroup(keeper, err);
 }
 
@@ -135,8 +136,8 @@ static int set_caps(struct keeper *keeper, const struct pool *pool, struct error
 	/* The kernel's period is 100 ms, and its least quota 1 ms. */
 	uint64_t quota_us = pool->millicores ? MAX(pool->millicores * 100, 1000) : 0;
 
-	keeper->ledger->memory_cap_bytes = has_memory ? 0 : pool->memory_bytes;
-	keeper->ledger->millicores = has_cpu ? 0 : pool->millicores;
+	keeper->shared_usage->memory_cap_bytes = has_memory ? 0 : pool->memory_bytes;
+	keeper->shared_usage->millicores = has_cpu ? 0 : pool->millicores;
 	if ((has_memory && write_cap(keeper->pool_fd, "memory.max", pool->memory_bytes, err) < 0) ||
 	    (has_cpu && write_cap(keeper->pool_fd, "cpu.max", quota_us, err) < 0))
 		return error_wrap(err, "set the caps of [resources]");

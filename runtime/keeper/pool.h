@@ -1,4 +1,5 @@
-/* pool.h - the caps on all of a user's sandboxes together: a parent cgroup, or else the ledger. */
+/* pool.h - the caps on all of a user's sandboxes together: a parent cgroup, or else the shared
+ * usage. */
 #pragma once
 
 #include "keeper/keeper.h"

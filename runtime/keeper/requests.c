@@ -114,7 +114,7 @@ static int serve_status(struct keeper *keeper, struct client *client, struct err
 	AUTO_BUFFER struct buffer records = { 0 };
 
 	for (struct jail_entry *jail = keeper->jails; jail; jail = jail->next) {
-		jail->record.memory_bytes = keeper->ledger->memory_bytes[jail->order.slot];
+		jail->record.memory_bytes = keeper->shared_usage->memory_bytes[jail->order.slot];
 		/* A spare without a spec has been dismissed. */
 		if (jail->cached || jail->record.kind != SANDBOX_SPARE)
 			buffer_add(&records, &jail->record, sizeof(jail->record));

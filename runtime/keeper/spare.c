@@ -51,8 +51,9 @@ static void note_demand(struct keeper *keeper, struct cached_spec *cached,
 		keeper->refill_due_us = now_us + REFILL_DELAY_US;
 	if (!cached->spare_bytes)
 		cached->spare_bytes = cached->spec.prestart_file ? INTERPRETER_BYTES : SPARE_BYTES;
-	if (spare && keeper->ledger->memory_bytes[spare->order.slot])
-		cached->spare_bytes = SPARE_BYTES + keeper->ledger->memory_bytes[spare->order.slot];
+	if (spare && keeper->shared_usage->memory_bytes[spare->order.slot])
+		cached->spare_bytes =
+			SPARE_BYTES + keeper->shared_usage->memory_bytes[spare->order.slot];
 }
 
 struct jail_entry *spare_take(struct keeper *keeper, struct cached_spec *cached, struct error *err)
@@ -88,7 +89,7 @@ static void share_budget(struct keeper *keeper)
 		if (jail->cached)
 			jail->cached->spare_bytes =
 				MAX(jail->cached->spare_bytes,
-			            keeper->ledger->memory_bytes[jail->order.slot]);
+			            keeper->shared_usage->memory_bytes[jail->order.slot]);
 	for (unsigned round = 0; round < MAX_PER_SPEC; round++)
 		for (struct cached_spec *cached = keeper->specs; cached; cached = cached->next) {
 			unsigned share = MIN(cached->wanted,

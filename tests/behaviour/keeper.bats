@@ -105,7 +105,7 @@ has_a_run() {
 	settings '[keeper]' 'spares = 1'
 	for victim in init tuckbox-jail; do
 		tuckbox exec bash -- true
-		wait_until count_is 1 standby
+		wait_until count_is 1 tuckbox-child
 		wait_until count_is 1 tuckbox-jail
 		jail=$(named tuckbox-jail) victim=$(named "$victim")
 		kill -STOP "$jail"

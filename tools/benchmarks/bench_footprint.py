@@ -27,7 +27,7 @@ def own_processes(env: dict[str, str], *names: str) -> list[int]:
 
 def footprint(env: dict[str, str]) -> float:
     time.sleep(0.5)
-    return sum(map(pss_bytes, own_processes(env, "tuckbox", "init", "standby"))) / MIB
+    return sum(map(pss_bytes, own_processes(env, "tuckbox", "init"))) / MIB
 
 
 @contextlib.contextmanager

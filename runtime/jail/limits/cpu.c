@@ -93,8 +93,8 @@ static uint64_t charge(struct jail *jail, uint64_t now_us)
 	uint64_t used_us = less(total_used(jail), quota->charged_us);
 	uint64_t earliest_us = less(now_us, 2 * slice_us(jail, now_us));
 	uint64_t own = pay(&quota->paid_until_us, used_us, own_quota(jail), earliest_us);
-	uint64_t pool = pay(&jail->ledger->cpu_paid_until_us, used_us, jail->ledger->millicores,
-	                    earliest_us);
+	uint64_t pool = pay(&jail->shared_usage->cpu_paid_until_us, used_us,
+	                    jail->shared_usage->millicores, earliest_us);
 
 	quota->charged_us += used_us;
 	return MAX(own, pool);
@@ -130,7 +130,7 @@ static uint64_t core_count(void)
 
 static bool has_quota(const struct jail *jail)
 {
-	return own_quota(jail) != LIMIT_NONE || jail->ledger->millicores;
+	return own_quota(jail) != LIMIT_NONE || jail->shared_usage->millicores;
 }
 
 void cpu_act(struct jail *jail, uint64_t now_us)

@@ -23,16 +23,17 @@ enum {
  * the largest sandbox must give way. */
 static uint64_t pool_share(const struct jail *jail, bool *must_give_way)
 {
-	const struct ledger *ledger = jail->ledger;
-	uint64_t cap = ledger->memory_cap_bytes, own = ledger->memory_bytes[jail->order.slot];
+	const struct shared_usage *shared_usage = jail->shared_usage;
+	uint64_t cap = shared_usage->memory_cap_bytes,
+		 own = shared_usage->memory_bytes[jail->order.slot];
 	uint64_t total = 0, largest = 0;
 
 	*must_give_way = false;
 	if (!cap)
 		return LIMIT_NONE;
-	for (uint32_t i = 0; i < MIN(ledger->slot_count, LEDGER_SLOTS); i++) {
-		total += ledger->memory_bytes[i];
-		largest = MAX(largest, ledger->memory_bytes[i]);
+	for (uint32_t i = 0; i < MIN(shared_usage->slot_count, SHARED_USAGE_SLOTS); i++) {
+		total += shared_usage->memory_bytes[i];
+		largest = MAX(largest, shared_usage->memory_bytes[i]);
 	}
 	*must_give_way = total > cap && own >= largest;
 	return MAX(less(cap, less(total, jail->memory.bytes)), 1);
@@ -84,7 +85,7 @@ void memory_hear_victim(struct jail *jail, const struct victim *victim)
 		            "`%s` (pid %d) was ended by the memory limit", victim->name,
 		            victim->pid);
 		/* Or the user-wide cap would claim another for the memory that is free now. */
-		jail->ledger->memory_bytes[jail->order.slot] = jail->memory.bytes = 0;
+		jail->shared_usage->memory_bytes[jail->order.slot] = jail->memory.bytes = 0;
 	}
 }
 
@@ -93,7 +94,7 @@ static void enforce(struct jail *jail, bool over_limit)
 	struct memory_watch *memory = &jail->memory;
 	bool must_give_way;
 
-	jail->ledger->memory_bytes[jail->order.slot] = memory->bytes + disk_tmpfs_bytes(jail);
+	jail->shared_usage->memory_bytes[jail->order.slot] = memory->bytes + disk_tmpfs_bytes(jail);
 	proc_sizes_refresh(jail, clock_now_us());
 	uint64_t limit = jail_limit(jail, LIMIT_MEMORY), told = memory->ceiling_bytes ?: limit;
 	uint64_t ceiling = MIN(pool_share(jail, &must_give_way), limit);
@@ -122,7 +123,7 @@ static bool read_cgroup(struct jail *jail)
 
 static _Atomic int64_t *allowed_rise(const struct jail *jail)
 {
-	return &jail->ledger->allowed_rise_bytes[jail->order.slot];
+	return &jail->shared_usage->allowed_rise_bytes[jail->order.slot];
 }
 
 static void set_dozing(struct jail *jail, bool dozing)
@@ -142,7 +143,7 @@ static void doze_if_idle(struct jail *jail, bool idle)
 	bool guarded = may_doze && *allowed_rise(jail) < 0;
 
 	if (!guarded)
-		*allowed_rise(jail) = may_doze ? (int64_t)(headroom / LEDGER_ROOM_PER_RISE) : 0;
+		*allowed_rise(jail) = may_doze ? (int64_t)(headroom / HEADROOM_PER_RISE) : 0;
 	set_dozing(jail, guarded);
 }
 
@@ -209,11 +210,11 @@ uint64_t memory_tick(struct jail *jail, uint64_t now_us)
 	bool has_cgroup = jail_has(jail, CONTROLLER_MEMORY);
 
 	if (!jail_is_occupied(jail)) {
-		jail->ledger->memory_bytes[jail->order.slot] = memory->bytes = 0;
+		jail->shared_usage->memory_bytes[jail->order.slot] = memory->bytes = 0;
 		*allowed_rise(jail) = 0;
 		return NEVER;
 	}
-	if (!has_cgroup && !jail->ledger->memory_cap_bytes)
+	if (!has_cgroup && !jail->shared_usage->memory_cap_bytes)
 		return NEVER;
 	if (now_us < memory->due_us)
 		return memory->due_us;

@@ -40,7 +40,6 @@ struct process {
 	bool borrows;  /* the child of a vfork, which lives in its parent's memory */
 	bool is_jails; /* still the jail's code, on its way to be a program */
 	bool active;   /* it ran between the last two polls */
-	bool ran_since_scan;
 	bool fully_traced;
 	uint64_t threads, cpu_us, user_us, children_cpu_us, children_system_us, faults;
 	uint64_t anon_bytes;          /* with the pages that it shares counted whole */
