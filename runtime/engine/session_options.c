@@ -175,7 +175,9 @@ static const char *needed_image(struct arena *arena, const struct paths *paths,
 		language_find(arena, paths, request->language, &language, &ignored);
 	else if (request->file_name)
 		language_for_file(arena, paths, request->file_name, &language, &ignored);
-	return has_image && language.command_elsewhere.count ? NULL : language.name;
+	return has_image && language.command_elsewhere.count
+	               ? NULL
+	               : language_image(arena, paths, &language);
 }
 
 static void choose_image(struct arena *arena, const struct paths *paths, bool is_asked_to_open,

@@ -59,23 +59,6 @@ static int join_image_language(const struct planner *planner, struct error *err)
 	return 0;
 }
 
-/* If every one is missing, the error is that of the language's own. */
-static int find_language_image(const struct planner *planner, struct error *err)
-{
-	const struct paths *paths = &planner->settings->paths;
-	const struct language *language = &planner->plan->language;
-	struct image *image = &planner->plan->image;
-	struct error ignored;
-
-	if (catalog_find(planner->arena, paths, language->name, image, err) == 0)
-		return 0;
-	for (size_t i = 0; i < language->other_images.count && err->kind == ERROR_NOT_FOUND; i++)
-		if (catalog_find(planner->arena, paths, language->other_images.items[i], image,
-		                 &ignored) == 0)
-			return 0;
-	return -1;
-}
-
 static int find_for_code(const struct planner *planner, struct error *err)
 {
 	const struct request *request = planner->request;
@@ -89,8 +72,9 @@ static int find_for_code(const struct planner *planner, struct error *err)
 
 	if (status < 0)
 		return -1;
-	if ((request->image ? catalog_find(planner->arena, paths, request->image, &plan->image, err)
-	                    : find_language_image(planner, err)) < 0)
+	if (catalog_find(planner->arena, paths,
+	                 request->image ?: language_image(planner->arena, paths, &plan->language),
+	                 &plan->image, err) < 0)
 		return -1;
 	return join_image_language(planner, err);
 }
