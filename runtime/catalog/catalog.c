@@ -189,3 +189,24 @@ int catalog_pin(const struct paths *paths, const struct image *image, const char
 		return error_errno(err, "create %s/%s", paths->images, pin);
 	return 0;
 }
+
+static bool is_missing(struct arena *arena, const struct paths *paths, const char *name)
+{
+	struct image image;
+	struct error err;
+
+	return catalog_describe(arena, paths, name, &image, &err) < 0 &&
+	       err.kind == ERROR_NOT_FOUND;
+}
+
+const char *language_image(struct arena *arena, const struct paths *paths,
+                           const struct language *language)
+{
+	const struct strings *others = &language->other_images;
+
+	if (others->count && is_missing(arena, paths, language->name))
+		for (size_t i = 0; i < others->count; i++)
+			if (!is_missing(arena, paths, others->items[i]))
+				return others->items[i];
+	return language->name;
+}

@@ -10,6 +10,7 @@
  * Whoever removes anything holds an exclusive flock on the directory. Readers need no lock. */
 #pragma once
 
+#include "catalog/language.h"
 #include "catalog/metadata.h"
 #include "settings/paths.h"
 
@@ -41,3 +42,8 @@ int catalog_list(struct arena *arena, const struct paths *paths, struct images *
  * directory at the absolute path `dependent` exists. */
 int catalog_pin(const struct paths *paths, const struct image *image, const char *dependent,
                 struct error *err);
+
+/* The image that a language's code runs in: its own, or if that is missing one of its other images.
+ */
+const char *language_image(struct arena *arena, const struct paths *paths,
+                           const struct language *language);

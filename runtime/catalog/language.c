@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/suggest.h"
-#include "catalog/catalog.h"
 #include "settings/inifile.h"
 
 #define FIELD(member) offsetof(struct language, member)
@@ -198,25 +197,4 @@ int language_for_file(struct arena *arena, const struct paths *paths, const char
 	          "the name %.300s does not tell its language; write run LANGUAGE --file PATH",
 	          file);
 	return name_the_languages(&list, err);
-}
-
-static bool is_missing(struct arena *arena, const struct paths *paths, const char *name)
-{
-	struct image image;
-	struct error err;
-
-	return catalog_describe(arena, paths, name, &image, &err) < 0 &&
-	       err.kind == ERROR_NOT_FOUND;
-}
-
-const char *language_image(struct arena *arena, const struct paths *paths,
-                           const struct language *language)
-{
-	const struct strings *others = &language->other_images;
-
-	if (others->count && is_missing(arena, paths, language->name))
-		for (size_t i = 0; i < others->count; i++)
-			if (!is_missing(arena, paths, others->items[i]))
-				return others->items[i];
-	return language->name;
 }

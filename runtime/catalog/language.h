@@ -43,7 +43,3 @@ int language_for_file(struct arena *arena, const struct paths *paths, const char
                       struct language *out, struct error *err);
 int language_list(struct arena *arena, const struct paths *paths, struct languages *out,
                   struct error *err);
-
-/* The image that its code runs in: its own, or if that is missing one of its other images. */
-const char *language_image(struct arena *arena, const struct paths *paths,
-                           const struct language *language);
