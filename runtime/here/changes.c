@@ -63,7 +63,8 @@ static int set_path(struct comparison *comparison, size_t parent_size, const cha
 	if (parent_size <= MAX_PATH_BYTES)
 		return 0;
 	return error_set(err, ERROR_REFUSED,
-	                 "%.80s... is longer than %d bytes; drop it with `tuckbox changes discard`",
+	                 "%.80s... is longer than %d bytes; drop it with `tuckbox changes discard "
+	                 "DIRECTORY`",
 	                 comparison->path.data, MAX_PATH_BYTES);
 }
 

@@ -121,7 +121,7 @@ load here
 	((status != 0))
 	assert_equal "$(cat a big z | xargs)" "new old old"
 	tuckbox changes apply
-	assert_equal "$(ls -A | xargs) $(cksum big) $(<z)" "a big sum z $(<sum) new"
+	assert_equal "$(shopt -s dotglob && echo *) $(cksum big) $(<z)" "a big sum z $(<sum) new"
 	assert_pending
 }
 

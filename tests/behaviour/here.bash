@@ -12,6 +12,7 @@ inside() {
 }
 
 # One line for each row of `changes ls`: its change, its path, and "held" or "conflict".
+# shellcheck disable=SC2120
 pending() {
 	tuckbox changes ls --json "$@" | jq -r '.[] |
 		[.change, .path, (select(.held) | "held"), (select(.conflict) | "conflict")] | join(" ")'
