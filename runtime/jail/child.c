@@ -151,12 +151,12 @@ static struct rlimit files_rlimit(const struct jail *jail)
 static int load_filter(const struct child *child, struct error *err)
 {
 	const struct rlimit files = files_rlimit(child->jail);
-	struct stat marker;
+	AUTO_CLOSE int marker_fd = openat(PROC_FD, "self/ns/cgroup", O_RDONLY | O_CLOEXEC);
 	sigset_t none;
 
-	if (fstatat(PROC_FD, "self/ns/cgroup", &marker, 0) < 0)
-		return error_errno(err, "read the cgroup namespace");
-	close_range(PROC_FD, ~0U, 0);
+	if (marker_fd < 0)
+		return error_errno(err, "open the cgroup namespace");
+	close_range(PROC_FD, KEPT_FDS - 1, 0);
 	/* Or init could not trace it. Such a sandbox has no other program that could look in. */
 	if (child->jail->spec->records_calls && prctl(PR_SET_DUMPABLE, 1) < 0)
 		return error_errno(err, "let init trace the program");
@@ -165,8 +165,8 @@ static int load_filter(const struct child *child, struct error *err)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 
 	AUTO_CLOSE int notify_fd = seccomp_load(child->jail, child->task, err);
-	if (notify_fd < 0 || channel_send_fds(LINK_FD, ANSWER, &marker.st_ino,
-	                                      sizeof(marker.st_ino), &notify_fd, 1, err) < 0)
+	if (notify_fd < 0 ||
+	    channel_send_fds(LINK_FD, ANSWER, NULL, 0, (int[]){ notify_fd, marker_fd }, 2, err) < 0)
 		return -1;
 	if (syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, &files, NULL, FILTER_OWN_CALL) < 0)
 		return error_errno(err, "limit open files");

@@ -1,7 +1,7 @@
 /* child.h - the process that becomes a command's program.
  *
- * It confines itself, sends the jail its seccomp listener with its marker, and waits for a command.
- * Its link then closes on exec, or carries an error. */
+ * It confines itself, sends the jail its seccomp listener and its cgroup namespace, and waits for a
+ * command. Its link then closes on exec, or carries an error. */
 #pragma once
 
 #include "jail/jail.h"

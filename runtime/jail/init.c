@@ -107,12 +107,12 @@ int init_await(struct jail *jail, struct error *err)
 }
 
 static void send_order(struct jail *jail, enum watchdog_message order, const void *body,
-                       size_t size, int fd)
+                       size_t size, const int *fds, size_t fd_count)
 {
 	struct error err;
 
 	/* If init has gone, the loop is about to hear why. */
-	if (channel_send_fds(jail->init_fd, order, body, size, &fd, fd >= 0, &err) < 0 &&
+	if (channel_send_fds(jail->init_fd, order, body, size, fds, fd_count, &err) < 0 &&
 	    err.errnum != EPIPE && err.errnum != ECONNRESET) {
 		error_wrap(&err, "the sandbox's init takes no orders, so the sandbox was ended");
 		jail_fail(jail, &err);
@@ -121,15 +121,15 @@ static void send_order(struct jail *jail, enum watchdog_message order, const voi
 
 void init_order(struct jail *jail, enum watchdog_message order, const void *body, size_t size)
 {
-	send_order(jail, order, body, size, -1);
+	send_order(jail, order, body, size, NULL, 0);
 }
 
 void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd)
 {
-	send_order(jail, ORDER_FILESYSTEM, &role, sizeof(role), fd);
+	send_order(jail, ORDER_FILESYSTEM, &role, sizeof(role), &fd, 1);
 }
 
-void init_show_task(struct jail *jail, const struct task *task, int listener_fd)
+void init_show_task(struct jail *jail, const struct task *task, const int fds[2])
 {
 	bool limits_cpu = limit_in_force(task->result.limits.value[LIMIT_CPU_TIME]) ||
 	                  jail_limit(jail, LIMIT_CPUS) != LIMIT_NONE ||
@@ -138,12 +138,11 @@ void init_show_task(struct jail *jail, const struct task *task, int listener_fd)
 		                          .pid = task->pid,
 		                          .gid = task->gid,
 		                          .capabilities = jail_capabilities(jail, task),
-		                          .marker = task->marker,
 		                          .launched = task->launched,
 		                          .started = task->started_us,
 		                          .limits_cpu = limits_cpu && jail->cgroup_fd < 0 };
 
-	send_order(jail, ORDER_TASK, &order, sizeof(order), listener_fd);
+	send_order(jail, ORDER_TASK, &order, sizeof(order), fds, fds ? 2 : 0);
 }
 
 void init_end(struct jail *jail)

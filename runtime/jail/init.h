@@ -12,8 +12,8 @@ int init_await(struct jail *jail, struct error *err);
 void init_order(struct jail *jail, enum watchdog_message order, const void *body, size_t size);
 void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd);
 
-/* `listener_fd` is -1 but for the one call that hands it over. */
-void init_show_task(struct jail *jail, const struct task *task, int listener_fd);
+/* `fds` is NULL but for the one call that hands over its listener and its cgroup namespace. */
+void init_show_task(struct jail *jail, const struct task *task, const int fds[2]);
 
 /* Returns when no process of the sandbox is left. */
 void init_end(struct jail *jail);

@@ -49,7 +49,6 @@ struct task {
 	                */
 	int cgroup_fd;
 	uint32_t id;
-	ino_t marker; /* its cgroup namespace, by which its processes are known */
 	bool exited, failed, judged;
 	struct error failure; /* why the program could not start */
 

@@ -106,7 +106,7 @@ int launch_ahead(struct jail *jail, struct error *err)
 	if (prestart) {
 		encode(spec->prestart, &command);
 		send_command(task, &command);
-		init_show_task(jail, task, -1);
+		init_show_task(jail, task, NULL);
 		memory_wake(jail, task->made_us);
 	}
 	return 0;
@@ -184,7 +184,7 @@ int launch_command(struct jail *jail, struct caller *caller, const struct buffer
 	task->forks_refused_before = task->id > 1 ? cgroup_refused_forks(jail) : 0;
 	jail->quota.due_us = 0;
 	jail->quota.has_new_task = true;
-	init_show_task(jail, task, -1);
+	init_show_task(jail, task, NULL);
 	memory_wake(jail, task->started_us);
 	return status;
 }

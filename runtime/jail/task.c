@@ -116,10 +116,9 @@ void task_hear_link(struct jail *jail, struct task *task)
 {
 	AUTO_MESSAGE struct message ready = { 0 };
 
-	if (channel_expect(task->link_fd, ANSWER, 1, &ready, &task->failure) == 0 &&
-	    message_read(&ready, &task->marker, sizeof(task->marker), &task->failure) == 0) {
+	if (channel_expect(task->link_fd, ANSWER, 2, &ready, &task->failure) == 0) {
+		init_show_task(jail, task, ready.fds);
 		task->notify_fd = take_fd(&ready.fds[0]);
-		init_show_task(jail, task, task->notify_fd);
 		return;
 	}
 	task->failed = task->failure.errnum != EPIPE;

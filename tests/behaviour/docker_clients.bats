@@ -58,8 +58,10 @@ liteflow_start() {
 
 	echo theirs >file
 	tar -cf foreign.tar --owner=4242 --group=4242 file
-	run -0 docker exec -i "$id" sh -c 'tar -xf - -C /tmp && cat /tmp/file' <foreign.tar
-	assert_output theirs
+	# As under Docker, a root without CHOWN gets the file and cannot give it away.
+	run -2 docker exec -i "$id" tar -xf - -C /tmp <foreign.tar
+	assert_contains "$output" 'Operation not permitted'
+	assert_equal "$(docker exec "$id" cat /tmp/file)" theirs
 	docker rm --force "$id"
 }
 

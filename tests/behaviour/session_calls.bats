@@ -12,7 +12,7 @@ setup() {
 	run -0 tuckbox run python 'import os; print(open("a").read(), os.listdir("/tmp"))' --session s
 	assert_output $'one\n []'
 	run -0 in_session other 'ls -A'
-	assert_output ''
+	assert_output main.sh
 	assert_equal "$(live_sessions)" ''
 }
 
@@ -162,7 +162,7 @@ time.sleep(0.05)'
 	configure
 	tuckbox stop
 	run -0 in_session s ls
-	assert_output held
+	assert_output $'held\nmain.sh'
 }
 
 @test "stop cancels a running call, saves it, and leaves no monitor" {
@@ -181,6 +181,8 @@ time.sleep(0.05)'
 @test "status shows age, memory and image, and cleanup closes without deleting" {
 	in_session s 'echo kept > f; sleep 200 &' --lifecycle idle
 	hold_turn busy
+	has_measured_s() { tuckbox status --json | jq -e '.sandboxes[] | select(.name == "s") | .memoryBytes > 0'; }
+	wait_until has_measured_s
 	run -0 tuckbox status --json
 	assert_json '.running == 2 and .total == 2'
 	assert_json '.sandboxes[] | select(.name == "s") |
@@ -214,8 +216,8 @@ time.sleep(0.05)'
 	mkdir host
 	echo theirs >host/f
 	in_session s 'mkdir data; echo mine > data/g; cat in/bound/f > copy' --bind host:/workspace/in/bound
-	run -0 in_session s 'find . -type f | sort' 
-	assert_output $'./copy\n./data/g'
+	run -0 in_session s 'find . -type f | sort'
+	assert_output $'./copy\n./data/g\n./main.sh'
 	run -125 in_session s true --bind host:/workspace/data:rw
 	assert_contains "$output" 'data: a bind hides this saved file'
 	run -125 in_session s true --bind host:/workspace:rw

@@ -40,6 +40,7 @@ static int obey_filesystem(struct watchdog *watchdog, struct message *order, str
 static int obey_task(struct watchdog *watchdog, struct message *message, struct error *err)
 {
 	struct task_order order;
+	struct stat marker;
 
 	if (message_read(message, &order, sizeof(order), err) < 0)
 		return -1;
@@ -50,6 +51,7 @@ static int obey_task(struct watchdog *watchdog, struct message *message, struct 
 		/* A short program can have been reaped before the jail got to speak of it. */
 		*task = (struct watched_task){ .next = watchdog->tasks,
 			                       .listener_fd = -1,
+			                       .marker_fd = -1,
 			                       .main_reaped =
 			                               kill(order.pid, 0) < 0 && errno == ESRCH,
 			                       .usage.id = order.id };
@@ -58,8 +60,13 @@ static int obey_task(struct watchdog *watchdog, struct message *message, struct 
 	if (order.launched > task->order.launched || order.started > task->order.started)
 		meter_wake(watchdog);
 	task->order = order;
-	if (message->fd_count)
-		task->listener_fd = take_fd(&message->fds[0]);
+	if (message->fd_count < 2)
+		return 0;
+	task->listener_fd = take_fd(&message->fds[0]);
+	task->marker_fd = take_fd(&message->fds[1]);
+	if (fstat(task->marker_fd, &marker) < 0)
+		return error_errno(err, "read a cgroup namespace");
+	task->marker = marker.st_ino;
 	return 0;
 }
 
@@ -182,6 +189,7 @@ static void forget_finished_tasks(struct watchdog *watchdog)
 			continue;
 		}
 		*link = task->next;
+		close_slot(&task->marker_fd);
 		free(task);
 		recheck_now(&watchdog->meter);
 	}

@@ -15,7 +15,7 @@ enum { INIT_THREADS = 3 };
 
 enum watchdog_message {
 	ORDER_FILESYSTEM = 1, /* enum filesystem_role, with a descriptor on that file system */
-	ORDER_TASK,           /* struct task_order, with its seccomp listener once it has one */
+	ORDER_TASK,           /* struct task_order, once with its listener and cgroup namespace */
 	ORDER_KILL,           /* struct kill_order; answered with EVENT_KILLED */
 	ORDER_READ,           /* answered with EVENT_READING */
 	ORDER_CEILING,        /* uint64_t: the memory that the user-wide cap leaves this sandbox */
@@ -47,7 +47,6 @@ struct task_order {
 	pid_t pid; /* of its main process */
 	uint32_t gid;
 	uint64_t capabilities;
-	ino_t marker;    /* its cgroup namespace, by which its processes are known; or 0 */
 	bool launched;   /* its program is executing, or about to */
 	bool started;    /* a caller has asked for it */
 	bool limits_cpu; /* the CPU time of every process must be counted exactly */

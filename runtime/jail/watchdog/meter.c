@@ -249,7 +249,11 @@ static uint64_t poll_interval_us(const struct watchdog *watchdog, const struct e
 static bool has_news(const struct meter *meter, bool was_idle, uint64_t now_us)
 {
 	uint64_t bytes = meter->reading.memory_bytes, before = meter->reported_bytes;
+	uint64_t age_us = now_us - meter->started_us;
 
+	if (bytes != before && age_us > FIRST_SCAN_US / 2 &&
+	    now_us >= meter->reported_us + MIN(age_us / 2, RECHECK_US))
+		return true;
 	return meter->reading.requested || meter->reading.idle != was_idle ||
 	       (meter->reading.idle && !meter->dozing && now_us >= meter->reported_us + QUIET_US) ||
 	       MAX(bytes, before) - MIN(bytes, before) > MAX(before / 16, MIB(4));

@@ -49,7 +49,7 @@ static struct watched_task *find_owner(const struct watchdog *watchdog,
 	fstatat(watchdog->proc_fd, proc_path(process->pid, process->thread, "ns/cgroup").text,
 	        &marker, 0);
 	for (struct watched_task *task = watchdog->tasks; task && marker.st_ino; task = task->next)
-		if (task->order.marker == marker.st_ino)
+		if (task->marker == marker.st_ino)
 			return task;
 	const struct process *parent = processes_find(watchdog, process->parent);
 	return parent ? parent->task : NULL;

@@ -21,6 +21,10 @@ struct watched_task {
 	struct watched_task *next; /* an older one */
 	struct task_order order;
 	int listener_fd; /* -1 before it has come, and once its last process has gone */
+	/* Its cgroup namespace, by which its processes are known. It is kept open, or the kernel
+	 * would give its inode number to the next task's. */
+	int marker_fd;
+	ino_t marker;
 	bool main_reaped;
 	uint64_t lost_pids; /* at least so many processes and threads have ended in its time */
 	bool has_huge_pages;

@@ -28,7 +28,7 @@ func expect(wanted, got string) {
 }
 
 func main() {
-	expect("[]", fmt.Sprint(must(os.ReadDir("."))))
+	expect("[- ordinary.go]", fmt.Sprint(must(os.ReadDir("."))))
 	expect("fed\n", string(must(io.ReadAll(os.Stdin))))
 
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
