@@ -33,8 +33,8 @@ static int install_debian(struct install_sandbox *sandbox, const char *staging,
 	if (!image->suite || !image->arch)
 		return error_set(
 			err, ERROR_UNSUPPORTED,
-			"Debian's packages need an image that was built from a recipe, and %s "
-			"was not; use one from `tuckbox image build`",
+			"Debian's packages need an image that was built from a recipe without "
+			"--slim, and %s was not; use one from `tuckbox image build`",
 			sandbox->order->image_name);
 
 	const struct debian_order order = { image->suite, image->arch, sandbox->order->specs,

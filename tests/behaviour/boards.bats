@@ -54,7 +54,7 @@ load common
 	(($(stat -c %s "$PROJECT/static.tar.gz") < 2000000))
 	fresh_home
 	mkdir -p root/{dev,proc,old,tuckbox} "root$PROJECT/tmp" "root$TUCKBOX_HOME"
-	tar -xzf "$PROJECT/static.tar.gz" -C root/tuckbox --strip-components 1
+	/kernel/usr/bin/busybox tar -xzf "$PROJECT/static.tar.gz" -C root/tuckbox --strip-components 1
 	cp /kernel/usr/bin/busybox root
 	# shellcheck disable=SC2016 # the inner shells expand these
 	run -0 unshare --map-current-user --keep-caps --mount sh -ec '
