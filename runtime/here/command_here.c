@@ -93,7 +93,7 @@ static uint64_t disk_size_bytes(const struct paths *paths, struct error *err)
 /* In place of the defaults and ceilings of run, which are fit for a remote caller's snippet. */
 static void size_to_machine(struct here *here)
 {
-	enum { PIDS = 4096, MAX_PIDS = 32768, OPEN_FILES = 65536 };
+	enum { PIDS = 4096, MAX_PIDS = 32768, OPEN_FILES = 65536, HOST_SHARES = 1024 };
 	struct settings *settings = &here->settings;
 	uint64_t *defaults = settings->defaults.value, *ceilings = settings->ceilings.value;
 	struct rlimit files = { 0 };
@@ -111,7 +111,7 @@ static void size_to_machine(struct here *here)
 	                             settings->pool.memory_bytes ?: LIMIT_NONE);
 	defaults[LIMIT_DISK] = ceilings[LIMIT_DISK] / 4 >> 20 << 20;
 	defaults[LIMIT_PIDS] = PIDS;
-	defaults[LIMIT_CPU_SHARES] = limit_rows[LIMIT_CPU_SHARES].standard;
+	defaults[LIMIT_CPU_SHARES] = HOST_SHARES;
 	getrlimit(RLIMIT_NOFILE, &files);
 	defaults[LIMIT_OPEN_FILES] = files.rlim_max > OPEN_FILES ? OPEN_FILES : LIMIT_NONE;
 	limits_override(&settings->defaults, &here->project.settings.limits);
