@@ -106,7 +106,8 @@ static int admit_net(struct arena *arena, const struct grant *grant, struct requ
 static int admit_extras(const struct settings *settings, const struct grant *grant,
                         const struct request *request, struct error *err)
 {
-	if (request->profile && strcmp(request->profile, settings->profile) != 0 &&
+	if (request->profile && !grant->any_profile &&
+	    strcmp(request->profile, settings->profile) != 0 &&
 	    !strings_has(&grant->profiles, request->profile))
 		return error_set(err, ERROR_REFUSED,
 		                 "the profile '%.64s' is not among those of [%s] profiles",

@@ -9,6 +9,7 @@ struct grant {
 	struct strings profiles;
 	bool packages;
 	const char *tenant; /* the only one that the caller may act as, or NULL */
+	bool any_profile;
 };
 
 /* Checks the values that the owner wrote in the settings. */

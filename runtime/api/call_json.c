@@ -280,7 +280,9 @@ int call_read(struct arena *arena, json_t *object, struct call *out, struct erro
 
 	if (call_read_fields(arena, object, out, err) < 0)
 		return -1;
-	if (!request->code && (!request->image || request->language))
+	/* A session that is open knows its image. */
+	const bool has_image = request->image || (request->session && request->args.count);
+	if (!request->code && (!has_image || request->language))
 		return error_set(err, ERROR_INVALID,
 		                 "give language and code, or image and command");
 	return 0;

@@ -83,6 +83,7 @@ void monitor_wire_call(struct wire *wire, struct monitor_call *call)
 	wire_bool(wire, &call->idle);
 	wire_bool(wire, &call->join);
 	wire_bool(wire, &call->join_any);
+	wire_bool(wire, &call->no_notices);
 	wire_bool(wire, &call->only_opens);
 	wire_bool(wire, &call->must_exist);
 }

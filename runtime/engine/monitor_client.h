@@ -54,6 +54,7 @@ struct monitor_call {
 	bool idle;       /* the lifecycle of a sandbox that is made for this call */
 	bool join;       /* a live sandbox of the same kind will do */
 	bool join_any;   /* so will one of any kind */
+	bool no_notices; /* its caller cannot pass them on, so they wait for the next call */
 	bool only_opens; /* it runs nothing */
 	bool must_exist; /* a session that was never saved is ERROR_NOT_FOUND */
 };

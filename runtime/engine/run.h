@@ -44,6 +44,8 @@ struct run {
 	void (*published)(const struct port_mapping *mapping);
 	const struct compilation
 		*compilation; /* of its code, if run_compile has made one already */
+	struct notices
+		*notices; /* gets those of session_files_open, which has no result; or NULL */
 
 	/* For the engine's own calls: session_open, eval_request and processes_start. */
 	const struct executor *executor;

@@ -280,12 +280,16 @@ struct session_visit *session_visit_begin(const struct run *run, const struct pl
 		return NULL;
 	call.join = call.join_any = true;
 	call.must_exist = must_exist;
+	call.no_notices = !run->notices;
 
 	enum waiting waiting = take_turn(run, &call, &turn, err);
 	if (waiting == WAIT_CANCELLED)
 		error_set(err, ERROR_BUSY, "cancelled while waiting for the session's turn");
 	if (waiting != WAIT_OVER)
 		return NULL;
+
+	if (run->notices)
+		notices_merge(run->notices, &turn.grant.notices);
 
 	struct session_visit *visit = malloc(sizeof(*visit));
 	if (!visit)

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "http/handler.h"
 #include "http/idle.h"
+#include "http/private.h"
 #include "settings/cores.h"
 
 enum {
@@ -32,13 +33,19 @@ static uint64_t default_max_running(const struct settings *settings)
 
 int server_open(struct arena *arena, const char *address, struct server *server, struct error *err)
 {
-	const struct serve_settings *serve = &server->settings.serve;
+	struct serve_settings *serve = &server->settings.serve;
 
 	if (settings_load(arena, &server->settings, err) < 0)
 		return -1;
+	if (server->is_private) {
+		serve->net = "outbound";
+		serve->packages = true;
+		serve->tokens.count = 0;
+		serve->runs_per_minute = 0;
+	}
 	server->good_build = build_stamp();
-	server->grant =
-		(struct grant){ "serve", serve->net, serve->profiles, serve->packages, NULL };
+	server->grant = (struct grant){ "serve",         serve->net, serve->profiles,
+		                        serve->packages, NULL,       server->is_private };
 	server->connections = (struct connections){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.max_count = serve->max_connections,
@@ -126,7 +133,8 @@ int server_run(struct server *server, struct error *err)
 	sigaddset(&signals, SIGINT);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	tune_process();
-	if (idle_watch(&server->runs, err) < 0)
+	if (idle_watch(&server->runs, err) < 0 ||
+	    (server->is_private && private_watch_owner(err) < 0))
 		return -1;
 
 	struct MHD_Daemon *daemon = start_daemon(server);

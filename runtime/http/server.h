@@ -20,9 +20,10 @@ struct server {
 	struct queue admin;   /* listings and the like, which must not wait for the runs */
 	struct metrics metrics;
 	atomic_bool draining;
+	bool is_private; /* see private.h; set before server_open */
 };
 
-/* Starts zeroed. `address` may be NULL, for that of the settings. */
+/* `address` may be NULL, for that of the settings. */
 int server_open(struct arena *arena, const char *address, struct server *server, struct error *err);
 
 /* Serves until SIGTERM or SIGINT, then finishes the requests that it has accepted. A second signal

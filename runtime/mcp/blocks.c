@@ -6,9 +6,6 @@
 
 #include "base/json.h"
 
-/* 5M in base64, which is the most that some models take. */
-enum { MAX_PICTURE_BYTES = 3840 << 10 };
-
 void blocks_add_text(struct buffer *blocks, const char *text, size_t size)
 {
 	emit_open(blocks, NULL, '{');
@@ -43,9 +40,9 @@ void blocks_add_picture(struct buffer *blocks, const struct file_entry *file)
 {
 	AUTO_BUFFER struct buffer note = { 0 };
 
-	if (file->size > MAX_PICTURE_BYTES) {
+	if (file->size > BLOCKS_MAX_PICTURE_BYTES) {
 		buffer_format(&note, "[%s is too large to show; make it smaller than %s]",
-		              file->path, units_format(UNIT_BYTES, MAX_PICTURE_BYTES).text);
+		              file->path, units_format(UNIT_BYTES, BLOCKS_MAX_PICTURE_BYTES).text);
 		blocks_add_text(blocks, note.data, note.size);
 		return;
 	}

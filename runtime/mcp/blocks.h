@@ -3,6 +3,9 @@
 
 #include "engine/transfer.h"
 
+/* 5M in base64, which is the most that some models take. */
+enum { BLOCKS_MAX_PICTURE_BYTES = 3840 << 10 };
+
 /* Each adds to an open JSON array. */
 void blocks_add_text(struct buffer *blocks, const char *text, size_t size);
 

@@ -32,15 +32,14 @@ int call_queue_start(struct call_queue *queue, struct mcp_server *server, struct
 static void *work(void *context)
 {
 	struct queued_call *item = context;
-	json_auto_t *none = json_object();
-	json_t *arguments = json_object_get(item->message.params, "arguments");
+	const json_t *params = item->message.params;
 	const struct tool_use use = { .server = item->queue->server,
-		                      .arguments = arguments && !json_is_null(arguments) ? arguments
-		                                                                         : none,
+		                      .arguments = json_object_get(params, "arguments"),
 		                      .cancel_fd = item->queue->cancel_fd };
 
-	rpc_begin(&item->answer, item->message.id);
-	tools_call(item->tool, use, &item->answer);
+	rpc_begin_result(&item->answer, &item->message);
+	tools_call(item->tool, member_text_of(params, "name"), use, &item->answer);
+	emit_close(&item->answer, '}');
 	eventfd_write(item->queue->done_fd, 1);
 	return NULL;
 }

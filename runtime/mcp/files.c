@@ -5,7 +5,6 @@
 
 #include "api/content.h"
 #include "base/json.h"
-#include "engine/route.h"
 #include "engine/session_files.h"
 #include "mcp/blocks.h"
 #include "mcp/tools.h"
@@ -15,7 +14,8 @@ enum { PAGE_BYTES = 64 << 10, MAX_LISTED = 1000, USUAL_DEPTH = 3 };
 struct file_arguments {
 	const char *path, *encoding;
 	json_t *content;
-	uint32_t offset, depth;
+	uint64_t offset;
+	uint32_t depth;
 };
 
 #define AT(field) offsetof(struct file_arguments, field)
@@ -35,14 +35,13 @@ static int read_arguments(struct tool_use *use, const struct member *members,
 static int transfer_files(struct tool_use *use, struct call *call, struct error *err)
 {
 	struct session_files files;
-	struct route_choice choice;
 	struct result result;
 	struct run run;
 
-	if (tools_prepare(use, call, &run, err) < 0 ||
-	    route_choose(run.settings, &call->request, &choice, err) < 0)
+	const int remote = tools_prepare(use, call, &run, err);
+	if (remote < 0)
 		return -1;
-	if (choice.remote) {
+	if (remote) {
 		strings_add(use->arena, &call->request.args, "true");
 		return run_request(&run, &result, err);
 	}
@@ -84,62 +83,117 @@ static int fetch(struct tool_use *use, const char *path, uint32_t levels, struct
 	return 0;
 }
 
-static void add_page(struct tool_use *use, const struct file_entry *file, size_t offset)
-{
-	bool is_text = content_is_text(file->data, (size_t)file->size);
-	size_t size = MIN((size_t)file->size - offset, PAGE_BYTES);
-	const char *page = file->data + offset;
+/* The bytes of a file from `offset`: a page, or all of a picture. */
+struct page {
+	struct file_entry file; /* `data` starts at the offset */
+	uint64_t offset;
+	size_t size;
+};
 
-	if (is_text) {
-		size = utf8_whole_size(page, size);
-		blocks_add_text(use->blocks, page, size);
+static void add_page(struct tool_use *use, const struct page *page)
+{
+	const struct file_entry *file = &page->file;
+	size_t size = MIN(page->size, PAGE_BYTES), skipped = 0;
+	size_t whole = page->offset + size < file->size ? utf8_whole_size(file->data, size) : size;
+
+	/* An offset of the model's own choosing may fall inside a character. */
+	while (page->offset && skipped < MIN(whole, 3) && (file->data[skipped] & 0xc0) == 0x80)
+		skipped++;
+	if (content_is_text(file->data + skipped, whole - skipped)) {
+		size = whole;
+		blocks_add_text(use->blocks, file->data + skipped, whole - skipped);
 	} else {
-		blocks_add_bytes(use->blocks, file->path, page, size);
+		blocks_add_bytes(use->blocks, file->path, file->data, size);
 	}
-	if (offset + size == file->size)
+	if (page->offset + size == file->size)
 		return;
-	const char *note = arena_format(use->arena,
-	                                "[the file has %" PRIu64 " bytes; read on with offset %zu]",
-	                                file->size, offset + size);
+	const char *note = arena_format(
+		use->arena, "[the file has %" PRIu64 " bytes; read on with offset %" PRIu64 "]",
+		file->size, page->offset + size);
 	blocks_add_text(use->blocks, note, strlen(note));
 }
 
-static int check_readable(const struct file_entry *file, uint32_t offset, struct error *err)
+/* The API of another provider gives files only whole. */
+static int read_remote(struct tool_use *use, struct page *page, struct error *err)
 {
-	if (file->type == FILE_ENTRY_DIRECTORY)
-		return error_set(err, ERROR_INVALID, "is a directory; use list_files");
-	if (!file->data)
-		return error_set(err, ERROR_INVALID, "%s; use run_command",
-		                 file->omitted ?: "unreadable");
-	if (file->type == FILE_ENTRY_LINK)
-		return error_set(err, ERROR_INVALID,
-		                 "is a link to %.200s, and links are not followed; use run_command",
-		                 file->data);
-	if (offset > file->size)
-		return error_set(err, ERROR_INVALID, "has only %" PRIu64 " bytes", file->size);
+	struct file_entry *file = &page->file;
+	struct call call = { 0 };
+
+	if (fetch(use, file->path, 0, &call, file, err) < 0)
+		return -1;
+	if (file->type != FILE_ENTRY_FILE || !file->data)
+		return error_set(err, ERROR_INVALID, "%.200s: %s; use list_files or run_command",
+		                 file->path, file->omitted ?: "it is not a regular file");
+	file->data += MIN(page->offset, file->size);
+	page->size = (size_t)(file->size - MIN(page->offset, file->size));
 	return 0;
+}
+
+static int read_part(struct arena *arena, int fd, size_t size, struct page *page, struct error *err)
+{
+	char *data = arena_alloc(arena, size + 1);
+	ssize_t got = pread(fd, data, size, (off_t)page->offset);
+
+	if (got < 0)
+		return error_errno(err, "read %.200s", page->file.path);
+	page->file.data = data;
+	page->size = (size_t)got;
+	if (page->size < size && page->offset <= page->file.size)
+		page->file.size = page->offset + page->size; /* a process may be changing it */
+	return 0;
+}
+
+static int read_local(struct tool_use *use, const struct run *run, struct page *page,
+                      struct error *err)
+{
+	struct file_entry *file = &page->file;
+	struct session_files files;
+	struct stat stat = { 0 };
+
+	if (session_files_open(use->arena, run, SESSION_MUST_EXIST, &files, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int fd = session_files_read(&files, file->path, &stat, err);
+	int status = fd;
+	file->size = (uint64_t)stat.st_size;
+	if (fd >= 0)
+		status = read_part(use->arena, fd,
+		                   MIN(file->size - MIN(page->offset, file->size), PAGE_BYTES),
+		                   page, err);
+	else if (err->errnum == ENOENT || err->errnum == EISDIR)
+		error_remedy(err, "see list_files");
+	if (status == 0 && !page->offset && blocks_picture_type(file) &&
+	    file->size <= BLOCKS_MAX_PICTURE_BYTES)
+		status = read_part(use->arena, fd, (size_t)file->size, page, err);
+	return session_files_close(&files, status, err);
 }
 
 int tool_read_file(struct tool_use *use, struct error *err)
 {
 	static const struct member members[] = {
 		{ "path", member_text, NULL, AT(path) },
-		{ "offset", member_count, NULL, AT(offset) },
+		{ "offset", tools_read_offset, NULL, AT(offset) },
 		{ 0 },
 	};
 	struct file_arguments arguments = { 0 };
 	struct call call = { 0 };
-	struct file_entry file;
+	struct run run;
 
-	if (read_arguments(use, members, &arguments, err) < 0 ||
-	    fetch(use, arguments.path, 0, &call, &file, err) < 0)
+	if (read_arguments(use, members, &arguments, err) < 0)
 		return -1;
-	if (check_readable(&file, arguments.offset, err) < 0)
-		return error_wrap(err, "%.200s", file.path);
-	if (blocks_picture_type(&file))
-		blocks_add_picture(use->blocks, &file);
+
+	struct page page = { .file.path = arguments.path, .offset = arguments.offset };
+	const int remote = tools_prepare(use, &call, &run, err);
+	if (remote < 0 ||
+	    (remote ? read_remote(use, &page, err) : read_local(use, &run, &page, err)) < 0)
+		return -1;
+	if (page.offset > page.file.size)
+		return error_set(err, ERROR_INVALID, "%.200s has only %" PRIu64 " bytes",
+		                 page.file.path, page.file.size);
+	if (!page.offset && blocks_picture_type(&page.file))
+		blocks_add_picture(use->blocks, &page.file);
 	else
-		add_page(use, &file, arguments.offset);
+		add_page(use, &page);
 	return 0;
 }
 

@@ -3,79 +3,120 @@
 
 #include <string.h>
 
-#include "api/embed.h"
 #include "base/json.h"
+#include "engine/session_options.h"
+#include "mcp/schema.h"
 
-EMBED_TEXT(tools_text, "runtime/mcp/tools.json");
+/* The newest first, which has no handshake. The tools are the same in all. */
+static const char *const versions[] = { "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
+	                                "2024-11-05" };
 
-/* The newest first. What this server uses is the same in all. */
-static const char *const versions[] = { "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05" };
-
-static const char *agree_on_version(const json_t *params)
+/* Returns -1 for one that is unknown. */
+static int find_version(const char *name)
 {
-	const char *asked = json_string_value(json_object_get(params, "protocolVersion"));
-
-	for (size_t i = 0; asked && i < ARRAY_SIZE(versions); i++)
-		if (strcmp(asked, versions[i]) == 0)
-			return versions[i];
-	return versions[0];
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
+		if (strcmp(name, versions[i]) == 0)
+			return (int)i;
+	return -1;
 }
 
-static void add_languages(struct buffer *text, const struct paths *paths)
+static void emit_versions(struct buffer *out, const char *key)
+{
+	emit_open(out, key, '[');
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++)
+		emit_text(out, NULL, versions[i]);
+	emit_close(out, ']');
+}
+
+static void refuse_version(const struct rpc_message *message)
+{
+	AUTO_BUFFER struct buffer answer = { 0 };
+
+	rpc_begin(&answer, message->id);
+	emit_open(&answer, "error", '{');
+	emit_integer(&answer, "code", RPC_UNSUPPORTED_VERSION);
+	emit_text(&answer, "message", "this server does not speak that revision of the protocol");
+	emit_open(&answer, "data", '{');
+	emit_versions(&answer, "supported");
+	emit_text(&answer, "requested", message->revision);
+	emit_close(&answer, '}');
+	emit_close(&answer, '}');
+	rpc_send(&answer);
+}
+
+static void emit_description(struct buffer *out, const struct mcp_server *server)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct languages languages = { 0 };
-	struct image image;
-	struct error ignored;
-	size_t count = 0;
-
-	language_list(&arena, paths, &languages, &ignored);
-	for (size_t i = 0; i < languages.count; i++)
-		if (catalog_describe(&arena, paths, languages.items[i].name, &image, &ignored) == 0)
-			buffer_format(text, "%s%s%s%s", count++ ? ", " : " Installed languages: ",
-			              languages.items[i].name, image.version ? " " : "",
-			              image.version ?: "");
-	buffer_add_text(text, count ? "." : "");
-}
-
-static void emit_instructions(struct buffer *out, const struct mcp_server *server)
-{
 	AUTO_BUFFER struct buffer text = { 0 };
+	json_auto_t *capabilities = json_pack("{s{}}", "tools");
 	const struct settings *settings = server->settings;
+	struct strings names = { 0 }, languages = { 0 };
+	struct request request = { .session = server->session, .profile = settings->profile };
+	const uint64_t *limits = request.limits.value;
 
+	/* Only to learn the limits that the session has or will have; nothing is stored. */
+	session_options_apply(&arena, settings, OPEN_IF_NEEDED, &request, NULL,
+	                      &(struct error){ 0 });
 	buffer_format(&text,
-	              "These tools run code in a Linux sandbox that sees none of the user's files. "
+	              "These tools run code in a Linux sandbox that sees %s of the user's files. "
 	              "The working directory, " SPEC_WORKSPACE ", lasts across calls. Network: %s. "
-	              "A run may take %s and %s of memory unless it asks for more.",
+	              "A call may take %s, and the sandbox has %s of memory.",
+	              server->options->copies.count ? "only copies of some" : "none",
 	              server->grant.net,
-	              limit_format(LIMIT_TIMEOUT, settings->defaults.value[LIMIT_TIMEOUT]).text,
-	              limit_format(LIMIT_MEMORY, settings->defaults.value[LIMIT_MEMORY]).text);
-	add_languages(&text, &settings->paths);
+	              limit_format(LIMIT_TIMEOUT,
+	                           limits[LIMIT_TIMEOUT] ?: settings->defaults.value[LIMIT_TIMEOUT])
+	                      .text,
+	              limit_format(LIMIT_MEMORY,
+	                           limits[LIMIT_MEMORY] ?: settings->defaults.value[LIMIT_MEMORY])
+	                      .text);
+	server_list_languages(&arena, server, &names, &languages);
+	for (size_t i = 0; i < languages.count; i++)
+		buffer_format(&text, "%s%s%s", i ? ", " : " Languages: ", languages.items[i],
+		              i + 1 == languages.count ? "." : "");
+	rpc_emit_value(out, "capabilities", capabilities);
 	emit_text(out, "instructions", text.data);
 }
 
-static void initialize(const struct mcp_server *server, const json_t *params, struct buffer *out)
+/* An image may be built at any time, and changes the languages. */
+static void emit_cache_terms(struct buffer *out, const struct rpc_message *request)
 {
-	json_auto_t *capabilities = json_pack("{s{}}", "tools");
-	json_auto_t *about = json_pack("{ssss}", "name", "tuckbox", "version", TUCKBOX_VERSION);
-
-	emit_text(out, "protocolVersion", agree_on_version(params));
-	rpc_emit_value(out, "capabilities", capabilities);
-	rpc_emit_value(out, "serverInfo", about);
-	emit_instructions(out, server);
+	if (!request->revision)
+		return;
+	emit_integer(out, "ttlMs", 60000);
+	emit_text(out, "cacheScope", "private");
 }
 
-static void ping(const struct mcp_server *server, const json_t *params, struct buffer *out)
+static void initialize(const struct mcp_server *server, const struct rpc_message *request,
+                       struct buffer *out)
 {
-	(void)server, (void)params, (void)out;
+	const int asked = find_version(member_text_of(request->params, "protocolVersion"));
+
+	emit_text(out, "protocolVersion", versions[asked > 0 ? asked : 1]);
+	rpc_emit_server_info(out, "serverInfo");
+	emit_description(out, server);
 }
 
-static void list_tools(const struct mcp_server *server, const json_t *params, struct buffer *out)
+static void discover(const struct mcp_server *server, const struct rpc_message *request,
+                     struct buffer *out)
 {
-	json_auto_t *tools = json_loads(tools_text, 0, NULL);
+	emit_versions(out, "supportedVersions");
+	emit_description(out, server);
+	emit_cache_terms(out, request);
+}
 
-	(void)server, (void)params;
+static void ping(const struct mcp_server *server, const struct rpc_message *request,
+                 struct buffer *out)
+{
+	(void)server, (void)request, (void)out;
+}
+
+static void list_tools(const struct mcp_server *server, const struct rpc_message *request,
+                       struct buffer *out)
+{
+	json_auto_t *tools = schema_list_tools(server);
+
 	rpc_emit_value(out, "tools", tools);
+	emit_cache_terms(out, request);
 }
 
 static enum rpc_code answer_at_once(const struct mcp_server *server,
@@ -83,9 +124,10 @@ static enum rpc_code answer_at_once(const struct mcp_server *server,
 {
 	static const struct {
 		const char *name;
-		void (*emit)(const struct mcp_server *server, const json_t *params,
+		void (*emit)(const struct mcp_server *server, const struct rpc_message *request,
 		             struct buffer *out);
 	} methods[] = { { "initialize", initialize },
+		        { "server/discover", discover },
 		        { "ping", ping },
 		        { "tools/list", list_tools } };
 	AUTO_BUFFER struct buffer answer = { 0 };
@@ -93,9 +135,8 @@ static enum rpc_code answer_at_once(const struct mcp_server *server,
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
 		if (strcmp(methods[i].name, message->method) != 0)
 			continue;
-		rpc_begin(&answer, message->id);
-		emit_open(&answer, "result", '{');
-		methods[i].emit(server, message->params, &answer);
+		rpc_begin_result(&answer, message);
+		methods[i].emit(server, message, &answer);
 		emit_close(&answer, '}');
 		rpc_send(&answer);
 		return 0;
@@ -110,9 +151,11 @@ static tool_function *find_tool(const char *name, struct error *err)
 		const char *name;
 		tool_function *function;
 	} tools[] = {
-		{ "run_code", tool_run_code },     { "run_command", tool_run_command },
-		{ "read_file", tool_read_file },   { "write_file", tool_write_file },
-		{ "list_files", tool_list_files },
+		{ "run_code", tool_run_code },         { "run_command", tool_run_command },
+		{ "read_file", tool_read_file },       { "write_file", tool_write_file },
+		{ "list_files", tool_list_files },     { "start_process", tool_start_process },
+		{ "read_process", tool_read_process }, { "write_process", tool_write_process },
+		{ "stop_process", tool_stop_process }, { "list_processes", tool_list_processes },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
@@ -129,6 +172,10 @@ static enum rpc_code take(struct call_queue *queue, const struct rpc_message *me
 		if (strcmp(message->method, "notifications/cancelled") == 0)
 			call_queue_cancel(queue, json_object_get(message->params, "requestId")
 			                                 ?: json_null());
+		return 0;
+	}
+	if (message->revision && find_version(message->revision) < 0) {
+		refuse_version(message);
 		return 0;
 	}
 	if (strcmp(message->method, "tools/call") != 0)

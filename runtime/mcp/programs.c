@@ -1,13 +1,14 @@
 /* programs.c - the tools run_code and run_command. */
-#include <stdio.h>
 #include <string.h>
 
 #include "api/call_json.h"
 #include "base/json.h"
+#include "engine/live/eval.h"
 #include "mcp/blocks.h"
 #include "mcp/tools.h"
+#include "mcp/wording.h"
 
-enum { HEAD_BYTES = 40 << 10, TAIL_BYTES = 10 << 10, MAX_PICTURES = 8 };
+enum { MAX_PICTURES = 8 };
 
 /* Clients refuse a message of more than a few megabytes. */
 enum { MAX_PICTURES_BYTES = 6 << 20 };
@@ -37,6 +38,7 @@ static int read_arguments(struct tool_use *use, const char *text, struct call *o
 		{ "stdin", member_text, NULL, CALL(input) },
 		{ "timeout", read_timeout, NULL, CALL(request.limits.value[LIMIT_TIMEOUT]) },
 		{ "memory_mb", read_memory, NULL, CALL(request.limits.value[LIMIT_MEMORY]) },
+		{ "tty", member_bool, NULL, CALL(request.tty) },
 		{ 0 },
 	};
 
@@ -49,91 +51,99 @@ static int read_arguments(struct tool_use *use, const char *text, struct call *o
 	return 0;
 }
 
-/* The end of long output is kept with its start, since that is where an error stands. */
-static void add_output(struct buffer *text, const struct buffer *output)
+/* What one result has shown so far. */
+struct gallery {
+	struct buffer blocks; /* an open JSON array */
+	struct buffer names;
+	uint64_t count, bytes, unshown;
+};
+
+static void gallery_free(struct gallery *gallery)
 {
-	if (output->size <= HEAD_BYTES + TAIL_BYTES) {
-		buffer_add(text, output->data, output->size);
-		return;
+	buffer_free(&gallery->blocks);
+	buffer_free(&gallery->names);
+}
+
+static bool add_picture(struct gallery *gallery, const struct file_entry *file)
+{
+	if (file->omitted || gallery->count == MAX_PICTURES ||
+	    gallery->bytes + file->size > MAX_PICTURES_BYTES) {
+		gallery->unshown++;
+		return false;
 	}
-	size_t head = utf8_whole_size(output->data, HEAD_BYTES);
-	size_t tail = utf8_whole_size(output->data, output->size - TAIL_BYTES);
-	buffer_add(text, output->data, head);
-	buffer_format(text, "\n[%zu bytes are left out; write long output to a file]\n",
-	              tail - head);
-	buffer_add(text, output->data + tail, output->size - tail);
+	gallery->count++;
+	gallery->bytes += file->size;
+	blocks_add_picture(&gallery->blocks, file);
+	return true;
 }
 
-static void end_line(struct buffer *text)
+/* A picture if it has one; or else the first form that a model reads well. */
+static void add_result(struct buffer *text, struct gallery *gallery,
+                       const struct rich_result *result)
 {
-	buffer_add_text(text, text->size && text->data[text->size - 1] != '\n' ? "\n" : "");
-}
+	static const char *const types[] = { "text/markdown", "text/plain", "application/json",
+		                             "text/latex", "text/html" };
 
-static void add_notices(struct buffer *text, const struct result *result)
-{
-	for (uint32_t i = 0; i < result->notices.count; i++) {
-		end_line(text);
-		buffer_format(
-			text, "[%s]",
-			notice_message(&result->notices.items[i], &result->limits, TERMS_MCP).text);
+	for (size_t i = 0; i < result->count; i++) {
+		const struct representation *form = &result->items[i];
+		const struct file_entry file = { "a figure", .size = form->size,
+			                         .data = form->data };
+
+		if (strncmp(form->media_type, "image/", 6) == 0 && blocks_picture_type(&file)) {
+			add_picture(gallery, &file);
+			return;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		const struct representation *form = rich_result_find(result, types[i]);
+
+		if (form) {
+			wording_end_line(text);
+			buffer_add(text, form->data, form->size);
+			return;
+		}
 	}
 }
 
-static void add_verdict(struct buffer *text, const struct result *result)
+static void add_exception(struct buffer *text, const struct evaluation *evaluation)
 {
-	int limit = result_limit(result);
-
-	if (result->status == STATUS_OK) {
-		buffer_add_text(text, text->size ? "" : "[no output]");
-		return;
-	}
-	end_line(text);
-	for (uint32_t i = 0; i < result->denial_count; i++)
-		buffer_format(text, "[%s was denied by the sandbox]\n", result->denials[i].name);
-	if (limit >= 0)
-		buffer_format(text, "[%s: the run was ended at its limit of %s]\n",
-		              status_name(result->status),
-		              limit_format(limit, result->limits.value[limit]).text);
-	else if (result->status == STATUS_COMPILE_ERROR)
-		buffer_add_text(text, "[compile_error: the program was not run]\n");
-	else if (result->signal)
-		buffer_format(text, "[ended by signal %d]\n", result->signal);
-	buffer_format(text, "[exit code %d]", result->exit_code);
+	wording_end_line(text);
+	if (*evaluation->exception.traceback)
+		buffer_add_text(text, evaluation->exception.traceback);
+	else
+		buffer_format(text, "%s: %s", evaluation->exception.name,
+		              evaluation->exception.message);
 }
 
-static void add_pictures(struct buffer *blocks, const struct file_entries *files)
+static void add_files(struct gallery *gallery, const struct file_entries *files)
 {
-	AUTO_BUFFER struct buffer note = { 0 };
-	uint64_t count = 0, bytes = 0, unshown = 0;
+	struct buffer *note = &gallery->names;
 
 	for (size_t i = 0; i < files->count; i++) {
 		const struct file_entry *file = &files->items[i];
-		if (!file->omitted && !blocks_picture_type(file))
-			continue;
-		if (file->omitted || count == MAX_PICTURES ||
-		    bytes + file->size > MAX_PICTURES_BYTES) {
-			unshown++;
-			continue;
-		}
-		count++;
-		bytes += file->size;
-		buffer_format(&note, "%s%s", note.size ? ", " : "[pictures: ", file->path);
-		blocks_add_picture(blocks, file);
+
+		if ((file->omitted || blocks_picture_type(file)) && add_picture(gallery, file))
+			buffer_format(note, "%s%s", note->size ? ", " : "[pictures: ", file->path);
 	}
-	buffer_add_text(&note, count ? "]" : "");
-	if (unshown)
-		buffer_format(&note, "[%u pictures are not shown; see list_files and read_file]",
-		              (unsigned)unshown);
-	if (note.size)
-		blocks_add_text(blocks, note.data, note.size);
+	buffer_add_text(note, note->size ? "]" : "");
+	if (gallery->unshown)
+		buffer_format(
+			note,
+			"[%u pictures are not shown; save them, and see list_files and read_file]",
+			(unsigned)gallery->unshown);
+	if (note->size)
+		blocks_add_text(&gallery->blocks, note->data, note->size);
 }
 
-static int run_program(struct tool_use *use, struct call *call, const char *image,
+/* `turn` is NULL for a program that runs by itself, with no interpreter's variables. */
+static int run_program(struct tool_use *use, struct call *call, const struct eval_options *turn,
                        struct error *err)
 {
+	__attribute__((cleanup(gallery_free))) struct gallery gallery = { 0 };
+	AUTO_EVALUATION struct evaluation evaluation = { 0 };
+	AUTO_BUFFER struct buffer output = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
-	struct buffer output[2] = { 0 };
-	struct result result;
+	struct result *result = &evaluation.result;
 	struct run run;
 
 	strings_split(use->arena, &call->transfer.wanted,
@@ -141,64 +151,88 @@ static int run_program(struct tool_use *use, struct call *call, const char *imag
 	              "*.[Ww][Ee][Bb][Pp]",
 	              " ");
 	call->transfer.only_changed = true;
-	if (tools_prepare(use, call, &run, err) < 0)
-		return -1;
-	run.streams.sink = pump_collect;
-	run.streams.context = output;
 
-	int status = run_request(&run, &result, err);
-	add_output(&text, &output[0]);
-	buffer_free(&output[0]);
-	buffer_free(&output[1]);
+	const int remote = tools_prepare(use, call, &run, err);
+	if (remote < 0)
+		return -1;
+	run.streams.sink = wording_collect;
+	run.streams.context = &output;
+
+	int status = turn && !remote ? eval_request(&run, turn, &evaluation, err)
+	                             : run_request(&run, result, err);
+	emit_open(&gallery.blocks, NULL, '[');
+	for (size_t i = 0; i < evaluation.results.count; i++)
+		add_result(&output, &gallery, &evaluation.results.items[i]);
+	if (evaluation.exception.name)
+		add_exception(&output, &evaluation);
+	add_files(&gallery, &call->transfer.out);
+	wording_add_output(&text, output.data, output.size);
 	if (status == 0) {
-		add_verdict(&text, &result);
-		add_notices(&text, &result);
-		use->failed = result.status != STATUS_OK;
-		snprintf(use->server->image, sizeof(use->server->image), "%s",
-		         image ?: call->request.image);
+		use->failed = result->status != STATUS_OK;
+		buffer_add_text(&text,
+		                text.size || use->failed || gallery.count ? "" : "[no output]");
+		wording_add_verdict(&text, result);
+		notices_merge(&use->notices, &result->notices);
+		wording_add_notices(&text, &use->notices, &result->limits);
+		use->notices.count = 0;
 	}
 	if (text.size)
 		blocks_add_text(use->blocks, text.data, text.size);
-	add_pictures(use->blocks, &call->transfer.out);
+	if (gallery.blocks.size > 1)
+		buffer_format(use->blocks, "%s%s", text.size ? ", " : "", gallery.blocks.data + 1);
 	return status;
 }
 
-/* A language's image has its usual name. */
-static int find_image(struct tool_use *use, const char *name, const char **out, struct error *err)
+/* The shell runs in any image, so it leaves the sandbox as it is. */
+static int find_language(struct tool_use *use, struct request *request, struct language *out,
+                         struct error *err)
 {
-	struct language language;
-
-	if (language_find(use->arena, &use->server->settings->paths, name, &language, err) < 0)
+	if (language_find(use->arena, &use->server->settings->paths, request->language, out, err) <
+	    0)
 		return -1;
-	*out = language.name;
+	request->image = out->command_elsewhere.count
+	                         ? NULL
+	                         : language_image(use->arena, &use->server->settings->paths, out);
 	return 0;
 }
 
 int tool_run_code(struct tool_use *use, struct error *err)
 {
+	json_auto_t *reset = json_incref(json_object_get(use->arguments, "reset"));
+	struct eval_options turn = { 0 };
 	struct call call = { 0 };
-	const char *image;
+	struct language language;
 
+	json_object_del(use->arguments, "reset");
+	if (reset && member_bool(use->arena, reset, &turn.reset, err) < 0)
+		return error_wrap(err, "reset");
 	if (read_arguments(use, "code", &call, err) < 0)
 		return -1;
 	if (!call.request.language)
 		return error_set(err, ERROR_INVALID, "give the language of the code");
-	if (find_image(use, call.request.language, &image, err) < 0)
+	if (find_language(use, &call.request, &language, err) < 0)
 		return -1;
-	return run_program(use, &call, image, err);
+	return run_program(use, &call, language.interpreter && !call.input ? &turn : NULL, err);
 }
 
 /* As a command in a language's image rather than as bash code, it gets that language's packages. */
-int tool_run_command(struct tool_use *use, struct error *err)
+int tools_read_command(struct tool_use *use, struct call *out, struct error *err)
 {
-	struct call call = { 0 };
-	struct request *request = &call.request;
+	struct request *request = &out->request;
+	struct language language;
 
-	if (read_arguments(use, "command", &call, err) < 0 ||
-	    (request->language && find_image(use, request->language, &request->image, err) < 0))
+	if (read_arguments(use, "command", out, err) < 0 ||
+	    (request->language && find_language(use, request, &language, err) < 0))
 		return -1;
 	strings_split(use->arena, &request->args, "bash -c", " ");
 	strings_add(use->arena, &request->args, request->code);
 	request->language = request->code = NULL;
-	return run_program(use, &call, NULL, err);
+	return 0;
+}
+
+int tool_run_command(struct tool_use *use, struct error *err)
+{
+	struct call call = { 0 };
+
+	return tools_read_command(use, &call, err) < 0 ? -1 : run_program(use, &call, NULL, err);
 }

@@ -1,6 +1,7 @@
 /* rpc.c - JSON-RPC 2.0 messages, one to a line. */
 #include "mcp/rpc.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -13,9 +14,38 @@ static enum rpc_code refuse(struct error *err, const char *text)
 	return RPC_INVALID_REQUEST;
 }
 
+/* Which half of a surrogate pair the text starts with as an escape: 1, 2, or 0 for neither. */
+static int surrogate_half(const char *at, const char *end)
+{
+	if (end - at < 6 || at[0] != '\\' || at[1] != 'u' || tolower((unsigned char)at[2]) != 'd' ||
+	    !isxdigit((unsigned char)at[3]) || at[3] < '8')
+		return 0;
+	return tolower((unsigned char)at[3]) < 'c' ? 1 : 2;
+}
+
+/* A client that cuts text inside an emoji sends half a pair. That is JSON, but jansson refuses the
+ * whole message, id and all. It becomes U+FFFD. */
+static json_t *parse_mending_surrogates(const char *line, size_t size, struct error *err)
+{
+	AUTO_BUFFER struct buffer copy = { 0 };
+
+	buffer_add(&copy, line, size);
+	for (char *at = copy.data, *end = at + size; at < end; at++) {
+		const int half = surrogate_half(at, end);
+
+		if (half == 1 && surrogate_half(at + 6, end) == 2)
+			at += 11;
+		else if (half)
+			memset(at + 2, 'f', 3), at[5] = 'd';
+		else if (*at == '\\')
+			at++;
+	}
+	return document_parse(copy.data, size, err);
+}
+
 enum rpc_code rpc_parse(const char *line, size_t size, struct rpc_message *out, struct error *err)
 {
-	json_t *document = document_parse(line, size, err);
+	json_t *document = parse_mending_surrogates(line, size, err);
 	json_t *id = json_object_get(document, "id");
 
 	*out = (struct rpc_message){ document, .params = json_object_get(document, "params"),
@@ -31,6 +61,8 @@ enum rpc_code rpc_parse(const char *line, size_t size, struct rpc_message *out, 
 	if (id && !json_is_string(id) && !json_is_number(id))
 		return refuse(err, "an id must be a string or a number");
 	out->id = id;
+	out->revision = json_string_value(json_object_get(
+		json_object_get(out->params, "_meta"), "io.modelcontextprotocol/protocolVersion"));
 	if (strcmp(member_text_of(document, "jsonrpc"), "2.0") != 0)
 		return refuse(err, "jsonrpc must be \"2.0\"");
 	return out->method ? 0 : refuse(err, "a request needs a method");
@@ -49,6 +81,26 @@ void rpc_begin(struct buffer *out, const json_t *id)
 	emit_text(out, "jsonrpc", "2.0");
 	if (id)
 		rpc_emit_value(out, "id", id);
+}
+
+void rpc_emit_server_info(struct buffer *out, const char *key)
+{
+	emit_open(out, key, '{');
+	emit_text(out, "name", "tuckbox");
+	emit_text(out, "version", TUCKBOX_VERSION);
+	emit_close(out, '}');
+}
+
+void rpc_begin_result(struct buffer *out, const struct rpc_message *request)
+{
+	rpc_begin(out, request->id);
+	emit_open(out, "result", '{');
+	if (!request->revision)
+		return;
+	emit_text(out, "resultType", "complete");
+	emit_open(out, "_meta", '{');
+	rpc_emit_server_info(out, "io.modelcontextprotocol/serverInfo");
+	emit_close(out, '}');
 }
 
 void rpc_send(struct buffer *message)

@@ -9,6 +9,7 @@ enum rpc_code {
 	RPC_NO_METHOD = -32601,
 	RPC_INVALID_PARAMS = -32602,
 	RPC_BUSY = -32000,
+	RPC_UNSUPPORTED_VERSION = -32022,
 };
 
 /* All of it points into `document`, which the caller releases. */
@@ -17,6 +18,8 @@ struct rpc_message {
 	json_t *id;         /* NULL for a notification */
 	const char *method; /* NULL for a response */
 	json_t *params;     /* or NULL */
+	/* From 2026-07-28 there is no handshake, and each request names its revision; or NULL. */
+	const char *revision;
 };
 
 /* Returns 0, or the code to answer with. */
@@ -24,6 +27,10 @@ enum rpc_code rpc_parse(const char *line, size_t size, struct rpc_message *out, 
 
 /* Opens the response to `id`, or with NULL a notification. */
 void rpc_begin(struct buffer *out, const json_t *id);
+
+/* Opens the response and the object of its result, with what the revision has in every result. */
+void rpc_begin_result(struct buffer *out, const struct rpc_message *request);
+void rpc_emit_server_info(struct buffer *out, const char *key);
 void rpc_emit_value(struct buffer *out, const char *key, const json_t *value);
 
 /* Closes it and writes it to stdout. */

@@ -5,60 +5,65 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "contract/report.h"
 #include "mcp/blocks.h"
+#include "mcp/schema.h"
+#include "mcp/wording.h"
 
-void tools_call(tool_function *tool, struct tool_use use, struct buffer *out)
+void tools_call(tool_function *tool, const char *name, struct tool_use use, struct buffer *out)
 {
 	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_BUFFER struct buffer ignored = { 0 };
+	AUTO_BUFFER struct buffer text = { 0 };
+	json_auto_t *arguments = schema_fit(name, use.arguments, &ignored);
 	struct error err;
 
 	use.arena = &arena;
 	use.blocks = out;
-	emit_open(out, "result", '{');
+	use.arguments = arguments;
 	emit_open(out, "content", '[');
-	if (tool(&use, &err) < 0) {
-		blocks_add_text(out, err.text, strlen(err.text));
+	if ((arguments ? tool(&use, &err)
+	               : error_set(&err, ERROR_INVALID, "the arguments must be an object")) < 0) {
+		if (wording_add_message(&text, err.text))
+			report_line("%s", err.text);
 		use.failed = true;
 	}
+	wording_add_notices(&text, &use.notices, &(struct limits){ 0 });
+	/* Most are a client's bookkeeping, but one that is misspelt may be why the call failed. */
+	if (use.failed && ignored.size) {
+		wording_end_line(&text);
+		buffer_format(&text, "[%s has no such arguments, and ignored them: %.200s]", name,
+		              ignored.data);
+	}
+	if (text.size)
+		blocks_add_text(out, text.data, text.size);
 	emit_close(out, ']');
 	emit_bool(out, "isError", use.failed);
-	emit_close(out, '}');
 }
 
-/* Python's image has the shell and its tools too, and is what most commands want. */
-static const char *usual_image(struct tool_use *use)
+struct streams tools_streams(const struct tool_use *use)
 {
-	static const char *const names[] = { "python", "bash", "node", "ruby", "go",
-		                             "cpp",    "c",    "rust", "java" };
-	struct image image;
-	struct error ignored;
+	struct streams streams = STREAMS_NONE;
 
-	if (*use->server->image)
-		return use->server->image;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (catalog_describe(use->arena, &use->server->settings->paths, names[i], &image,
-		                     &ignored) == 0)
-			return names[i];
-	return names[0];
+	streams.cancel_fd = use->cancel_fd;
+	streams.cancel_events = POLLIN;
+	return streams;
 }
 
 int tools_prepare(struct tool_use *use, struct call *call, struct run *out, struct error *err)
 {
-	struct mcp_server *server = use->server;
-	struct request *request = &call->request;
+	*out = (struct run){ use->server->settings, .front = "mcp", .streams = tools_streams(use),
+		             .notices = &use->notices };
+	return server_prepare(use->arena, use->server, call, out, err);
+}
 
-	if (!request->code && !request->image)
-		request->image = arena_text(use->arena, usual_image(use));
-	request->session = server->session;
-	request->lifecycle = "idle";
-	request->net = server->grant.net;
-	request->merge_output = true;
-	call->transfer.arena = use->arena;
-	if (admit_call(use->arena, server->settings, &server->grant, call, err) < 0)
-		return -1;
-	*out = admit_run(server->settings, call, "mcp");
-	out->streams.cancel_fd = use->cancel_fd;
-	out->streams.cancel_events = POLLIN;
-	server->used = true;
+int tools_read_offset(struct arena *arena, json_t *value, void *field, struct error *err)
+{
+	const double number = json_number_value(value);
+
+	(void)arena;
+	if (!json_is_number(value) || number < 0 || number > (double)(1ULL << 53))
+		return error_set(err, ERROR_INVALID, "must be a count of bytes");
+	*(uint64_t *)field = (uint64_t)number;
 	return 0;
 }

@@ -50,9 +50,16 @@ const struct option_row request_options[] = {
 int request_scan(struct arena *arena, char *const *argv, const struct option_group *extra,
                  struct request *request, struct arguments *out, struct error *err)
 {
+	return request_scan_rows(arena, argv, request_options, extra, request, out, err);
+}
+
+int request_scan_rows(struct arena *arena, char *const *argv, const struct option_row *rows,
+                      const struct option_group *extra, struct request *request,
+                      struct arguments *out, struct error *err)
+{
 	struct option_row limit_options[LIMIT_COUNT + 1] = { 0 };
 	const char *texts[LIMIT_COUNT] = { 0 };
-	struct option_group groups[3] = { { request_options, request }, { limit_options, texts } };
+	struct option_group groups[3] = { { rows, request }, { limit_options, texts } };
 
 	for (size_t i = 0; i < LIMIT_COUNT; i++)
 		limit_options[i] = (struct option_row){ .name = limit_rows[i].option,

@@ -82,6 +82,11 @@ extern const struct option_row request_options[];
 int request_scan(struct arena *arena, char *const *argv, const struct option_group *extra,
                  struct request *request, struct arguments *out, struct error *err);
 
+/* The same with `rows`, whose target is the request, in place of request_options. */
+int request_scan_rows(struct arena *arena, char *const *argv, const struct option_row *rows,
+                      const struct option_group *extra, struct request *request,
+                      struct arguments *out, struct error *err);
+
 /* The words of `run`: LANGUAGE CODE, or [LANGUAGE] with --file, which is read. */
 int request_take_code(struct arena *arena, const struct arguments *arguments,
                       struct request *request, struct error *err);

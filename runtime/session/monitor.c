@@ -124,8 +124,7 @@ static int grant(struct monitor *monitor, struct client *caller, const struct mo
 
 	if (fds[0] < 0)
 		return -1;
-	/* A visit to the files has no result to carry notices. */
-	if (!call->join_any) {
+	if (!call->no_notices) {
 		ending_tell(&monitor->ending, &terms.notices);
 		notices_merge(&terms.notices, &monitor->processes.notices);
 		monitor->processes.notices.count = 0;

@@ -107,3 +107,138 @@ export class SandboxError extends Error {
 }
 
 export function createSandbox(options?: SandboxOptions): Sandbox;
+
+/** With no url, the package starts a private server, which ends with this process. */
+export interface Where {
+  /** Of a `tuckbox serve`: http://, https:// or unix:PATH. */
+  url?: string;
+  token?: string;
+  /** The program to start. By default $TUCKBOX_COMMAND, else tuckbox from PATH. */
+  command?: string;
+}
+
+export type Data = string | Uint8Array;
+export type LimitName =
+  | "timeout" | "cpuTime" | "compileTimeout" | "output" | "memory" | "disk"
+  | "cpus" | "cpuShares" | "pids" | "openFiles" | "ioRead" | "ioWrite";
+
+export interface Limited {
+  /** In milliseconds. */
+  timeout?: number;
+  /** As on the command line: "500ms" or "1G", and a bare number is seconds or MiB. */
+  limits?: Partial<Record<LimitName, string | number>>;
+}
+
+export interface Streaming {
+  /** Gets output as it is written. A promise that it returns is awaited. */
+  onStdout?: (text: string) => unknown;
+  onStderr?: (text: string) => unknown;
+  /** Interrupts the call, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface Setting extends Limited {
+  env?: Readonly<Record<string, string>>;
+  workdir?: string;
+}
+
+export interface Shape extends Setting, Where {
+  image?: string;
+  packages?: readonly string[];
+  /** none (the default), allow:HOST,... or outbound. */
+  net?: string;
+  profile?: string;
+  writable?: boolean;
+  /** Written to the workspace first, by path. */
+  files?: Readonly<Record<string, Data>>;
+}
+
+/** Runs a program in a sandbox of its own. */
+export function run(
+  language: string,
+  code: Data,
+  options?: Shape & Streaming & { args?: readonly string[]; stdin?: Data },
+): Promise<RunResult>;
+
+/** Compiles once, and runs each case in a sandbox of its own. The limits are each case's. */
+export function batch(
+  language: string,
+  code: Data,
+  cases: readonly { stdin?: Data; args?: readonly string[]; expect?: Data }[],
+  options?: Shape & { jobs?: number; failFast?: boolean; signal?: AbortSignal },
+): Promise<(RunResult & { case: number; passed?: boolean })[]>;
+
+export interface Evaluation extends RunResult {
+  /** What was displayed, then the last expression's value; each by media type, a picture in base64. */
+  results: Record<string, string>[];
+  /** The last of those as plain text. */
+  text?: string;
+  exception: { name: string; message: string; traceback: string } | null;
+}
+
+/** What a process has written, and once it has ended its verdict. */
+export interface Log extends Partial<Omit<RunResult, "status" | "exitCode">> {
+  status: RunResult["status"] | "running";
+  running: boolean;
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  /** The offset for the next call, to get only what is new. */
+  logBytes: number;
+  droppedBytes: number;
+}
+
+export interface Process {
+  readonly id: number;
+  readonly command: string;
+  readonly notices: Notice[];
+  /** The last 1M is kept. */
+  logs(offset?: number): Promise<Log>;
+  /** Passes its output to the callbacks until it has ended. */
+  follow(options: Streaming & { offset?: number }): Promise<Log>;
+  /** Until it has ended and its files are saved, or for `timeout` milliseconds. */
+  wait(options?: { timeout?: number; signal?: AbortSignal }): Promise<Log>;
+  kill(signal?: string | number): Promise<void>;
+  send(data: Data, options?: { eof?: boolean }): Promise<void>;
+  resize(rows: number, columns: number): Promise<void>;
+}
+
+/** A path inside is relative to /workspace. A file appears whole or not at all. */
+export interface SandboxFiles {
+  write(path: string, data: Data | AsyncIterable<Uint8Array>): Promise<void>;
+  read(path: string): Promise<Uint8Array>;
+  upload(source: string, path?: string): Promise<void>;
+  download(path: string, target: string): Promise<void>;
+  files(
+    path?: string,
+    options?: { recursive?: boolean },
+  ): Promise<{ path: string; type: "file" | "directory" | "link" | "other"; size: number }[]>;
+  remove(path: string, options?: { recursive?: boolean }): Promise<void>;
+}
+
+/** A command that is one string is for bash. */
+export interface LiveSandbox extends SandboxFiles {
+  readonly name: string;
+  /** Those of opening it; each result has its own. */
+  readonly notices: Notice[];
+  /** What a request to `url` must carry. */
+  readonly headers: Record<string, string>;
+  /** Runs code in an interpreter that keeps its variables. `context` names one of several. */
+  eval(
+    code: string,
+    options?: Limited & Streaming & { language?: string; context?: string; reset?: boolean },
+  ): Promise<Evaluation>;
+  exec(command: string | readonly string[], options?: Setting & Streaming & { stdin?: Data }): Promise<RunResult>;
+  /** Leaves a command running, with no timeout unless one is given. */
+  start(command: string | readonly string[], options?: Setting & { tty?: boolean }): Promise<Process>;
+  processes(): Promise<Process[]>;
+  /** Adds packages. That takes a new sandbox, which keeps only the files. */
+  install(...packages: string[]): Promise<Notice[]>;
+  /** Where the host reaches a port inside. */
+  url(port: number): Promise<string>;
+  /** Removes it; or, if it was given a name, keeps its files. */
+  close(): Promise<void>;
+}
+
+/** A sandbox whose variables, processes and files last. `language` is eval's, by default python. */
+export function openSandbox(options?: Shape & { name?: string; language?: string }): Promise<LiveSandbox>;

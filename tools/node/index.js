@@ -1,10 +1,12 @@
 // The createSandbox API, on `tuckbox ... --json`. index.d.ts is its documentation.
 "use strict";
 
-const { spawn } = require("node:child_process");
 const { mkdtemp, rm, writeFile } = require("node:fs/promises");
 const { tmpdir } = require("node:os");
 const { join, resolve } = require("node:path");
+
+const { batch, openSandbox, run } = require("./live.js");
+const { ask, SandboxError } = require("./transport.js");
 
 /** @import { CommonOptions, RunResult, Sandbox, SandboxOptions } from "./index.js" */
 
@@ -15,18 +17,6 @@ const COMMON =
 /** @type {Record<string, string>} */
 const LIMIT_OPTIONS = { timeout: "timeout", memory: "memoryMB" };
 const CLEANUP_INTERVAL_MS = 60_000;
-
-class SandboxError extends Error {
-  /**
-   * @param {string} kind
-   * @param {string} message
-   */
-  constructor(kind, message) {
-    super(message);
-    this.name = "SandboxError";
-    this.kind = kind;
-  }
-}
 
 /**
  * @param {unknown} condition
@@ -52,38 +42,6 @@ function expectKnown(options, names) {
  * @returns {string[]}
  */
 const option = (name, value, unit = "") => (value == null ? [] : [`--${name}=${value}${unit}`]);
-
-/**
- * @param {string} command
- * @param {string[]} args
- * @param {{ input?: string | Uint8Array, signal?: AbortSignal }} [streams]
- * @returns {Promise<any>}
- */
-function ask(command, args, { input, signal } = {}) {
-  signal?.throwIfAborted();
-  return new Promise((fulfil, reject) => {
-    const child = spawn(command, args, { signal, killSignal: "SIGKILL" });
-    let stdout = "";
-    let stderr = "";
-
-    child.on("error", (error) => {
-      const remedy = "install tuckbox, or give its path as the option `command`";
-      reject(signal?.aborted ? signal.reason : new SandboxError("system", `${error.message}; ${remedy}`));
-    });
-    child.stdout?.setEncoding("utf8").on("data", (text) => (stdout += text));
-    child.stderr?.setEncoding("utf8").on("data", (text) => (stderr = (stderr + text).slice(-2000)));
-    child.stdin?.on("error", () => {}).end(input); // the program need not read all of it
-    child.on("close", (code, killer) => {
-      try {
-        const answer = JSON.parse(stdout);
-        if (answer.error) reject(new SandboxError(answer.error.kind, answer.error.message));
-        else fulfil(answer);
-      } catch {
-        reject(new SandboxError("system", stderr.trim() || `${command} ended with ${killer ?? code}`));
-      }
-    });
-  });
-}
 
 /**
  * @param {SandboxOptions} settings
@@ -186,4 +144,4 @@ function createSandbox(settings = {}) {
   return sandbox;
 }
 
-module.exports = { createSandbox, SandboxError };
+module.exports = { batch, createSandbox, openSandbox, run, SandboxError };

@@ -28,8 +28,11 @@ const mcp = await connect();
 after(() => mcp.close());
 
 test("it lists its tools and its languages", async () => {
-  const names = (await mcp.listTools()).tools.map(({ name }) => name);
-  assert.deepEqual(names, ["run_code", "run_command", "read_file", "write_file", "list_files"]);
+  const { tools } = await mcp.listTools();
+  for (const { name } of tools) assert.ok((await mcp.use(name, {})).content.length, name);
+  assert.equal(tools.length, 10);
+  const languages = tools[0].inputSchema.properties.language.enum;
+  assert.ok(languages.includes("python") && !languages.includes("rust"), languages);
   assert.match(mcp.getInstructions(), /Network: none.*python 3/);
   await mcp.ping();
 });
@@ -67,11 +70,59 @@ test("the model reads why a call failed", async () => {
   await assertToolFails("run_command", { command: "sleep 9", timeout: 0.1 }, /timeout: .* 100ms/);
   await assertToolFails("run_command", { command: ":", memory_mb: 9999 }, /ceiling/);
   await assertToolFails("run_code", { language: "pyton", code: "" }, /python/);
-  await assertToolFails("run_code", { language: "python", code: "", net: "outbound" }, /unknown field 'net'/);
+  await assertToolFails("run_code", { language: "python", code: "", memory_mb: "x" }, /memory_mb/);
+  await assertToolFails("run_code", { language: "rust", code: "" }, /^(?!.*tuckbox ).*only the user can/);
+  assert.match((await mcp.use("run_command", { command: "false", net: "outbound" })).content[1].text, /ignored them: net/);
   await assertToolFails("read_file", { path: "link" }, /links are not followed/);
-  await assertToolFails("read_file", { path: "missing" }, /there is no missing/);
+  await assertToolFails("read_file", { path: "missing" }, /no such file.*list_files/);
   await assertToolFails("write_file", { path: "../x", content: "" }, /\.\./);
   await assert.rejects(mcp.use("reboot"), { code: -32602 });
+});
+
+test("read_file pages through a file of any size", async () => {
+  await mcp.use("run_command", { command: "head -c 40M /dev/zero >large; printf éend >>large" });
+  assert.equal(await mcp.text("read_file", { path: "large", offset: (40 << 20) + 1 }), "end");
+  assert.equal((await mcp.use("read_file", { path: "large" })).content[0].type, "resource");
+  await assertToolFails("read_file", { path: "large", offset: 2 ** 33 }, /has only/);
+  await mcp.use("run_command", { command: "rm large" });
+});
+
+test("it takes arguments as clients really send them", async () => {
+  const habits = { toolCallId: "c", packages: "[]", timeout: "20", memory_mb: 0, stdin: "", reset: "False" };
+  await mcp.use("run_code", { language: "python", code: "x = 42" });
+  assert.equal(await mcp.text("run_code", { language: "python", code: "x # \ud83d", ...habits }), "42");
+  await mcp.use("write_file", { path: "a.json", content: { a: "\ud83d\ude00\\ud83d" }, encoding: "" });
+  assert.equal(await mcp.text("read_file", { path: "a.json", offset: "1" }), '"a": "😀\\\\ud83d"}');
+});
+
+test("a process reads what is written to it later", async () => {
+  const [, id] = /process (\d+)/.exec(await mcp.text("start_process", { command: "tr a b" }));
+  await mcp.use("write_process", { id, input: "a", eof: true });
+  assert.match(await mcp.text("read_process", { id, wait: 30 }), /^b\n.*ended with exit code 0/);
+});
+
+test("the owner's options hold, and a file tool tells of a new sandbox", async () => {
+  const other = await connect("--image=python", "--profile=strict", "--memory=200", "--session=owned");
+  assert.match(other.getInstructions(), /200M of memory/);
+  assert.match(await other.text("run_command", { command: ":", memory_mb: 201 }), /^memory_mb .* ceiling of 200M/);
+  assert.match(await other.text("run_command", { language: "node", command: "python3 -V" }), /^Python/);
+  await other.use("start_process", { command: "sleep 99" });
+  await tuckbox(["stop"]);
+  assert.match((await other.use("list_files")).content.at(-1).text, /new sandbox/);
+  await other.close();
+  await tuckbox(["session", "rm", "owned"]);
+  await mcp.use("list_files");
+  for (const option of ["--copy=missing", "--image=missing", "--profile=missing", "--memory=9999G", "--bind=/:/x"])
+    assert.equal((await tuckbox(["mcp", option])).code, 125, option);
+});
+
+test("every revision is spoken, and another is refused", async () => {
+  const ask = async (method, params) =>
+    JSON.parse((await tuckbox(["mcp"], { input: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }) })).stdout);
+  const { error } = await ask("tools/list", { _meta: { "io.modelcontextprotocol/protocolVersion": "2099-01-01" } });
+  assert.deepEqual([error.code, error.data.supported[0]], [-32022, "2026-07-28"]);
+  for (const protocolVersion of error.data.supported.slice(1))
+    assert.equal((await ask("initialize", { protocolVersion })).result.protocolVersion, protocolVersion);
 });
 
 test("a call is cancelled, and background processes live on", async () => {

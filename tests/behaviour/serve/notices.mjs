@@ -32,7 +32,7 @@ test("HTTP, streamed or not, and the exec API", async () => {
 test("MCP", async () => {
   const params = { name: "run_code", arguments: bash(FILL) };
   const input = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
-  const { result } = JSON.parse((await tuckbox(["mcp"], { env, input })).stdout);
+  const { result } = JSON.parse((await tuckbox(["mcp", "--disk=1M"], { env, input })).stdout);
   assert.match(result.content[0].text, /^done\n\[.*setting \[defaults\] disk above 1M\]/);
 });
 

@@ -1,12 +1,13 @@
 // The Node package, as a user gets it: packed, and installed into another project.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { execute, sandboxesRunning, tuckbox, waitUntil } from "./support.mjs";
+import { serve } from "./client.mjs";
+import { execute, sandboxesRunning, stopAll, tuckbox, waitUntil } from "./support.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const npm = async (...args) => {
@@ -16,8 +17,8 @@ const npm = async (...args) => {
 };
 writeFileSync("package.json", "{}");
 await npm("install", `./${await npm("pack", here("../../../tools/node"))}`);
-writeFileSync("user.mjs", 'export { createSandbox, SandboxError } from "tuckbox";');
-const { createSandbox, SandboxError } = await import(resolve("user.mjs"));
+writeFileSync("user.mjs", 'export { batch, createSandbox, openSandbox, run, SandboxError } from "tuckbox";');
+const { batch, createSandbox, openSandbox, run, SandboxError } = await import(resolve("user.mjs"));
 const sandbox = createSandbox({ defaultTimeoutMs: 20_000, defaultMemoryMB: 128, defaultCpuShares: 256 });
 
 test("it loads with require as well", () => {
@@ -74,10 +75,50 @@ test("listImages and cleanup", async () => {
   }
 });
 
+after(stopAll);
+
+test("run and batch need no server", async () => {
+  const seen = [];
+  const got = await run("bash", "cat - f", { stdin: Buffer.from([255]), files: { f: "a" }, onStdout: (text) => seen.push(text) });
+  assert.deepEqual([got.stdoutBase64, seen.join("")], ["/2E=", "\ufffda"]);
+  const results = await batch("bash", "cat", [{ stdin: "1", expect: "1" }, { expect: "1" }], { timeout: 20_000 });
+  assert.deepEqual(results.map(({ passed }) => passed), [true, false]);
+  await assert.rejects(run("bash", ":", { timout: 1 }), { name: "SandboxError", kind: "invalid" });
+  await assert.rejects(run("bash", ":", { command: "/missing" }), /install tuckbox/);
+});
+
+for (const remote of [false, true])
+  test(`a live sandbox, ${remote ? "at a server" : "on this host"}`, async () => {
+    const where = remote && { url: (await serve("[token a]\ntoken_env = T\n", { env: { T: "s" } })).url, token: "s" };
+    const box = await openSandbox({ ...where, limits: { disk: "8M" } });
+    const stop = new AbortController();
+    const code = "import time; x = 6; print(flush=True); time.sleep(600)";
+    await assert.rejects(box.eval(code, { signal: stop.signal, onStdout: () => stop.abort() }), { name: "AbortError" });
+    assert.equal((await box.eval("x * 7")).text, "42");
+
+    writeFileSync("in", "é");
+    await box.upload("in", "d/a b");
+    await box.download("d/a b", "out");
+    assert.deepEqual([readFileSync("out", "utf8"), String(await box.read("d/a b"))], ["é", "é"]);
+    assert.deepEqual(await box.files("d"), [{ path: "d/a b", type: "file", size: 2 }]);
+    await assert.rejects(box.write("large", Buffer.alloc(9 << 20)), /does not fit/);
+
+    const server = await box.start(["python3", "-um", "http.server", "8000"]);
+    await waitUntil(async () => /Serving/.test((await server.logs()).stdout));
+    assert.equal(await (await fetch(`${await box.url(8000)}/d/a%20b`, { headers: box.headers })).text(), "é");
+    await server.kill();
+    assert.match((await server.wait()).stderr, /GET/);
+    await box.remove("d", { recursive: true });
+    assert.equal((await box.exec("ls")).stdout, "");
+    await box.close();
+    await assert.rejects(box.eval("x"), /closed/);
+  });
+
 test("its types accept the documented calls and nothing else", async () => {
   writeFileSync(
     "user.mts",
-    `import { createSandbox } from "tuckbox";
+    `import { createSandbox, openSandbox } from "tuckbox";
+    export const text: string | undefined = (await (await openSandbox()).eval("1")).text;
     const sandbox = createSandbox({ defaultTimeoutMs: 1, autoCleanup: true, maxContainerAgeMs: 1 });
     export const code: number = (await sandbox.run({ language: "go", code: "", packages: ["a"] })).exitCode;
     await sandbox.cleanup({ olderThan: "1h", status: "exited" });
