@@ -128,3 +128,16 @@ struct strings document_keys(struct arena *arena, const json_t *object)
 		qsort(keys.items, keys.count, sizeof(*keys.items), by_bytes);
 	return keys;
 }
+
+struct strings document_pairs(struct arena *arena, const json_t *object)
+{
+	struct strings keys = document_keys(arena, object), pairs = { 0 };
+
+	for (size_t i = 0; i < keys.count; i++) {
+		const char *value = json_string_value(json_object_get(object, keys.items[i]));
+		if (value)
+			strings_add(arena, &pairs,
+			            arena_format(arena, "%s=%s", keys.items[i], value));
+	}
+	return pairs;
+}

@@ -38,3 +38,6 @@ void document_dump(struct buffer *out, const json_t *value, unsigned indent);
 
 /* The keys of an object, in byte order. They stay the object's. */
 struct strings document_keys(struct arena *arena, const json_t *object);
+
+/* KEY=VALUE for each member of an object that is a text. */
+struct strings document_pairs(struct arena *arena, const json_t *object);

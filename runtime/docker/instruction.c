@@ -18,7 +18,7 @@ struct instruction {
 	struct strings variables; /* as they were before it */
 };
 
-static bool read_json_list(struct arena *arena, const char *text, struct strings *out)
+bool instruction_read_list(struct arena *arena, const char *text, struct strings *out)
 {
 	json_auto_t *list = *text == '[' ? json_loads(text, 0, NULL) : NULL;
 	struct strings items = { 0 };
@@ -33,17 +33,41 @@ static bool read_json_list(struct arena *arena, const char *text, struct strings
 	return list;
 }
 
-struct strings instruction_command(const struct instruction_target *target, const char *text)
+struct strings instruction_shell_command(const struct instruction_target *target, const char *text)
 {
 	struct strings argv = { 0 };
 
-	if (read_json_list(target->arena, text, &argv))
-		return argv;
 	strings_extend(target->arena, &argv, &target->shell);
 	if (!argv.count)
 		strings_split(target->arena, &argv, "/bin/sh -c", " ");
 	strings_add(target->arena, &argv, text);
 	return argv;
+}
+
+struct strings instruction_command(const struct instruction_target *target, const char *text)
+{
+	struct strings argv = { 0 };
+
+	return instruction_read_list(target->arena, text, &argv)
+	               ? argv
+	               : instruction_shell_command(target, text);
+}
+
+struct strings instruction_variables(const struct instruction_target *target)
+{
+	struct strings variables = { 0 };
+
+	strings_extend(target->arena, &variables, &target->arguments);
+	strings_extend(target->arena, &variables, &target->image->env);
+	return variables;
+}
+
+const char *instruction_path(const struct instruction_target *target, const char *path)
+{
+	const char *start = *path == '/' ? "" : target->image->workdir ?: "";
+
+	return inner_path_resolve(target->arena,
+	                          arena_format(target->arena, "/%s/%s", start, path));
 }
 
 static const char *expand(const struct instruction *instruction, const char *text,
@@ -145,7 +169,7 @@ static int apply_volume(const struct instruction *instruction, struct error *err
 {
 	struct strings words = { 0 };
 
-	if (!read_json_list(instruction->arena, instruction->text, &words))
+	if (!instruction_read_list(instruction->arena, instruction->text, &words))
 		words_split(instruction->arena, instruction->text, &words);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *path = expand(instruction, words.items[i], err);
@@ -176,14 +200,28 @@ static int apply_user(const struct instruction *instruction, struct error *err)
 
 static int apply_workdir(const struct instruction *instruction, struct error *err)
 {
-	struct arena *arena = instruction->arena;
 	const char *path = expand(instruction, instruction->text, err);
 
 	if (!path)
 		return -1;
-	instruction->image->workdir = inner_path_resolve(
-		arena, arena_format(arena, "/%s/%s",
-	                            *path == '/' ? "" : instruction->image->workdir ?: "", path));
+	instruction->image->workdir = instruction_path(instruction->target, path);
+	return 0;
+}
+
+static int apply_maintainer(const struct instruction *instruction, struct error *err)
+{
+	(void)err;
+	instruction->image->author = instruction->text;
+	return 0;
+}
+
+static int apply_shell(const struct instruction *instruction, struct error *err)
+{
+	struct strings *shell = &instruction->target->shell;
+
+	if (!instruction_read_list(instruction->arena, instruction->text, shell) || !shell->count)
+		return error_set(err, ERROR_INVALID,
+		                 "it takes a JSON list, such as [\"bash\", \"-c\"]");
 	return 0;
 }
 
@@ -197,7 +235,8 @@ int instruction_apply(struct instruction_target *target, const char *line, struc
 		{ "ENV", apply_env },         { "EXPOSE", apply_expose },
 		{ "LABEL", apply_label },     { "STOPSIGNAL", apply_stop_signal },
 		{ "USER", apply_user },       { "VOLUME", apply_volume },
-		{ "WORKDIR", apply_workdir },
+		{ "WORKDIR", apply_workdir }, { "MAINTAINER", apply_maintainer },
+		{ "SHELL", apply_shell },
 	};
 	char *text = arena_text(target->arena, line + strspn(line, " \t"));
 
@@ -206,9 +245,8 @@ int instruction_apply(struct instruction_target *target, const char *line, struc
 
 	const char *keyword = strsep(&text, " \t");
 	struct instruction instruction = { target, target->arena, target->image,
-		                           .text = text ? text + strspn(text, " \t") : NULL };
-	strings_extend(target->arena, &instruction.variables, &target->arguments);
-	strings_extend(target->arena, &instruction.variables, &target->image->env);
+		                           .text = text ? text + strspn(text, " \t") : NULL,
+		                           .variables = instruction_variables(target) };
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (strcasecmp(keyword, rows[i].keyword) != 0)
 			continue;

@@ -12,6 +12,7 @@ struct expansion {
 	const char *at;
 	const struct strings *variables;
 	unsigned depth;
+	bool keeps_quotes;
 };
 
 void words_split(struct arena *arena, const char *text, struct strings *out)
@@ -32,6 +33,21 @@ void words_split(struct arena *arena, const char *text, struct strings *out)
 	}
 }
 
+static const char *find_value(const struct strings *variables, const char *name, size_t size)
+{
+	for (size_t i = variables->count; i-- > 0;) {
+		const char *item = variables->items[i];
+		if (strncmp(item, name, size) == 0 && item[size] == '=')
+			return item + size + 1;
+	}
+	return NULL;
+}
+
+const char *words_value(const struct strings *variables, const char *name)
+{
+	return find_value(variables, name, strlen(name));
+}
+
 /* Passes over a name. Returns its value, or NULL if it is not set. */
 static const char *take_name(struct expansion *expansion)
 {
@@ -39,14 +55,7 @@ static const char *take_name(struct expansion *expansion)
 
 	while (isalnum((unsigned char)*expansion->at) || *expansion->at == '_')
 		expansion->at++;
-
-	size_t size = (size_t)(expansion->at - name);
-	for (size_t i = expansion->variables->count; i-- > 0;) {
-		const char *item = expansion->variables->items[i];
-		if (strncmp(item, name, size) == 0 && item[size] == '=')
-			return item + size + 1;
-	}
-	return NULL;
+	return find_value(expansion->variables, name, (size_t)(expansion->at - name));
 }
 
 static int expand_until(struct expansion *expansion, char end, struct buffer *out,
@@ -60,13 +69,17 @@ static int expand_braces(struct expansion *expansion, struct buffer *out, struct
 	bool has_name = expansion->at != start, has_colon = *expansion->at == ':';
 	char sign = expansion->at[has_colon];
 
-	if (!has_name || !sign || !strchr(has_colon ? "+-" : "+-}", sign))
+	if (!has_name || !sign || !strchr(has_colon ? "+-?" : "+-?}", sign))
 		return error_set(err, ERROR_INVALID, "bad substitution at '${%.32s'", start);
 	expansion->at += has_colon + 1;
 	if (sign != '}' && expand_until(expansion, '}', &word, err) < 0)
 		return -1;
 
 	bool is_set = value && (*value || !has_colon);
+	if (sign == '?' && !is_set)
+		return error_set(err, ERROR_INVALID, "%.*s: %.200s", (int)strcspn(start, ":?"),
+		                 start, word.data ?: "it must be set");
+
 	bool takes_word = sign == '+' ? is_set : sign == '-' && !is_set;
 	buffer_add_text(out, (takes_word ? word.data : sign == '+' ? NULL : value) ?: "");
 	return 0;
@@ -90,7 +103,7 @@ static int expand_variable(struct expansion *expansion, struct buffer *out, stru
 static int expand_until(struct expansion *expansion, char end, struct buffer *out,
                         struct error *err)
 {
-	bool is_quoted = end == '"' || end == '\'';
+	bool is_quoted = end == '"' || end == '\'' || (!end && expansion->keeps_quotes);
 	int status = 0;
 
 	if (++expansion->depth > MAX_NESTING)
@@ -101,7 +114,7 @@ static int expand_until(struct expansion *expansion, char end, struct buffer *ou
 		if (out->size > MAX_EXPANDED_BYTES)
 			return error_set(err, ERROR_INVALID, "it expands to more than 1 MiB");
 		if (next == '\\' && end != '\'' && *expansion->at &&
-		    (!is_quoted || strchr("\"$\\", *expansion->at)))
+		    (!is_quoted || strchr(end ? "\"$\\" : "$\\", *expansion->at)))
 			buffer_add(out, expansion->at++, 1);
 		else if (next == '$' && end != '\'')
 			status = expand_variable(expansion, out, err);
@@ -114,13 +127,23 @@ static int expand_until(struct expansion *expansion, char end, struct buffer *ou
 	return status;
 }
 
-const char *words_expand(struct arena *arena, const char *text, const struct strings *variables,
-                         struct error *err)
+static const char *expand_all(struct arena *arena, struct expansion expansion, struct error *err)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
-	struct expansion expansion = { .at = text, .variables = variables };
 
 	if (expand_until(&expansion, '\0', &out, err) < 0)
 		return NULL;
 	return arena_text(arena, out.size ? out.data : "");
+}
+
+const char *words_expand(struct arena *arena, const char *text, const struct strings *variables,
+                         struct error *err)
+{
+	return expand_all(arena, (struct expansion){ text, variables, .keeps_quotes = false }, err);
+}
+
+const char *words_expand_body(struct arena *arena, const char *text,
+                              const struct strings *variables, struct error *err)
+{
+	return expand_all(arena, (struct expansion){ text, variables, .keeps_quotes = true }, err);
 }

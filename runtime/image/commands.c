@@ -17,6 +17,7 @@
 #include "image/export.h"
 #include "image/import.h"
 #include "image/listing.h"
+#include "image/step_cache.h"
 #include "image/store.h"
 #include "image/sweep.h"
 
@@ -54,12 +55,25 @@ static const char *choose_name(const struct invocation *call, const char *usual,
 	return reference_normalise(job->arena, usual, err);
 }
 
+static int build_directory(struct invocation *call, struct error *err)
+{
+	if (call->words.count > 1 || call->from_host || call->job.slim)
+		return error_set(err, ERROR_INVALID,
+		                 "a Dockerfile is built alone, and without --from-host or --slim");
+	if (dockerfile_build(&call->job, call->words.items[0], call->name, &call->dockerfile, err) <
+	    0)
+		return -1;
+	return print_made(call, err);
+}
+
 int command_build(struct invocation *call, struct error *err)
 {
 	struct job *job = &call->job;
 	size_t count = call->words.count;
 	struct recipe *recipes = arena_alloc(job->arena, count * sizeof(*recipes));
 
+	if (dockerfile_build_is_meant(job, call->words.items[0], &call->dockerfile))
+		return build_directory(call, err);
 	if (call->name && count > 1)
 		return error_set(err, ERROR_INVALID,
 		                 "--name is for one image; build them one by one");
@@ -243,5 +257,6 @@ int command_prune(struct invocation *call, struct error *err)
 	if (store_fd < 0 || sweep_store(paths, store_fd, "", err) < 0 ||
 	    debian_forget_lists(paths, err) < 0)
 		return -1;
+	step_cache_trim(paths, 0);
 	return call->json ? command_ls(call, err) : 0;
 }

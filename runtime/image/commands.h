@@ -1,7 +1,7 @@
 /* commands.h - what each subcommand of `tuckbox image` does. */
 #pragma once
 
-#include "image/job.h"
+#include "image/dockerfile_build.h"
 
 struct invocation {
 	struct job job; /* `dir` is set only for the commands that make images */
@@ -10,6 +10,7 @@ struct invocation {
 	const char *arch, *name, *max_size, *to_fd;
 	struct strings tags;
 	bool from_host, no_layers;
+	struct dockerfile_options dockerfile;
 };
 
 typedef int image_command(struct invocation *call, struct error *err);

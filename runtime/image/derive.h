@@ -25,3 +25,7 @@ struct derivation {
 /* The image is flattened into one file, so it needs neither its base nor the layers afterwards.
  * A failure leaves the names as they were. The image is the last item of job->made. */
 int derive_image(struct job *job, const struct derivation *derivation, struct error *err);
+
+/* Applies one of those layers to a tree. */
+struct layer_target;
+int derive_apply_layer(struct layer_target *target, const char *path, struct error *err);

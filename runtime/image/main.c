@@ -25,7 +25,23 @@
 #define TAG ROW("tag", "NAME", "a name for the image; may be repeated", OPTION_LIST, tags)
 #define TO_FD ROW("to-fd", "N", "write to this descriptor and not to stdout", OPTION_TEXT, to_fd)
 
-static const struct option_row build_options[] = { ARCH, NAME, FROM_HOST, SLIM, { 0 } };
+static const struct option_row build_options[] = {
+	ARCH,
+	NAME,
+	FROM_HOST,
+	SLIM,
+	ROW("file", "FILE", "the Dockerfile, if it is not DIR/Dockerfile", OPTION_TEXT,
+	    dockerfile.file),
+	ROW("build-arg", "NAME=VALUE", "for an ARG of the Dockerfile; may be repeated", OPTION_LIST,
+	    dockerfile.arguments),
+	ROW("target", "STAGE", "the Dockerfile's stage to build", OPTION_TEXT, dockerfile.target),
+	ROW("network", "MODE", "for RUN: default, none or host", OPTION_TEXT, dockerfile.network),
+	ROW("pull", NULL, "pull the Dockerfile's base images again", OPTION_SWITCH,
+	    dockerfile.pull),
+	ROW("no-cache", NULL, "carry out each of its steps anew", OPTION_SWITCH,
+	    dockerfile.no_cache),
+	{ 0 },
+};
 static const struct option_row pull_options[] = { ARCH, NAME, MAX_SIZE, { 0 } };
 static const struct option_row import_options[] = { ARCH, MAX_SIZE, { 0 } };
 static const struct option_row derive_options[] = { TAG, MAX_SIZE, { 0 } };
@@ -37,8 +53,8 @@ static const struct command_row {
 	image_command *run;
 	bool needs_scratch;
 } rows[] = {
-	{ { "build", "RECIPE...", "make images from Debian's packages", 1, ANY_OPERANDS,
-	    "python node", .options = build_options },
+	{ { "build", "RECIPE...|DIR", "make images from Debian's packages, or by a Dockerfile", 1,
+	    ANY_OPERANDS, "python node", .options = build_options },
 	  command_build,
 	  .needs_scratch = true },
 	{ { "pull", "REF", "fetch an image from a registry", 1, 1, "python:3.11-slim",
@@ -71,7 +87,7 @@ static const struct command_row {
 	{ { "verify", "NAME...", "compare stored images with their digests", 1, ANY_OPERANDS,
 	    .example = "python" },
 	  .run = command_verify },
-	{ { "prune", .help = "delete replaced images and cached package lists" },
+	{ { "prune", .help = "delete replaced images, cached package lists and build steps" },
 	  .run = command_prune },
 };
 

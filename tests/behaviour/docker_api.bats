@@ -98,7 +98,7 @@ api() {
 	[[ $(api /containers/create -d '{"Image": "bash", "hostconfig": {"privileged": true}}') == *--privileged*501 ]]
 	[[ $(api /containers/create -d '{"Image": "bash", "HostConfig": {"Novel": 1}}') == *HostConfig.Novel*501 ]]
 	[[ $(api /containers/..%2F..%2Fimages/json) == *"No such container"*404 ]]
-	[[ $(api /build -X POST) == *"POST /build is not supported"*501 ]]
+	[[ $(api /swarm/init -X POST) == *"POST /swarm/init is not supported"*501 ]]
 	truncate -s 9M big
 	[[ $(api /containers/create --data-binary @big) == *"larger than 8MiB"*400 ]]
 }

@@ -32,7 +32,7 @@ load docker
 		run -125 docker run "$flag" bash true
 		[[ $output == *"${flag%%=*}"*"is not supported by tuckbox"* ]] || fail "$flag: $output"
 	done
-	for command in build compose "network create"; do
+	for command in buildx compose "network create"; do
 		# shellcheck disable=SC2086 # the words of the command
 		run -1 docker $command x
 		assert_contains "$output" "'docker ${command% *}' is not supported"

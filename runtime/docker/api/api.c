@@ -54,6 +54,8 @@ static const struct api_route {
 	{ "GET", "/images/get", api_image_save, 0 },
 	{ "GET", "/images/*/get", api_image_save, 0 },
 	{ "POST", "/commit", api_commit, 0 },
+	{ "POST", "/build", api_build, READS_BODY },
+	{ "POST", "/build/prune", api_build_prune, 0 },
 	{ "GET", "/volumes", api_volumes, 0 },
 	{ "POST", "/volumes/create", api_volume_create, 0 },
 	{ "GET", "/volumes/*", api_volume_inspect, 0 },

@@ -26,7 +26,7 @@ api_handler api_attach, api_logs, api_stat_path, api_get_archive, api_put_archiv
 	api_image_save;
 api_handler api_exec_create, api_exec_start, api_exec_resize, api_exec_inspect;
 api_handler api_images, api_image_inspect, api_image_pull, api_image_load, api_image_tag,
-	api_image_remove, api_commit;
+	api_image_remove, api_commit, api_build, api_build_prune;
 api_handler api_volumes, api_volume_create, api_volume_inspect, api_volume_remove;
 
 /* Returns when the client has left. */

@@ -9,10 +9,10 @@
 
 /* Docker has these. Anything else that is not in `commands` is a typing mistake. */
 #define ABSENT_COMMANDS                                                                            \
-	"bake build builder buildx checkpoint compose config context df events history import "    \
+	"bake buildx checkpoint compose config context df events history import "                  \
 	"login logout manifest network node plugin prune push search secret service stack swarm "  \
 	"trust update"
-#define GROUPS "container image system volume"
+#define GROUPS "builder container image system volume"
 
 static const struct cli_command *const commands[] = {
 	&cli_run,
@@ -42,6 +42,8 @@ static const struct cli_command *const commands[] = {
 	&cli_inspect_container,
 	&cli_inspect_image,
 	&cli_images,
+	&cli_build,
+	&cli_builder_prune,
 	&cli_pull,
 	&cli_load,
 	&cli_save,

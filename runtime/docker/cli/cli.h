@@ -35,7 +35,7 @@ extern const struct cli_command cli_ps, cli_stats, cli_inspect, cli_inspect_cont
 extern const struct cli_command cli_images, cli_pull, cli_load, cli_tag, cli_rmi, cli_version,
 	cli_info;
 extern const struct cli_command cli_pause, cli_unpause, cli_rename, cli_port, cli_top, cli_diff;
-extern const struct cli_command cli_commit, cli_save, cli_export;
+extern const struct cli_command cli_commit, cli_save, cli_export, cli_build, cli_builder_prune;
 extern const struct cli_command cli_volume_create, cli_volume_list, cli_volume_remove,
 	cli_inspect_volume;
 

@@ -17,7 +17,6 @@
 #include "docker/notation.h"
 
 #define HOST_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-#define DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum { DEFAULT_SHM_BYTES = 64 << 20 };
 
@@ -86,7 +85,7 @@ static void inherit(struct arena *arena, const struct image *image, struct conta
 		process->workdir = image->workdir;
 	for (size_t i = 0; i < image->env.count; i++)
 		variable_offer(arena, &process->env, image->env.items[i]);
-	variable_offer(arena, &process->env, DEFAULT_PATH);
+	variable_offer(arena, &process->env, PROGRAM_DEFAULT_PATH);
 }
 
 static void set_defaults(struct arena *arena, const char *id, struct container_config *config)

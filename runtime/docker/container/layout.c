@@ -33,7 +33,7 @@ static bool leads_to(const char *path, const char *other)
 	return strncmp(path, other, size) == 0 && (!other[size] || other[size] == '/');
 }
 
-/* Whether `top` has anything below `path` besides what prepare_root makes. In doubt, it has. */
+/* Whether `top` has anything below `path` besides the working directory. In doubt, it has. */
 static bool has_writes(struct arena *arena, const char *top, const char *path, const char *workdir)
 {
 	AUTO_CLOSEDIR DIR *dir = file_open_dir(AT_FDCWD, arena_format(arena, "%s%s", top, path));
@@ -154,20 +154,6 @@ static int plan_container(const struct container *container, bool throwaway, str
 	return plan_make(arena, settings, &request, plan, err);
 }
 
-/* What cannot be made here is reported when a command needs it. */
-static int prepare_root(const struct plan *plan, const struct sandbox *sandbox, struct error *err)
-{
-	if (!plan->command.workdir[1])
-		return 0;
-	if (owner_act_as(sandbox, err) < 0)
-		return -1;
-
-	int workdir_fd = owner_make_dirs(sandbox->root_fd, plan->command.workdir);
-	close_slot(&workdir_fd);
-	owner_leave();
-	return 0;
-}
-
 int layout_open(const struct container *container, bool throwaway, struct plan *plan,
                 struct instance *out, struct error *err)
 {
@@ -177,5 +163,5 @@ int layout_open(const struct container *container, bool throwaway, struct plan *
 		return -1;
 	if (instance_open_offline(&store->settings, plan, SANDBOX_CONTAINER, out, err) < 0)
 		return -1;
-	return prepare_root(plan, &out->sandbox, err);
+	return owner_make_workdir(&out->sandbox, plan->command.workdir, err);
 }

@@ -54,3 +54,16 @@ int owner_make_dirs(int root_fd, const char *path)
 
 	return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
+
+int owner_make_workdir(const struct sandbox *sandbox, const char *path, struct error *err)
+{
+	if (!path[1])
+		return 0;
+	if (owner_act_as(sandbox, err) < 0)
+		return -1;
+
+	int workdir_fd = owner_make_dirs(sandbox->root_fd, path);
+	close_slot(&workdir_fd);
+	owner_leave();
+	return 0;
+}

@@ -12,3 +12,6 @@ int owner_become(const struct sandbox *sandbox, struct error *err);
 
 /* mkdir -p, and open as O_PATH. Links resolve as if root_fd were the root. */
 int owner_make_dirs(int root_fd, const char *path);
+
+/* A working directory that cannot be made is no error here, but when a command needs it. */
+int owner_make_workdir(const struct sandbox *sandbox, const char *path, struct error *err);

@@ -3,6 +3,8 @@
 
 #include "sandbox/sandbox.h"
 
+#define PROGRAM_DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* Gives `command` the ids of USER[:GROUP] and, unless it has one, that user's HOME. */
 int program_set_user(struct arena *arena, const struct sandbox *sandbox, const char *user,
                      struct command *command, struct error *err);

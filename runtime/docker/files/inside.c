@@ -22,8 +22,8 @@ static void work_inside(const struct inside_task *task, const struct sandbox *sa
 		channel_send_error(channel, &err);
 }
 
-static json_t *fork_task(const struct inside_task *task, const struct sandbox *sandbox,
-                         struct error *err)
+json_t *inside_sandbox(const struct inside_task *task, const struct sandbox *sandbox,
+                       struct error *err)
 {
 	AUTO_MESSAGE struct message report = { 0 };
 	int ends[2];
@@ -56,5 +56,5 @@ json_t *inside_run(const struct container *container, const struct inside_task *
 	monitor = control_borrow(container, true, &sandbox, &main, err);
 	if (monitor < 0 || (task->freezes && sandbox_freeze(&sandbox, true, err) < 0))
 		return NULL;
-	return fork_task(task, &sandbox, err);
+	return inside_sandbox(task, &sandbox, err);
 }

@@ -14,3 +14,7 @@ struct inside_task {
 
 json_t *inside_run(const struct container *container, const struct inside_task *task,
                    struct error *err);
+
+/* The same for a sandbox that the caller has open. It is not frozen. */
+json_t *inside_sandbox(const struct inside_task *task, const struct sandbox *sandbox,
+                       struct error *err);

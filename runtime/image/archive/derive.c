@@ -31,7 +31,7 @@ static int apply_squashfs(struct layer_target *target, int fd, struct error *err
 	return -1;
 }
 
-static int apply_file(struct layer_target *target, const char *path, struct error *err)
+int derive_apply_layer(struct layer_target *target, const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	struct squashfs_header header;
@@ -56,10 +56,10 @@ int derive_image(struct job *job, const struct derivation *derivation, struct er
 
 	if (root_fd < 0 || (base && job_check_architecture(job, base->arch, err) < 0))
 		return -1;
-	if (base && apply_file(&target, base->path, err) < 0)
+	if (base && derive_apply_layer(&target, base->path, err) < 0)
 		return error_wrap(err, "unpack %s", base->name);
 	for (size_t i = 0; i < derivation->layers.count; i++)
-		if (apply_file(&target, derivation->layers.items[i], err) < 0)
+		if (derive_apply_layer(&target, derivation->layers.items[i], err) < 0)
 			return error_wrap(err, "layer %zu", i + 1);
 
 	image.digest = NULL;

@@ -138,5 +138,6 @@ def versions() -> None:
     assert "GET /networks" in fails(501, client.networks.list)
 
 
-for name in sys.argv[1:]:
-    globals()[name]()
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        globals()[name]()
