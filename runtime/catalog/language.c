@@ -44,9 +44,12 @@ static const struct inifile_key keys[] = {
 	{ "loader", inifile_text, FIELD(loader) },
 	{ "interpreter", inifile_path, FIELD(interpreter) },
 	{ "thaw", inifile_words, FIELD(overlays) },
-	{ "prestart", inifile_switch, FIELD(prestart) },
+	{ "start_barrier", inifile_switch, FIELD(start_barrier) },
+	{ "opens_script", inifile_switch, FIELD(opens_script) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },
-	{ "cold_with", inifile_words, FIELD(cold_with) },
+	{ "cold_variables", inifile_words, FIELD(cold_variables) },
+	{ "preload", inifile_words, FIELD(preload) },
+	{ "preload_after", inifile_words, FIELD(preload_after) },
 	{ 0 },
 };
 

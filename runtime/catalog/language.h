@@ -18,13 +18,16 @@ struct language {
 	struct strings command_elsewhere;
 	/* [language] search_path: NAME=DIRECTORY, for a script outside the working directory */
 	const char *search_path;
-	const char *loader;       /* [language] loader: runs a script that lies in SPEC_CODE_DIR */
-	const char *interpreter;  /* [language] interpreter: the path of the script for eval */
-	struct strings overlays;  /* [language] thaw: writable directories of its image */
-	bool prestart;            /* [language] prestart: its start-up files wait at the gate */
-	struct strings cold_if;   /* [language] cold_if: code that holds one of these starts cold */
-	struct strings cold_with; /* [language] cold_with: so does code beside such a file */
-	struct strings env;       /* [environment], as NAME=VALUE */
+	const char *loader;      /* [language] loader: runs a script that lies in SPEC_CODE_DIR */
+	const char *interpreter; /* [language] interpreter: the path of the script for eval */
+	struct strings overlays; /* [language] thaw: writable directories of its image */
+	bool start_barrier;      /* [language] start_barrier: a start-up hook waits there */
+	bool opens_script;       /* [language] opens_script: before it runs that hook */
+	struct strings cold_if;  /* [language] cold_if: code that holds one of these starts cold */
+	struct strings cold_variables; /* [language] cold_variables: patterns; read at start-up */
+	struct strings preload;        /* [language] preload: packages to import ahead of time */
+	struct strings preload_after;  /* [language] preload_after: may be imported before those */
+	struct strings env;            /* [environment], as NAME=VALUE */
 	struct inner_files files; /* [files] PATH INSIDE = a file in `dir`, with its text read */
 };
 

@@ -7,7 +7,7 @@
 #include "base/spawn.h"
 
 /* Raise this when a message or a record changes its form and the version number stays. */
-enum { PROTOCOL_REVISION = 3 };
+enum { PROTOCOL_REVISION = 4 };
 
 static uint64_t mix(uint64_t stamp, uint64_t value)
 {

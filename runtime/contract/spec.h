@@ -16,9 +16,9 @@
 #define SPEC_CODE_DIR "/dev/script"
 #define SPEC_WORKSPACE "/workspace"
 
-/* A FIFO that exists only while an interpreter that was started ahead of time must wait. Its
- * start-up hook opens this for reading, goes on at once if that fails, and else reads one byte. */
-#define SPEC_GATE "/dev/gate"
+/* An interpreter that was started ahead of time has this variable, which names a descriptor: the
+ * start barrier. Its start-up hook reads that to the end; see tuckbox-language(5). */
+#define SPEC_BARRIER_VARIABLE "TUCKBOX_START_BARRIER"
 
 /* Docker's default set. In the program's user namespace these reach only its own files and
  * processes. Init relies on CAP_SYS_PTRACE not being among them. */
@@ -28,7 +28,7 @@
 	 1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_NET_RAW | 1ULL << CAP_SYS_CHROOT |             \
 	 1ULL << CAP_MKNOD | 1ULL << CAP_AUDIT_WRITE | 1ULL << CAP_SETFCAP)
 
-/* Of the blank script that such an interpreter is started on. */
+/* Of the blank script that an interpreter is started on; see struct prestart. */
 #define SPEC_BLANK_MODE 01644
 
 enum { SPEC_MAX_LAYERS = 8 };
@@ -108,6 +108,17 @@ struct rlimit_settings {
 
 enum terminal_mode { TERMINAL_NONE, TERMINAL_PTY, TERMINAL_MERGED, TERMINAL_MODE_COUNT };
 
+/* How to start an interpreter before its command is known. It then serves any command that has an
+ * equal prestart, and gets the rest of that command at the start barrier. */
+struct prestart {
+	struct strings argv; /* the last word stands for the script; empty if there is none */
+	struct strings env;
+	bool merged; /* TERMINAL_MERGED */
+	/* The script, if the interpreter opens it before it waits: a file in SPEC_WORKSPACE, which
+	 * is a blank line until the caller fills it in place. Else NULL. */
+	const char *blank_file;
+};
+
 struct command {
 	struct strings argv; /* argv[0] is looked up in the PATH of env */
 	struct strings env;  /* all of it, as NAME=VALUE */
@@ -116,8 +127,8 @@ struct command {
 	enum terminal_mode terminal; /* three pipes, one pty, or stderr joined to stdout's pipe */
 	uint32_t rows, columns;      /* TERMINAL_PTY */
 	uint64_t timeout_ms, cpu_time_ms, output_bytes; /* or LIMIT_NONE */
-	bool leave_running; /* its other processes outlive it, unless a limit ends it */
-	bool starts_cold;   /* no interpreter that was started ahead of time may serve it */
+	bool leave_running;       /* its other processes outlive it, unless a limit ends it */
+	struct prestart prestart; /* with leave_running, one is then started for the next command */
 };
 
 struct spec {
@@ -144,11 +155,7 @@ struct spec {
 	uint32_t cores;
 	struct rlimit_settings rlimits;
 	struct rules rules;
-	/* An interpreter that a spare starts ahead of time, and the file in SPEC_WORKSPACE that
-	 * it waits for, which is a blank line until the caller fills it in place. prestart_file is
-	 * NULL if there is none. A first command that differs beyond its limits starts cold. */
-	struct command prestart;
-	const char *prestart_file;
+	struct prestart prestart; /* the interpreter that a spare starts */
 };
 
 static inline bool spec_has_mount(const struct spec *spec, enum mount_kind kind)

@@ -152,6 +152,14 @@ void wire_rules(struct wire *wire, struct rules *rules)
 	WIRE_LIST(wire, rules, wire_rule);
 }
 
+void wire_prestart(struct wire *wire, struct prestart *prestart)
+{
+	wire_strings(wire, &prestart->argv);
+	wire_strings(wire, &prestart->env);
+	wire_bool(wire, &prestart->merged);
+	wire_text_or_null(wire, &prestart->blank_file);
+}
+
 void wire_command(struct wire *wire, struct command *command)
 {
 	wire_strings(wire, &command->argv);
@@ -166,7 +174,7 @@ void wire_command(struct wire *wire, struct command *command)
 	wire_u64(wire, &command->cpu_time_ms);
 	wire_u64(wire, &command->output_bytes);
 	wire_bool(wire, &command->leave_running);
-	wire_bool(wire, &command->starts_cold);
+	wire_prestart(wire, &command->prestart);
 	wire->broken |= command->argv.count == 0;
 }
 
@@ -193,9 +201,7 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_bytes(wire, &spec->limits, sizeof(spec->limits));
 	WIRE_LIST(wire, &spec->rlimits, wire_rlimit);
 	wire_rules(wire, &spec->rules);
-	wire_text_or_null(wire, &spec->prestart_file);
-	if (spec->prestart_file)
-		wire_command(wire, &spec->prestart);
+	wire_prestart(wire, &spec->prestart);
 	wire->broken |= (spec->layers.count && spec->root_bind.source) ||
 	                spec->layers.count > SPEC_MAX_LAYERS;
 }

@@ -29,6 +29,7 @@ void wire_text(struct wire *wire, const char **text);
 void wire_text_or_null(struct wire *wire, const char **text);
 void wire_strings(struct wire *wire, struct strings *list);
 void wire_rules(struct wire *wire, struct rules *rules);
+void wire_prestart(struct wire *wire, struct prestart *prestart);
 void wire_command(struct wire *wire, struct command *command);
 void wire_spec(struct wire *wire, struct spec *spec);
 void wire_pool(struct wire *wire, struct pool *pool);

@@ -20,7 +20,7 @@
 #include "jail/setup/identity.h"
 
 /* After the three streams. */
-enum { LINK_FD = 3, PROC_FD, USERS_FD, KEPT_FDS };
+enum { LINK_FD = 3, PROC_FD = CHILD_BARRIER_FD + 1, USERS_FD, KEPT_FDS };
 
 struct child {
 	const struct jail *jail;
@@ -35,9 +35,13 @@ static int keep_only_own_descriptors(const struct child *child, struct error *er
 	static_assert((int)KEPT_FDS <= (int)SETUP_SERVER_FD,
 	              "a move would overwrite a later source");
 
-	for (int fd = 0; fd < KEPT_FDS; fd++)
-		if (dup3(child->fds[fd], fd, fd < LINK_FD ? 0 : O_CLOEXEC) < 0)
+	for (int fd = 0; fd < KEPT_FDS; fd++) {
+		int flags = fd < LINK_FD || fd == CHILD_BARRIER_FD ? 0 : O_CLOEXEC;
+		if (child->fds[fd] < 0)
+			close(fd);
+		else if (dup3(child->fds[fd], fd, flags) < 0)
 			return error_errno(err, "arrange descriptors");
+	}
 	return close_range(KEPT_FDS, ~0U, 0) < 0 ? error_errno(err, "close descriptors") : 0;
 }
 
@@ -265,7 +269,8 @@ int child_start(const struct jail *jail, struct task *task, const int fds[4], st
 	struct child child = {
 		.jail = jail,
 		.task = task,
-		.fds = { fds[0], fds[1], fds[2], fds[3], jail->proc_fd, jail->users_fd },
+		.fds = { fds[0], fds[1], fds[2], fds[3], task->barrier[0], jail->proc_fd,
+		         jail->users_fd },
 		.errnum = EINTR,
 	};
 

@@ -6,6 +6,9 @@
 
 #include "jail/jail.h"
 
+/* Where the program has the task's start barrier, if there is one. */
+enum { CHILD_BARRIER_FD = 4 };
+
 /* Starts it as a child of init, and sets the task's pid and pidfd. `fds` are its three streams and
  * its end of the link. */
 int child_start(const struct jail *jail, struct task *task, const int fds[4], struct error *err);

@@ -40,6 +40,7 @@ struct task {
 	uint32_t uid, gid;
 	bool pty, launched, leave_running;
 	char name[64];  /* the start of its command, for notices */
+	int barrier[2]; /* a pipe, while it is an interpreter that waits for its command */
 	int streams[3]; /* the caller's ends, until it has them */
 
 	pid_t pid; /* of the main process, as the sandbox numbers it */
@@ -115,7 +116,6 @@ struct jail {
 	int host_proc_fd;
 	int *bind_fds; /* for each of spec->mounts */
 	int root_fd, generated_fd, disk_fd, proc_fd, pts_fd;
-	int gate_fd;
 	int cgroup_fd;
 	int upper_fd;   /* the directory of a writable root's changes, if that is on a host disk */
 	int scratch_fd; /* holds that directory if it is to be removed afterwards */
@@ -130,6 +130,9 @@ struct jail {
 	struct caller *callers;
 	struct task *tasks; /* the newest first */
 	uint32_t tasks_made;
+	struct buffer prestart; /* in wire form: the interpreter that waits, or is to */
+	bool owes_prestart;     /* once no task is left */
+	uint64_t prestart_due_us;
 	bool doomed;
 	bool noticed;             /* a call under FILTER_NOTICE has been made */
 	struct notices notices;   /* for the next result */

@@ -15,9 +15,11 @@
 #include "jail/limits/cgroup.h"
 #include "jail/limits/limits.h"
 #include "jail/limits/memory.h"
-#include "jail/setup/skeleton.h"
 #include "jail/streams.h"
 #include "jail/task.h"
+
+/* The caller of the last command goes first: it has files to save, and a result to deliver. */
+enum { PRESTART_DELAY_US = 10000 };
 
 static int start_child(struct jail *jail, struct task *task, struct error *err)
 {
@@ -36,7 +38,7 @@ static int start_child(struct jail *jail, struct task *task, struct error *err)
 	return status;
 }
 
-static struct task *make_task(struct jail *jail, uint32_t uid, uint32_t gid, bool pty,
+static struct task *make_task(struct jail *jail, uint32_t uid, uint32_t gid, bool pty, bool waits,
                               struct error *err)
 {
 	struct task *task = task_new(jail);
@@ -44,7 +46,10 @@ static struct task *make_task(struct jail *jail, uint32_t uid, uint32_t gid, boo
 	task->uid = uid;
 	task->gid = gid;
 	task->pty = pty;
-	if (start_child(jail, task, err) == 0)
+	if (waits && (pipe2(task->barrier, O_CLOEXEC) < 0 ||
+	              fcntl(task->barrier[1], F_SETFL, O_NONBLOCK) < 0))
+		error_errno(err, "create the start barrier");
+	else if (start_child(jail, task, err) == 0)
 		return task;
 	task->state = TASK_OVER;
 	return NULL;
@@ -59,72 +64,118 @@ static void send_command(struct task *task, const struct buffer *command)
 	task->launched = true;
 }
 
-/* The form of a command in which only what the program could notice is left. */
-static void encode(struct command command, struct buffer *out)
+static void encode(struct prestart prestart, struct buffer *out)
 {
 	struct wire wire = wire_writer(out);
 
-	command.timeout_ms = command.cpu_time_ms = command.output_bytes = 0;
-	command.leave_running = false;
-	wire_command(&wire, &command);
+	out->size = 0;
+	wire_prestart(&wire, &prestart);
 }
 
-static int close_gate(struct jail *jail, struct error *err)
+static int create_blank(struct jail *jail, const char *name, struct error *err)
 {
-	const char *code =
-		arena_format(&jail->arena, SPEC_WORKSPACE "/%s", jail->spec->prestart_file);
-	AUTO_CLOSE int code_fd =
-		file_open_in_root(jail->root_fd, code, O_WRONLY | O_CREAT, SPEC_BLANK_MODE);
+	const char *path = arena_format(&jail->arena, SPEC_WORKSPACE "/%s", name);
+	AUTO_CLOSE int fd =
+		file_open_in_root(jail->root_fd, path, O_WRONLY | O_CREAT, SPEC_BLANK_MODE);
 
-	if (code_fd < 0 || write(code_fd, "\n", 1) < 0 ||
-	    fchown(code_fd, jail->setup.host_id, jail->setup.host_id) < 0)
-		return error_errno(err, "create %s", code);
-	if (mknodat(jail->generated_fd, GENERATED_GATE, S_IFIFO | 0644, 0) < 0 ||
-	    (jail->gate_fd = openat(jail->generated_fd, GENERATED_GATE, O_RDWR | O_CLOEXEC)) < 0)
-		return error_errno(err, "create " SPEC_GATE);
+	if (fd < 0 || write(fd, "\n", 1) < 0 ||
+	    fchown(fd, jail->setup.host_id, jail->setup.host_id) < 0)
+		return error_errno(err, "create %s", path);
 	return 0;
 }
 
-/* The FIFO stays open: the interpreter may have found its name and not yet opened it. */
-static void open_gate(const struct jail *jail)
+/* It starts in /, so that it remembers nothing of a working directory that is yet to be filled. */
+static int start_interpreter(struct jail *jail, struct error *err)
 {
-	if (jail->gate_fd >= 0 && unlinkat(jail->generated_fd, GENERATED_GATE, 0) == 0)
-		file_write_fd(jail->gate_fd, "", 1);
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	struct wire reader = wire_reader(&arena, &jail->prestart), writer = wire_writer(&bytes);
+	struct prestart prestart = { 0 };
+	struct task *task = make_task(jail, jail->spec->uid, jail->spec->gid, false, true, err);
+
+	if (!task)
+		return -1;
+	wire_prestart(&reader, &prestart);
+	strings_add(&arena, &prestart.env,
+	            arena_format(&arena, SPEC_BARRIER_VARIABLE "=%d", CHILD_BARRIER_FD));
+	struct command command = { .argv = prestart.argv,
+		                   .env = prestart.env,
+		                   .workdir = "/",
+		                   .terminal = prestart.merged ? TERMINAL_MERGED : TERMINAL_NONE };
+	wire_command(&writer, &command);
+	send_command(task, &bytes);
+	init_show_task(jail, task, NULL);
+	memory_wake(jail, task->made_us);
+	return 0;
 }
 
 int launch_ahead(struct jail *jail, struct error *err)
 {
 	const struct spec *spec = jail->spec;
-	bool prestart = jail->order.spare && spec->prestart_file;
-	AUTO_BUFFER struct buffer command = { 0 };
 
-	if (prestart && close_gate(jail, err) < 0)
+	if (!jail->order.spare || !spec->prestart.argv.count)
+		return make_task(jail, spec->uid, spec->gid, false, false, err) ? 0 : -1;
+	if (spec->prestart.blank_file && create_blank(jail, spec->prestart.blank_file, err) < 0)
 		return -1;
-	struct task *task = make_task(jail, spec->uid, spec->gid, false, err);
-	if (!task)
-		return -1;
-	if (prestart) {
-		encode(spec->prestart, &command);
-		send_command(task, &command);
-		init_show_task(jail, task, NULL);
-		memory_wake(jail, task->made_us);
-	}
-	return 0;
+	encode(spec->prestart, &jail->prestart);
+	return start_interpreter(jail, err);
 }
 
-static bool fits(const struct jail *jail, const struct task *task, const struct command *command)
+static bool is_vacant(const struct jail *jail)
 {
-	AUTO_BUFFER struct buffer started = { 0 };
+	for (const struct caller *caller = jail->callers; caller; caller = caller->next)
+		if (caller->freezes)
+			return false;
+	return !jail->tasks && !jail->kill_deadline_us && !jail->doomed;
+}
+
+uint64_t launch_tick(struct jail *jail, uint64_t now_us)
+{
+	struct error ignored; /* the next command then starts cold */
+
+	if (!jail->owes_prestart || !is_vacant(jail))
+		return jail->prestart_due_us = NEVER;
+	if (jail->prestart_due_us == NEVER)
+		jail->prestart_due_us = now_us + PRESTART_DELAY_US;
+	if (now_us < jail->prestart_due_us)
+		return jail->prestart_due_us;
+	jail->owes_prestart = false;
+	return start_interpreter(jail, &ignored) < 0 ? now_us : NEVER;
+}
+
+static void add_word(struct buffer *out, const char *word)
+{
+	buffer_add(out, word, strlen(word) + 1);
+}
+
+/* Fails if the pipe cannot take it all. The interpreter goes on only once the pipe is closed. */
+static bool send_to_barrier(const struct task *task, const struct command *command)
+{
+	AUTO_BUFFER struct buffer words = { 0 };
+	size_t script = command->prestart.argv.count - 1;
+
+	add_word(&words, command->workdir);
+	for (size_t i = 0; i < command->env.count; i++)
+		add_word(&words, command->env.items[i]);
+	add_word(&words, "");
+	for (size_t i = script; i < command->argv.count; i++)
+		add_word(&words, command->argv.items[i]);
+	return write(task->barrier[1], words.data, words.size) == (ssize_t)words.size;
+}
+
+/* Returns whether the task that was started ahead of time has taken the command. */
+static bool offer(const struct jail *jail, const struct task *task, const struct command *command)
+{
 	AUTO_BUFFER struct buffer wanted = { 0 };
 
-	if (poll(&(struct pollfd){ .fd = task->pidfd, .events = POLLIN }, 1, 0) != 0)
+	if (poll(&(struct pollfd){ .fd = task->pidfd, .events = POLLIN }, 1, 0) != 0 ||
+	    command->uid != task->uid || command->gid != task->gid ||
+	    command->terminal == TERMINAL_PTY)
 		return false;
 	if (!task->launched)
-		return command->uid == task->uid && command->gid == task->gid &&
-		       command->terminal != TERMINAL_PTY;
-	encode(jail->spec->prestart, &started);
-	encode(*command, &wanted);
-	return buffer_equals(&started, &wanted);
+		return true;
+	encode(command->prestart, &wanted);
+	return buffer_equals(&jail->prestart, &wanted) && send_to_barrier(task, command);
 }
 
 static struct task *find_task(struct jail *jail, const struct command *command, struct error *err)
@@ -132,13 +183,22 @@ static struct task *find_task(struct jail *jail, const struct command *command, 
 	struct task *ahead = jail->tasks;
 
 	if (ahead && ahead->state == TASK_AHEAD) {
-		if (fits(jail, ahead, command))
+		if (offer(jail, ahead, command))
 			return ahead;
 		/* Until it has gone, it counts against the limit on processes. */
 		task_end(jail, ahead, STATUS_CANCELLED);
 		poll(&(struct pollfd){ .fd = ahead->pidfd, .events = POLLIN }, 1, 100);
 	}
-	return make_task(jail, command->uid, command->gid, command->terminal == TERMINAL_PTY, err);
+	return make_task(jail, command->uid, command->gid, command->terminal == TERMINAL_PTY, false,
+	                 err);
+}
+
+/* The next command is likely to be like the last that an interpreter could have waited for. */
+static void expect_next(struct jail *jail, const struct command *command)
+{
+	if (command->leave_running && command->prestart.argv.count)
+		encode(command->prestart, &jail->prestart);
+	jail->owes_prestart = jail->prestart.size && !jail->spec->prestart.argv.count;
 }
 
 static void name_task(struct task *task, const struct command *command)
@@ -169,7 +229,9 @@ int launch_command(struct jail *jail, struct caller *caller, const struct buffer
 		                         .ws_col = (unsigned short)command.columns });
 
 	task->started_us = clock_now_us();
-	open_gate(jail);
+	close_slot(&task->barrier[0]);
+	close_slot(&task->barrier[1]);
+	expect_next(jail, &command);
 	if (!task->launched)
 		send_command(task, request);
 	if (limit_in_force(command.timeout_ms))

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "jail/caller.h"
 #include "jail/events.h"
+#include "jail/launch.h"
 #include "jail/limits/cpu.h"
 #include "jail/limits/disk.h"
 #include "jail/limits/memory.h"
@@ -175,6 +176,7 @@ int loop_run(struct jail *jail, struct error *err)
 		progress_report_all(jail);
 		if (!is_wanted(jail))
 			return 0;
+		uint64_t prestart_us = launch_tick(jail, now_us);
 		uint64_t due_us = enforce_limits(jail, now_us);
 		if (jail->kill_deadline_us && now_us >= jail->kill_deadline_us)
 			return lost(err, "its init does not answer");
@@ -182,7 +184,7 @@ int loop_run(struct jail *jail, struct error *err)
 			*err = jail->failure;
 			return -1;
 		}
-		due_us = MIN(due_us, jail->kill_deadline_us ?: NEVER);
+		due_us = MIN(MIN(due_us, prestart_us), jail->kill_deadline_us ?: NEVER);
 		if (turn(jail, &all, MIN(due_us, task_due_us(jail)), err) < 0)
 			return -1;
 	}

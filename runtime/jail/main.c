@@ -132,7 +132,6 @@ int main(int argc, char **argv)
 		                    .root_fd = -1,
 		                    .upper_fd = -1,
 		                    .scratch_fd = -1,
-		                    .gate_fd = -1,
 		                    .cgroup_fd = -1,
 		                    .disk.walker_fd = -1 };
 	struct error err;

@@ -30,6 +30,7 @@ struct task *task_new(struct jail *jail)
 		               .made_us = clock_now_us(),
 		               .deadline_us = NEVER,
 		               .streams = { -1, -1, -1 },
+		               .barrier = { -1, -1 },
 		               .pidfd = -1,
 		               .link_fd = -1,
 		               .notify_fd = -1,
@@ -43,6 +44,8 @@ static void task_free(struct jail *jail, struct task *task)
 	cgroup_remove_task(jail, task);
 	for (size_t i = 0; i < ARRAY_SIZE(task->streams); i++)
 		close_slot(&task->streams[i]);
+	close_slot(&task->barrier[0]);
+	close_slot(&task->barrier[1]);
 	close_slot(&task->pidfd);
 	close_slot(&task->link_fd);
 	close_slot(&task->notify_fd);

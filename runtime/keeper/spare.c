@@ -41,7 +41,7 @@ static void note_demand(struct keeper *keeper, struct cached_spec *cached,
 {
 	uint64_t now_us = clock_now_us(), age_us = spare ? now_us - spare->since_us : 0;
 
-	if (age_us < (cached->spec.prestart_file ? YOUNG_INTERPRETER_US : YOUNG_US))
+	if (age_us < (cached->spec.prestart.argv.count ? YOUNG_INTERPRETER_US : YOUNG_US))
 		cached->wanted = MIN(cached->wanted + 1, MAX_PER_SPEC);
 	else if (age_us > OLD_US || !cached->wanted)
 		cached->wanted = MAX(cached->wanted, 2) - 1;
@@ -50,7 +50,8 @@ static void note_demand(struct keeper *keeper, struct cached_spec *cached,
 	else if (keeper->refill_due_us <= now_us)
 		keeper->refill_due_us = now_us + REFILL_DELAY_US;
 	if (!cached->spare_bytes)
-		cached->spare_bytes = cached->spec.prestart_file ? INTERPRETER_BYTES : SPARE_BYTES;
+		cached->spare_bytes =
+			cached->spec.prestart.argv.count ? INTERPRETER_BYTES : SPARE_BYTES;
 	if (spare && keeper->shared_usage->memory_bytes[spare->order.slot])
 		cached->spare_bytes =
 			SPARE_BYTES + keeper->shared_usage->memory_bytes[spare->order.slot];

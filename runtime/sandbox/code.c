@@ -72,7 +72,7 @@ static bool is_on_own_disk(const struct placer *placer, int fd)
  * user's has replaced it. No copy has the sticky bit. */
 static int open_blank(const struct placer *placer, int dir_fd)
 {
-	const char *name = placer->plan->spec.prestart_file;
+	const char *name = placer->plan->spec.prestart.blank_file;
 	AUTO_CLOSE int fd = name ? file_open_beneath(dir_fd, name, O_RDWR | O_NONBLOCK, 0) : -1;
 	struct stat file;
 
@@ -221,6 +221,14 @@ static void search_workdir(struct arena *arena, const char *search_path, struct 
 	command->env = env;
 }
 
+static bool can_enter(const struct sandbox *sandbox, const char *dir)
+{
+	AUTO_CLOSE int fd = file_open_in_root(sandbox->root_fd, dir, O_PATH | O_DIRECTORY, 0);
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && (status.st_mode & S_IXUSR);
+}
+
 void code_adjust_command(struct arena *arena, const struct code *code, const struct plan *plan,
                          struct command *command)
 {
@@ -240,15 +248,14 @@ void code_adjust_command(struct arena *arena, const struct code *code, const str
 		strings_add(arena, &argv, word);
 	}
 	command->argv = argv;
-	for (size_t i = 0; i < language->cold_with.count; i++) {
-		const char *path =
-			inner_path_join(arena, command->workdir, language->cold_with.items[i]);
-		AUTO_CLOSE int fd = file_open_in_root(code->sandbox->root_fd, path, O_PATH, 0);
-		command->starts_cold |= fd >= 0;
-	}
-	if (language->search_path &&
-	    strcmp(code->path, inner_path_join(arena, command->workdir, basename(code->path))) != 0)
+
+	bool in_workdir = strcmp(code->path, inner_path_join(arena, command->workdir,
+	                                                     basename(code->path))) == 0;
+	if (language->search_path && !in_workdir)
 		search_workdir(arena, language->search_path, command);
+	if (!in_workdir || !can_enter(code->sandbox, command->workdir) ||
+	    (command->prestart.blank_file && strcmp(code->path, planned) != 0))
+		command->prestart = (struct prestart){ 0 };
 }
 
 static void remove_file(const struct code *code)

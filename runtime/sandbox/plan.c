@@ -208,41 +208,6 @@ static void add_guards(const struct planner *planner)
 	}
 }
 
-/* An interpreter reads its variables, its terminal and whatever they lead to while it starts. And
- * only in the image of its own recipe is a language's hook known to lie where it is found. */
-static bool may_prestart(const struct planner *planner)
-{
-	const struct request *request = planner->request;
-	const struct language *language = &planner->plan->language;
-
-	if (!request->code || request->session || !language->prestart || !planner->own_image)
-		return false;
-	if (request->mounts.count || request->hostname || request->upper_dir || request->learn_file)
-		return false;
-	if (request->args.count || request->env.count || request->binds.count || request->workdir ||
-	    request->tty || planner->profile.env.count || planner->profile.binds.count)
-		return false;
-	/* A copy may then replace what the interpreter has read already. */
-	if (request->writable && request->copies.count)
-		return false;
-	for (size_t i = 0; i < language->cold_if.count; i++) {
-		const char *mark = language->cold_if.items[i];
-		if (memmem(request->code, request->code_size, mark, strlen(mark)))
-			return false;
-	}
-	return true;
-}
-
-static void add_prestart(struct plan *plan)
-{
-	struct command *prestart = &plan->spec.prestart;
-
-	plan->spec.prestart_file = plan->code_name;
-	*prestart = plan->command;
-	/* Runs that differ only in these share their spares. */
-	prestart->timeout_ms = prestart->cpu_time_ms = prestart->output_bytes = LIMIT_NONE;
-}
-
 int plan_make(struct arena *arena, const struct settings *settings, const struct request *request,
               struct plan *out, struct error *err)
 {
@@ -269,7 +234,6 @@ int plan_make(struct arena *arena, const struct settings *settings, const struct
 	if (planner_network(&planner, err) < 0)
 		return -1;
 	add_guards(&planner);
-	if (may_prestart(&planner))
-		add_prestart(out);
+	planner_prestart(&planner);
 	return 0;
 }

@@ -22,6 +22,7 @@ struct planner {
 };
 
 void planner_files(const struct planner *planner);
+void planner_prestart(const struct planner *planner);
 int planner_mounts(const struct planner *planner, struct error *err);
 int planner_command(const struct planner *planner, struct error *err);
 int planner_network(const struct planner *planner, struct error *err);

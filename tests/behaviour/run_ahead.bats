@@ -14,25 +14,25 @@ teardown_file() {
 	common_teardown_file
 }
 
-# Sets the array $waiting to the interpreters that have been started for the script $1, and succeeds
-# if all wait for it.
+# Sets the array $waiting to the interpreters that were started ahead of time for a script with the
+# suffix of $1, and succeeds if all wait at their start barrier.
 find_waiting() {
-	local keeper pid
+	local keeper pid suffix=${1##*.}
 	keeper=$(pgrep -o -f "^tuckbox-keeper $TUCKBOX_HOME/run") || return
-	mapfile -t waiting < <(pgrep -s "$(($(ps -o sid= "$keeper")))" -f " /workspace/$1\$")
+	mapfile -t waiting < <(pgrep -s "$(($(ps -o sid= "$keeper")))" -f " /workspace/[a-z]*\\.${suffix#c}\$")
 	for pid in "${waiting[@]}"; do
-		[[ $(readlink "/proc/$pid"/fd/*) == */dev/gate* ]] || return
+		[[ $(readlink "/proc/$pid/cwd") == / && $(ps -o stat= "$pid") == S* ]] || return
 	done
 	((${#waiting[@]}))
 }
 
-# ahead FILE [OPTION...]: runs it in an interpreter that has reached its gate.
+# ahead FILE [OPTION...]: runs it in an interpreter that has reached its start barrier.
 ahead() {
 	local waiting pid
-	find_waiting "${1##*/}" || tuckbox run --file "$@" --json </dev/null >/dev/null
-	wait_until find_waiting "${1##*/}"
+	[[ ${PRIMED-} ]] || tuckbox run --json --file "$@" </dev/null >/dev/null || true
+	wait_until find_waiting "$1"
 	sleep "${LINGER:-0}"
-	tuckbox run --file "$@" --json || true
+	tuckbox run --json --file "$@" || true
 	for pid in "${waiting[@]}"; do
 		! is_gone "$pid" || return 0
 	done
@@ -43,7 +43,7 @@ ahead() {
 same_both_ways() {
 	local cold told='{status, exitCode, signal, stdout, stderr, limits, denied}'
 	cat >"$1"
-	cold=$(TUCKBOX_HOME=$COLD_HOME tuckbox run --file "$@" --json <<<fed | jq "$told")
+	cold=$(TUCKBOX_HOME=$COLD_HOME tuckbox run --json --file "$@" <<<fed | jq "$told")
 	output=$(ahead "$@" <<<fed)
 	assert_equal "$(jq "$told" <<<"$output")" "$cold"
 }
@@ -75,7 +75,7 @@ console.log(process.getActiveResourcesInfo(), process.stdout.bytesWritten > 0);
 setTimeout(() => null.x);
 END
 	assert_json '.exitCode == 1 and (.stdout | contains("true .") and contains("fed"))'
-	assert_json '.stdout + .stderr | contains("gate") | not'
+	assert_json '.stdout + .stderr | contains("barrier") | not'
 }
 
 # bats test_tags=user-only
@@ -102,6 +102,77 @@ END
 	assert_json '.stderr | startswith("/workspace/main.rb:5:")'
 	run -0 tuckbox run ruby $'#!/usr/bin/ruby -w\np $VERBOSE, __LINE__'
 	assert_output $'true\n2'
+}
+
+# bats test_tags=user-only
+@test "a waiting interpreter gets its file name, arguments, variables and working directory" {
+	local given=(--env 'A=b=c é' --env EMPTY= -- '' 'two words' -x é '')
+	tuckbox run python 1 --json >/dev/null
+	PRIMED=1 same_both_ways other.py --workdir /tmp "${given[@]}" <<'END'
+import os, subprocess, sys
+print(sys.argv, sys.orig_argv, sys.path, __file__, os.getcwd(), sorted(os.environ.items()))
+print(sys.flags, sorted(sys.modules), subprocess.check_output(["printenv", "A"]))
+1 / 0
+END
+	assert_json '.stderr | startswith("Traceback (most recent call last):\n  File \"/tmp/other.py\", line 4")'
+	tuckbox run node 1 --json >/dev/null
+	PRIMED=1 same_both_ways other.cjs --workdir /tmp "${given[@]}" <<'END'
+console.log(process.argv, __filename, process.cwd(), Object.entries(process.env).sort());
+console.log(require.main === module, require("module").runMain.name, new Error().stack);
+END
+	assert_json '.stdout | contains("two words")'
+	tuckbox run ruby 1 --json >/dev/null
+	PRIMED=1 same_both_ways main.rb "${given[@]}" <<<'p ARGV, ARGV.map { [_1.encoding, _1.frozen?] }, ENV.sort, Dir.pwd'
+	assert_json '.stdout | contains("two words")'
+}
+
+# bats test_tags=user-only
+@test "what an interpreter reads at start-up, or cannot be handed, means a cold start" {
+	local waiting
+	tuckbox run python 1 --json >/dev/null
+	wait_until find_waiting main.py
+	run -0 tuckbox run python 'import sys; print(sys.flags.optimize)' --env PYTHONOPTIMIZE=2
+	assert_output 2
+	run -0 tuckbox run python 'import sys; print(len(sys.argv[1]))' -- "$(printf %100000s '')"
+	assert_output 100000
+	run -125 tuckbox run python 1 --workdir /missing
+	[[ $output == *'enter the working directory'* ]]
+}
+
+# A session's interpreter, with `fractions` standing for a package that is slow to import.
+in_session() {
+	tuckbox run python "$1" --session s --lifecycle idle 2>errors
+}
+
+# Runs the code twice, and the second time in the interpreter that the first has left waiting.
+again_in_session() {
+	local waiting
+	in_session "$1" >/dev/null || true
+	wait_until find_waiting main.py
+	"${@:2}"
+	in_session "$1"
+}
+
+# bats test_tags=user-only
+@test "a live session has an interpreter waiting, with the leading imports done" {
+	local script='import fractions, gc; print(gc.get_freeze_count() > 0, hasattr(fractions, "mine"))'
+	export TUCKBOX_HOME=$BATS_TEST_TMPDIR/home
+	make_home "$TUCKBOX_HOME"
+	mkdir "$TUCKBOX_HOME/rootfs"
+	cp -r "$BATS_TEST_DIRNAME/../../rootfs/python" "$TUCKBOX_HOME/rootfs"
+	sed -i 's/^preload = .*/preload = fractions/' "$TUCKBOX_HOME/rootfs/python/language.ini"
+
+	assert_equal "$(again_in_session "$script")" 'True False'
+	run -3 again_in_session 'import fractions; fractions.file = open("f", "w"); fractions.file.write("kept"); exit(3)'
+	assert_equal "$(tuckbox exec python --session s -- cat f)" kept
+	run -0 again_in_session 'import fractions, atexit; atexit.register(print, "last")'
+	assert_output last
+	run -0 in_session 'import sys; print("fractions" in sys.modules)'
+	assert_output False
+
+	echo 'mine = 1' >fractions.py
+	assert_equal "$(again_in_session "$script" tuckbox session put s fractions.py)" 'False True'
+	stop_home "$TUCKBOX_HOME"
 }
 
 # bats test_tags=user-only
@@ -135,10 +206,8 @@ END
 @test "ordinary programs run in waiting interpreters" {
 	local name
 	for name in ordinary.{py,cjs,rb}; do
-		: >"$name"
-		tuckbox run --file "$name" --json >/dev/null
-		wait_until find_waiting "$name"
-		run -0 ahead "$BATS_TEST_DIRNAME/run/$name"
+		sed 's/ && os.uptime()//' "$BATS_TEST_DIRNAME/run/$name" >"$name" # which starts cold
+		run -0 ahead "$name"
 		assert_json '.stdout + .stderr == "done\n"'
 	done
 }

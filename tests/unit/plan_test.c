@@ -177,21 +177,26 @@ static void the_spec_does_not_vary_with_the_code_or_its_own_limits(void **state)
 static void an_interpreter_starts_ahead_only_where_nothing_could_tell(void **state)
 {
 	static char *const cold[][2] = {
-		{ "--env", "A=1" },    { "--workdir", "/tmp" },      { "--tty" },
-		{ "--", "a" },         { "--image", "pulled" },      { "--bind", ".:/data" },
-		{ "--image", "node" }, { "--writable", "--copy=." },
+		{ "--env", "PYTHONPATH=." },
+		{ "--env", "LD_PRELOAD=a.so" },
+		{ "--tty" },
+		{ "--copy", ".:/home/sandbox/.local" },
+		{ "--image", "pulled" },
+		{ "--bind", ".:/data" },
+		{ "--image", "node" },
+		{ "--writable", "--copy=." },
 	};
 
 	assert_ok(RUN("python", "1"));
-	assert_string_equal(plan.spec.prestart_file, "main.py");
+	assert_string_equal(plan.spec.prestart.argv.items[1], "/workspace/main.py");
 	for (size_t i = 0; i < ARRAY_SIZE(cold); i++) {
 		assert_ok(RUN("python", "1", cold[i][0], cold[i][1]));
-		assert_null(plan.spec.prestart_file);
+		assert_null(plan.spec.prestart.argv.items);
 	}
 	assert_ok(RUN("ruby", "#!/usr/bin/ruby -w\n"));
-	assert_null(plan.spec.prestart_file);
+	assert_null(plan.spec.prestart.argv.items);
 	assert_ok(EXEC("python", "--", "python3"));
-	assert_null(plan.spec.prestart_file);
+	assert_null(plan.spec.prestart.argv.items);
 }
 
 static void runtimes_are_sized_from_the_limits(void **state)

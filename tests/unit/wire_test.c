@@ -22,8 +22,7 @@ static struct spec sample_spec(struct arena *arena)
 	struct spec spec = {
 		.hostname = "box",
 		.limits.value[LIMIT_MEMORY] = 5ULL << 30,
-		.prestart_file = "main.py",
-		.prestart = sample_command(arena),
+		.prestart = { .argv = sample_command(arena).argv, .blank_file = "main.py" },
 	};
 
 	strings_add(arena, &spec.layers, "/images/python.sqsh");
@@ -67,7 +66,7 @@ static void spec_arrives_unchanged(void **state)
 	assert_null(spec.files.items[0].text);
 	assert_int_equal(spec.rules.items[0].errnum, EPERM);
 	assert_int_equal(spec.limits.value[LIMIT_MEMORY], 5ULL << 30);
-	assert_int_equal(spec.prestart.timeout_ms, LIMIT_NONE);
+	assert_string_equal(spec.prestart.blank_file, "main.py");
 	assert_string_equal(spec.prestart.argv.items[2], "");
 	assert_null(spec.prestart.argv.items[3]);
 }
@@ -101,16 +100,15 @@ static void text_with_a_nul_is_refused(void **state)
 static void impossible_specs_are_refused(void **state)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct spec specs[4], spec;
+	struct spec specs[3], spec;
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
 		specs[i] = sample_spec(&arena);
-	specs[0].layers.count = 0;
+	specs[0].root_bind = (struct mount_point){ MOUNT_BIND, "/", .source = "/srv" };
 	while (specs[1].layers.count <= SPEC_MAX_LAYERS)
 		strings_add(&arena, &specs[1].layers, "/more.sqsh");
 	specs[2].mounts.items[0].kind = MOUNT_KIND_COUNT;
-	specs[3].prestart.argv.count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
 		AUTO_BUFFER struct buffer bytes = { 0 };

@@ -192,7 +192,6 @@ bool skeleton_restore(const struct jail *jail)
 		openat(jail->generated_fd, jail->spec->hide_code ? "." : "dev", O_PATH | O_CLOEXEC);
 	struct error ignored;
 
-	unlinkat(jail->generated_fd, GENERATED_GATE, 0);
 	if (jail->renamed || tree_remove(parent_fd, basename(code), &ignored) < 0)
 		return false;
 	/* A new directory, since a caller may still have the old one open. */

@@ -3,8 +3,6 @@
 
 #include "jail/jail.h"
 
-#define GENERATED_GATE (&SPEC_GATE[1])
-
 /* SPEC_CODE_DIR, below the generated files. */
 static inline const char *skeleton_code_dir(const struct jail *jail)
 {
@@ -18,6 +16,6 @@ int skeleton_build(struct jail *jail, struct error *err);
 /* Writes a new host name to the skeleton's /etc/hostname and /etc/hosts, if it has them. */
 void skeleton_rename(struct jail *jail, const char *hostname);
 
-/* Takes this sandbox's code and gate out of the generated files. Returns whether an heir can use
+/* Takes this sandbox's code out of the generated files. Returns whether an heir can use
  * them. */
 bool skeleton_restore(const struct jail *jail);

@@ -1,0 +1,148 @@
+/* plan_prestart.c - what of a command an interpreter must know when it starts ahead of time. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "files/inner_path.h"
+#include "sandbox/planner.h"
+#include "sandbox/prestart/leading_imports.h"
+
+#define MODULES_VARIABLE "TUCKBOX_START_MODULES"
+
+/* What the loader and libc read while any program starts. */
+static const char *const cold_variables[] = {
+	"PATH",  "HOME", "LANG",     "LANGUAGE", "LC_*",       "LOCPATH",         "TZ",
+	"TZDIR", "LD_*", "MALLOC_*", "GLIBC_*",  "GCONV_PATH", "TUCKBOX_START_*",
+};
+
+/* A waiting interpreter cannot change what /proc shows of its arguments and variables. */
+static const char *const cold_words[] = { "cmdline", "/environ", "psutil" };
+
+static const char *name_of(struct arena *arena, const char *assignment)
+{
+	return arena_copy(arena, assignment, strcspn(assignment, "="));
+}
+
+static struct strings asked_names(const struct planner *planner)
+{
+	struct strings names = { 0 };
+
+	strings_extend(planner->arena, &names, &planner->profile.env);
+	strings_extend(planner->arena, &names, &planner->request->env);
+	for (size_t i = 0; i < names.count; i++)
+		names.items[i] = name_of(planner->arena, names.items[i]);
+	return names;
+}
+
+static bool any_matches(const struct strings *names, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < names->count; i++)
+		for (size_t j = 0; j < count; j++)
+			if (fnmatch(patterns[j], names->items[i], 0) == 0)
+				return true;
+	return false;
+}
+
+static bool code_has_any(const struct request *request, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (memmem(request->code, request->code_size, words[i], strlen(words[i])))
+			return true;
+	return false;
+}
+
+/* Such a copy may change what the interpreter has read already, as in its home. */
+static bool copies_outside_workspace(const struct planner *planner)
+{
+	const struct strings *copies = &planner->request->copies;
+
+	for (size_t i = 0; i < copies->count; i++) {
+		const char *colon = strrchr(copies->items[i], ':');
+		if (colon && !inner_path_within(inner_path_resolve(planner->arena, colon + 1),
+		                                SPEC_WORKSPACE))
+			return true;
+	}
+	return copies->count && (planner->request->writable || planner->request->workdir);
+}
+
+/* Only in the image of its own recipe is a language's hook known to lie where it is found. */
+static bool has_place_to_wait(const struct planner *planner)
+{
+	const struct request *request = planner->request;
+	const struct language *language = &planner->plan->language;
+	const struct pool *pool = &planner->settings->pool;
+
+	if (!request->code || !language->start_barrier || !planner->own_image ||
+	    strcmp(language->command.items[language->command.count - 1], "{file}") != 0)
+		return false;
+	if (spec_has_binds(&planner->plan->spec) || request->mounts.count || request->hostname ||
+	    request->upper_dir || request->learn_file || request->tty)
+		return false;
+	if (language->opens_script && (request->session || request->workdir))
+		return false;
+	/* A session's interpreter is outside the keeper's budget for spares. */
+	return !request->session || (pool->spare_count && !pool->memory_bytes);
+}
+
+static bool changes_start_up(const struct planner *planner, const struct strings *asked)
+{
+	const struct language *language = &planner->plan->language;
+
+	return any_matches(asked, cold_variables, ARRAY_SIZE(cold_variables)) ||
+	       any_matches(asked, language->cold_variables.items, language->cold_variables.count) ||
+	       code_has_any(planner->request, cold_words, ARRAY_SIZE(cold_words)) ||
+	       code_has_any(planner->request, language->cold_if.items, language->cold_if.count) ||
+	       copies_outside_workspace(planner);
+}
+
+/* Returns the variable that names them, or NULL if there are none. */
+static const char *modules_to_preload(const struct planner *planner)
+{
+	const struct language *language = &planner->plan->language;
+	const struct request *request = planner->request;
+	struct arena *arena = planner->arena;
+	const char *text = NULL;
+
+	if (!request->session || !language->preload.count)
+		return NULL;
+	const struct strings modules = leading_imports(arena, request->code, request->code_size);
+	for (size_t i = 0; i < modules.count; i++) {
+		const char *module = modules.items[i];
+		const char *package = arena_copy(arena, module, strcspn(module, "."));
+		if (strings_has(&language->preload, package))
+			text = arena_format(arena, "%s %s", text ?: MODULES_VARIABLE "=", module);
+		else if (!strings_has(&language->preload_after, package))
+			break;
+	}
+	return text;
+}
+
+void planner_prestart(const struct planner *planner)
+{
+	struct arena *arena = planner->arena;
+	struct plan *plan = planner->plan;
+	const struct language *language = &plan->language;
+	struct command *command = &plan->command;
+	struct prestart *prestart = &command->prestart;
+	const struct strings asked = asked_names(planner);
+
+	if (!has_place_to_wait(planner) || changes_start_up(planner, &asked))
+		return;
+	for (size_t i = 0; i + 1 < language->command.count; i++)
+		strings_add(arena, &prestart->argv, command->argv.items[i]);
+	prestart->blank_file = language->opens_script ? plan->code_name : NULL;
+	prestart->merged = command->terminal == TERMINAL_MERGED;
+	const char *usual_name = arena_format(arena, "main%s", language->suffixes.items[0]);
+	strings_add(arena, &prestart->argv,
+	            inner_path_join(arena, SPEC_WORKSPACE, prestart->blank_file ?: usual_name));
+
+	/* A module may read any variable as it is imported. */
+	const char *modules = modules_to_preload(planner);
+	for (size_t i = 0; i < command->env.count; i++)
+		if (modules || !strings_has(&asked, name_of(arena, command->env.items[i])))
+			strings_add(arena, &prestart->env, command->env.items[i]);
+	if (modules)
+		strings_add(arena, &prestart->env, modules);
+	/* The calls of a session must agree on its spec. */
+	if (!planner->request->session)
+		plan->spec.prestart = *prestart;
+}
