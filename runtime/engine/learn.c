@@ -143,14 +143,29 @@ static void add_rest(const struct profile *profile, struct buffer *out)
 			              limit_format(i, profile->limits.value[i]).text);
 			heading = "";
 		}
+	if (profile->binds.count || profile->devices.count)
+		buffer_add_text(out, "\n[binds]\n");
 	for (size_t i = 0; i < profile->binds.count; i++)
-		buffer_format(out, "%sbind = \"%s\"\n", i ? "" : "\n[binds]\n",
-		              profile->binds.items[i]);
-	for (size_t i = 0; i < profile->env.count; i++) {
-		const char *variable = profile->env.items[i];
-		int size = (int)strcspn(variable, "=");
-		buffer_format(out, "%s%.*s = \"%s\"\n", i ? "" : "\n[environment]\n", size,
-		              variable, variable + size + (variable[size] == '='));
+		buffer_format(out, "bind = \"%s\"\n", profile->binds.items[i]);
+	for (size_t i = 0; i < profile->devices.count; i++)
+		buffer_format(out, "device = \"%s\"\n", profile->devices.items[i]);
+}
+
+/* In the profile's order, since the last mention of a name decides. A bare name is a pass_env. */
+static void add_variables(const struct strings *env, struct buffer *out)
+{
+	bool in_environment = false;
+
+	for (size_t i = 0; i < env->count; i++) {
+		const char *variable = env->items[i], *equals = strchr(variable, '=');
+
+		if (equals)
+			buffer_format(out, "%s%.*s = \"%s\"\n",
+			              in_environment ? "" : "\n[environment]\n",
+			              (int)(equals - variable), variable, equals + 1);
+		else
+			buffer_format(out, "\n[profile]\npass_env = %s\n", variable);
+		in_environment = equals != NULL;
 	}
 }
 
@@ -174,5 +189,6 @@ int learn_write(const struct settings *settings, const struct request *request,
 	add_calls(&arena, &profile.rules, calls.size ? calls.data : "", &text);
 	add_network(&arena, plan->net, hosts.size ? hosts.data : "", &text);
 	add_rest(&profile, &text);
+	add_variables(&profile.env, &text);
 	return file_replace(request->learn_file, text.data, text.size, err);
 }

@@ -43,6 +43,17 @@ threading.Thread(target=work).start()'
 		'[., $first | [.stdout, .stderr, .limits.memory, [.denied[].name]]] | .[0] == .[1]'
 }
 
+@test "it keeps the profile's devices, and the names but not the values of passed variables" {
+	printf '%s\n' '[profile]' 'inherit = default' 'pass_env = KEY' '[binds]' \
+		'device = /dev/zero:/dev/sensor' '[environment]' 'WORD = set' >own.ini
+	# shellcheck disable=SC2016
+	local script='echo "$KEY $WORD"; test -c /dev/sensor'
+	KEY=first-secret tuckbox run bash "$script" --profile ./own.ini --learn learned.ini
+	refute_contains "$(<learned.ini)" first-secret
+	KEY=second run -0 tuckbox run bash "$script" --profile ./learned.ini
+	assert_output "second set"
+}
+
 @test "here learns too, and a bad file or a session is refused before the run" {
 	tuckbox here --learn ../learned.ini -- /bin/sh -c 'echo text >file'
 	run -0 --separate-stderr tuckbox here --profile ../learned.ini -- /bin/sh -c 'echo text >file'
