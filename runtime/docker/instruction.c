@@ -1,6 +1,7 @@
 /* instruction.c - applying a Dockerfile's instruction to an image's configuration. */
 #include "docker/instruction.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "docker/document.h"
@@ -8,6 +9,7 @@
 #include "docker/port_notation.h"
 #include "docker/words.h"
 #include "files/inner_path.h"
+#include "files/string_map.h"
 #include "sandbox/plan.h"
 
 struct instruction {
@@ -140,27 +142,31 @@ static int apply_label(const struct instruction *instruction, struct error *err)
 	return set_pairs(instruction, &instruction->image->labels, err);
 }
 
-static void add_once(struct arena *arena, struct strings *set, const char *item)
-{
-	if (!strings_has(set, item))
-		strings_add(arena, set, item);
-}
-
 static int apply_expose(const struct instruction *instruction, struct error *err)
 {
 	const char *text = expand(instruction, instruction->text, err);
 	struct strings words = { 0 };
+	struct strings *ports = &instruction->image->ports;
+	AUTO_STRING_MAP struct string_map known = { 0 };
 	struct port_range range;
 
 	if (!text)
 		return -1;
+	for (size_t i = 0; i < ports->count; i++)
+		string_map_set(&known, ports->items[i], "");
 	strings_split(instruction->arena, &words, text, " \t");
 	for (size_t i = 0; i < words.count; i++) {
 		if (port_range_parse(words.items[i], &range, err) < 0)
 			return -1;
-		for (unsigned port = range.first; port <= range.last; port++)
-			add_once(instruction->arena, &instruction->image->ports,
-			         arena_format(instruction->arena, "%u/%s", port, range.protocol));
+		for (unsigned port = range.first; port <= range.last; port++) {
+			char name[32];
+
+			snprintf(name, sizeof(name), "%u/%s", port, range.protocol);
+			if (!string_map_get(&known, name))
+				strings_add(instruction->arena, ports,
+				            arena_text(instruction->arena, name));
+			string_map_set(&known, name, "");
+		}
 	}
 	return 0;
 }
@@ -177,7 +183,8 @@ static int apply_volume(const struct instruction *instruction, struct error *err
 			return -1;
 		if (!*path)
 			return error_set(err, ERROR_INVALID, "a volume cannot be an empty string");
-		add_once(instruction->arena, &instruction->image->volumes, path);
+		if (!strings_has(&instruction->image->volumes, path))
+			strings_add(instruction->arena, &instruction->image->volumes, path);
 	}
 	return 0;
 }

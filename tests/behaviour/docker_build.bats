@@ -88,7 +88,7 @@ shown() {
 		'COPY <<one <<-"two" ./' '"$A" \$A' one $'\t$A' $'\ttwo' \
 		'RUN <<END' '# no comment of the Dockerfile' 'cat one two' END \
 		'RUN <<END' '#!/usr/bin/env bash' 'echo "${BASH_VERSION:+bash}"' END \
-		'RUN cat <<END | tr a-z A-Z' '$A' END \
+		'RUN cat << END | tr a-z A-Z' '$A' END \
 		'SHELL ["bash", "-c"]' 'USER nobody' 'RUN echo {1..2} $UID $HOME; ls -A / | grep here || :'
 	assert_output 'global env arg2 arg $A a b arg2 $A the old form /a/b
 $A

@@ -43,12 +43,12 @@ static int fail_at(const struct step *step, struct error *err)
 static int declare_arguments(const struct build *build, const struct step *step,
                              struct instruction_target *config, struct error *err)
 {
+	const struct strings variables = instruction_variables(config);
 	struct arena *arena = config->arena;
 	struct strings words = { 0 };
 
 	words_split(arena, step->arguments, &words);
 	for (size_t i = 0; i < words.count; i++) {
-		const struct strings variables = instruction_variables(config);
 		char *standard = arena_text(arena, words.items[i]);
 		const char *name = strsep(&standard, "=");
 		const char *value = words_value(&build->builder.request->arguments, name);

@@ -161,7 +161,7 @@ static int take_heredoc(struct parser *parser, struct step *step, const char *wo
 		return 0;
 
 	bool strips_tabs = name[2] == '-';
-	name += 2 + strips_tabs;
+	name = skip_blanks(name + 2 + strips_tabs);
 	if (!*name || strchr(name, '<'))
 		return 0;
 
@@ -183,10 +183,27 @@ static int take_heredoc(struct parser *parser, struct step *step, const char *wo
 	                 "the here-document has no end; add a line with only %.64s", heredoc.name);
 }
 
+static int take_heredocs(struct parser *parser, struct step *step, struct error *err)
+{
+	/* A shell also takes a space before the name, unless << is a shift in arithmetic. */
+	bool may_have_space = step_is(step, "RUN") && !strstr(step->arguments, "((");
+	struct strings words = { 0 };
+
+	words_split(parser->arena, step->arguments, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		if (may_have_space && words_have("<< <<-", word) && i + 1 < words.count)
+			word = arena_format(parser->arena, "%s %s", word, words.items[++i]);
+		if (take_heredoc(parser, step, word, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int parse_step(struct parser *parser, struct step *step, struct error *err)
 {
 	const struct syntax *syntax = syntaxes;
-	struct strings words = { 0 };
 
 	step->text = join_lines(parser);
 
@@ -205,12 +222,7 @@ static int parse_step(struct parser *parser, struct step *step, struct error *er
 		return -1;
 	if (!*step->arguments)
 		return error_set(err, ERROR_INVALID, "%s requires at least one argument", keyword);
-	if (syntax->has_heredocs)
-		words_split(parser->arena, step->arguments, &words);
-	for (size_t i = 0; i < words.count; i++)
-		if (take_heredoc(parser, step, words.items[i], err) < 0)
-			return -1;
-	return 0;
+	return syntax->has_heredocs ? take_heredocs(parser, step, err) : 0;
 }
 
 int dockerfile_parse(struct arena *arena, const char *data, size_t size, struct dockerfile *out,
