@@ -64,8 +64,9 @@ shown() {
 	assert_equal "$(docker run --rm --network none "$id")" $'built\nbuilt'
 	need_real_docker
 	assert_equal "$(real_docker build -q --build-arg BASE_IMAGE=bash - <stages 2>/dev/null)" "$id"
-	run -1 real_docker build - <<<$'FROM bash\nRUN echo why; exit 4'
-	assert_contains "$output" $'why\nDockerfile: line 2: '
+	echo why >reason
+	run -1 real_docker build -f - . <<<$'FROM bash\nCOPY reason /\nRUN cat /reason; exit 4'
+	assert_contains "$output" $'why\nDockerfile: line 3: '
 	docker rmi "$id"
 }
 

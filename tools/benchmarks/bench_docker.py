@@ -62,7 +62,7 @@ def bench_docker_build(bench: Bench) -> None:
     buildah += ["--storage-driver", "overlay", "--cgroup-manager", "cgroupfs"]
     env = {"PATH": PATH, "HOME": str(bench.dir)}
     root = str(unpacked(bench.image("python")))
-    bench.callback(subprocess.run, [*buildah, "rmi", "-af"], env=env, capture_output=True)
+    bench.callback(lambda: subprocess.run([*buildah, "rmi", "-af"], env=env, capture_output=True))
     for words in (
         ["from", "--name", "base", "scratch"],
         ["copy", "base", root, "/"],

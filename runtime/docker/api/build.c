@@ -2,11 +2,15 @@
 #include "docker/build/build.h"
 
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
 #include "docker/api/api.h"
 #include "docker/container/fields.h"
 #include "image/scratch.h"
 #include "image/step_cache.h"
+
+enum { TAR_BLOCK_BYTES = 512, TAR_MAGIC_OFFSET = 257 };
 
 struct build_call {
 	struct api_call *call;
@@ -78,6 +82,20 @@ static int read_pairs(const struct api_call *call, const char *name, struct stri
 	return object ? 0 : -1;
 }
 
+/* With `-f -`, Docker's client leaves out the padding of the tar's last file. */
+static int pad_tar(int fd, struct error *err)
+{
+	char magic[5];
+	struct stat info;
+
+	if (pread(fd, magic, sizeof(magic), TAR_MAGIC_OFFSET) != sizeof(magic) ||
+	    memcmp(magic, "ustar", sizeof(magic)) != 0)
+		return 0;
+	if (fstat(fd, &info) < 0 || ftruncate(fd, roundup(info.st_size, TAR_BLOCK_BYTES)) < 0)
+		return error_errno(err, "store the context");
+	return 0;
+}
+
 int api_build(struct api_call *call, struct error *err)
 {
 	const struct http_request *query = &call->request;
@@ -99,7 +117,7 @@ int api_build(struct api_call *call, struct error *err)
 	build.request.streams.sink = send_output;
 	build.request.streams.context = &build;
 	build.request.streams.cancel_fd = query->connection->fd;
-	if (spool_fd < 0 || check_parameters(query, err) < 0 ||
+	if (spool_fd < 0 || pad_tar(spool_fd, err) < 0 || check_parameters(query, err) < 0 ||
 	    read_pairs(call, "buildargs", &build.request.arguments, err) < 0 ||
 	    read_pairs(call, "labels", &build.request.labels, err) < 0)
 		return -1;

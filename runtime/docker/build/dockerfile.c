@@ -215,6 +215,9 @@ static int parse_step(struct parser *parser, struct step *step, struct error *er
 	step->arguments = skip_blanks(step->text + size);
 	if (step_is(step, "HEALTHCHECK") || step_is(step, "ONBUILD"))
 		return fields_refuse(err, "%s", keyword);
+	if (strstr(keyword, "\xc2\xa0"))
+		return error_set(err, ERROR_INVALID,
+		                 "it has a no-break space; type an ordinary one");
 	while (!step_is(step, syntax->keyword))
 		if (++syntax == syntaxes + ARRAY_SIZE(syntaxes))
 			return error_set(err, ERROR_INVALID, "unknown instruction: %.64s", keyword);
