@@ -7,7 +7,8 @@ run_examples() {
 	fresh_home
 	cd "$(mktemp -d)" || return
 	[[ $1 != */README ]] || ln -s "$BUILD" build
-	python3 "$BATS_TEST_DIRNAME/manual/examples.py" "$1" 3>&-
+	PYTHONPATH=$PROJECT/tools/python PYTHONDONTWRITEBYTECODE=1 \
+		python3 "$BATS_TEST_DIRNAME/manual/examples.py" "$1" 3>&-
 }
 
 manual_text() {
@@ -44,10 +45,15 @@ list_commands() {
 	refute_contains "$output" " 0 examples"
 }
 
-@test "the manual's examples give what it says" {
+@test "the guide's examples give what it says" {
+	run -0 run_examples "$PROJECT/man/tuckbox-guide.7"
+	refute_contains "$output" " 0 examples"
+}
+
+@test "the other pages' examples give what they say" {
 	local page wrong=0
 	for page in "$PROJECT"/man/*.[1-8]; do
-		run_examples "$page" || wrong=1
+		[[ $page == */tuckbox-guide.7 ]] || run_examples "$page" || wrong=1
 	done
 	((wrong == 0))
 }
