@@ -7,6 +7,11 @@ in_session() {
 	tuckbox run bash "$2" --session "$1" "${@:3}"
 }
 
+# exec_in_session NAME CODE [ARGUMENT...]: likewise, but with no script among the session's files
+exec_in_session() {
+	tuckbox exec bash --session "$1" -- bash -c "$2" bash "${@:3}"
+}
+
 # configure LINE...: replaces the [sessions] section of this home
 configure() {
 	printf '%s\n' '[sessions]' "$@" >"$TUCKBOX_HOME/config.ini"

@@ -59,7 +59,7 @@ with open(sys.argv[1], "w") as tar:
 	assert_equal "$(live_sessions) $(saved_file t f)" 't t'
 	tuckbox session rm t
 	assert_equal "$(live_sessions)" ''
-	run -0 in_session t 'ls -A'
+	run -0 exec_in_session t 'ls -A'
 	assert_output ''
 }
 
@@ -68,13 +68,13 @@ with open(sys.argv[1], "w") as tar:
 		echo end >> hole; truncate -s 1M all-hole; touch é $(printf "e\xcc\x81 \xff") $(printf %0200d 1)
 		chmod 751 d; find . -exec touch -hd @1000000 {} +'
 	list='find . -printf "%p %y %m %n %T@ %l\n" | LC_ALL=C sort; cksum g all-hole; du -k hole'
-	wanted=$(in_session s "$make; $list")
+	wanted=$(exec_in_session s "$make; $list")
 	for options in '' '--format=pax -z'; do
-		in_session s "tar -cSf - $options -C /workspace ." | tuckbox session import t -
-		assert_equal "$(in_session t "$list")" "$wanted"
+		exec_in_session s "tar -cSf - $options -C /workspace ." | tuckbox session import t -
+		assert_equal "$(exec_in_session t "$list")" "$wanted"
 	done
 	tuckbox session export t out.tar
-	assert_equal "$(tuckbox run bash "tar -xpf - 2>/dev/null; $list" <out.tar)" "$wanted"
+	assert_equal "$(tuckbox exec bash -- bash -c "tar -xpf - 2>/dev/null; $list" <out.tar)" "$wanted"
 }
 
 @test "export leaves no set-id bit for tar to put on the host" {

@@ -135,7 +135,7 @@ crash() {
 names() {
 	local name all=('../../x' "'; DROP TABLE tuckbox; --" 'Case' 'case' 'case ' '%s é')
 	for name in "${all[@]}"; do
-		in_session "$name" 'ls; echo "$1" > name' -- "$name" >>listed
+		exec_in_session "$name" 'ls; echo "$1" > name' "$name" >>listed
 	done
 	assert_equal "$(cat listed) $(saved_file 'case ' name)." ' case .'
 	run -0 tuckbox session ls --json
@@ -261,7 +261,7 @@ stalled_monitor() {
 	kill -CONT "$monitor"
 	on_host "$stalled" tuckbox stop
 	run -0 tuckbox session ls --json
-	assert_equal "$(in_session s ls) $(saved_file "$(jq -r '.[1].name' <<<"$output")" held)" 'f yes'
+	assert_equal "$(exec_in_session s ls) $(saved_file "$(jq -r '.[1].name' <<<"$output")" held)" 'f yes'
 }
 
 @test "a monitor that stalls past its claim overwrites nothing, and loses nothing" {
@@ -311,7 +311,7 @@ damaged() {
 	run -125 tuckbox session export s out.tar
 	[[ ! -e out.tar ]]
 	tuckbox session restore s 1
-	assert_equal "$(in_session s 'cat *')" one
+	assert_equal "$(exec_in_session s 'cat *')" one
 	run -125 tuckbox session restore s 2
 }
 

@@ -33,9 +33,10 @@ static struct stat look_at(const char *path)
 
 static void assert_holds(const char *path, const char *text)
 {
-	char found[64];
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char found[64] = "";
 
-	file_peek(AT_FDCWD, path, found, sizeof(found));
+	assert_true(read(fd, found, sizeof(found) - 1) >= 0);
 	assert_string_equal(found, text);
 }
 

@@ -14,6 +14,7 @@ import sys
 SIZES = [0, 1, 100, 4096, 5000, 65535, 65536, 65537, 300_000, 1 << 20, (1 << 20) + 1]
 NAMES = [b"a", b"a.b", b"a b", b"-", b"...", b"\xff\xfe", b"new\nline", b"x" * 255, b"\\"]
 NAMES += ["\u00e9".encode(), "e\u0301".encode(), b"A"]
+SCRIPT = os.stat(__file__)  # lies in the working directory, and is not kept
 
 
 def content(name):
@@ -34,6 +35,8 @@ def visit(action, depth=0):
     """Calls action(name, status, depth) for each entry, which is accessible meanwhile."""
     for name in sorted(os.listdir(b".")):
         status = os.lstat(name)
+        if os.path.samestat(status, SCRIPT):
+            continue
         mode = stat.S_IMODE(status.st_mode)
         needed = 0o700 if stat.S_ISDIR(status.st_mode) else 0o600
         locked = mode & needed != needed
