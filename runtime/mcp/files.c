@@ -182,7 +182,7 @@ int tool_read_file(struct tool_use *use, struct error *err)
 	if (read_arguments(use, members, &arguments, err) < 0)
 		return -1;
 
-	struct page page = { .file.path = arguments.path, .offset = arguments.offset };
+	struct page page = { .file = { arguments.path, .data = "" }, .offset = arguments.offset };
 	const int remote = tools_prepare(use, &call, &run, err);
 	if (remote < 0 ||
 	    (remote ? read_remote(use, &page, err) : read_local(use, &run, &page, err)) < 0)

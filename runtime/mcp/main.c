@@ -90,7 +90,8 @@ static int serve(struct arena *arena, const struct request *choices, struct erro
 		.arena = arena,
 		.settings = &settings,
 		.grant = { "mcp", choices->net ?: settings.serve.mcp_net,
-		           .packages = settings.serve.mcp_packages || choices->packages.count },
+		           .packages = settings.serve.mcp_packages || choices->packages.count,
+		           .any_profile = true /* no tool takes one */ },
 		.session = choices->session ?: arena_format(arena, "mcp-%016" PRIx64, random),
 		.options = choices,
 	};

@@ -45,6 +45,13 @@ static const char *usual_image(struct arena *arena, const struct paths *paths)
 	return names[0];
 }
 
+/* A session that the owner opened with a profile keeps it. */
+static const char *profile_of(const struct mcp_server *server, const struct request *current)
+{
+	return current->profile && !server->options->profile ? current->profile
+	                                                     : server->settings->profile;
+}
+
 static struct strings *packages_of(struct mcp_server *server, const char *image)
 {
 	for (size_t i = 0; i < server->earlier.count; i++)
@@ -93,7 +100,7 @@ static int open_for_owner(struct arena *arena, struct mcp_server *server, struct
 	const struct request *options = server->options;
 	struct request wanted = { .session = server->session,
 		                  .image = options->image ?: current->image,
-		                  .profile = server->settings->profile,
+		                  .profile = profile_of(server, current),
 		                  .net = server->grant.net,
 		                  .copies = options->copies };
 
@@ -125,7 +132,7 @@ static int keep_open(struct arena *arena, struct mcp_server *server, struct requ
 	const uint64_t memory_bytes = request->limits.value[LIMIT_MEMORY];
 	struct request wanted = { .session = server->session,
 		                  .image = request->image,
-		                  .profile = server->settings->profile,
+		                  .profile = request->profile,
 		                  .net = server->grant.net,
 		                  .limits.value[LIMIT_MEMORY] = memory_bytes,
 		                  .foreign = true };
@@ -171,12 +178,12 @@ int server_prepare(struct arena *arena, struct mcp_server *server, struct call *
 	request->session = server->session;
 	request->lifecycle = "idle";
 	request->net = server->grant.net;
-	request->profile = settings->profile;
 	request->merge_output = true;
 	call->transfer.arena = arena;
 	if (check_call(server, request, err) < 0 ||
 	    session_options_apply(arena, settings, OPEN_NOT, &current, NULL, err) < 0)
 		return -1;
+	request->profile = profile_of(server, &current);
 	request->image = server->options->image ?: request->image ?: current.image ?: server->image;
 	request->image = request->image ?: usual_image(arena, &settings->paths);
 	if (route_choose(settings, request, &choice, err) < 0)

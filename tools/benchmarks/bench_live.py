@@ -16,7 +16,7 @@ from .harness import Bench, Contender
 
 # Debian's Python has Debian's ipykernel. Each line of stdin asks for one measurement.
 JUPYTER = """
-import sys, time
+import os, sys, time
 from jupyter_client.manager import start_new_kernel
 
 def turn(client, code):
@@ -41,6 +41,7 @@ for line in sys.stdin:
         stop(*fresh)
     print(seconds, flush=True)
 stop(*kept)
+os._exit(0)  # its destructors fail at exit
 """
 
 TURNS = [

@@ -1,5 +1,6 @@
 // tuckbox mcp, with the official SDK as its client.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -114,6 +115,16 @@ test("the owner's options hold, and a file tool tells of a new sandbox", async (
   await mcp.use("list_files");
   for (const option of ["--copy=missing", "--image=missing", "--profile=missing", "--memory=9999G", "--bind=/:/x"])
     assert.equal((await tuckbox(["mcp", option])).code, 125, option);
+});
+
+test("a session keeps the profile that its owner opened it with", async () => {
+  writeFileSync("own.ini", "[profile]\ninherit = default\n[limits]\ntimeout = 77s\n");
+  assert.equal((await tuckbox(["session", "open", "own", "--image=bash", "--profile=./own.ini"])).code, 0);
+  const other = await connect("--session=own");
+  await other.use("run_code", { language: "python", code: "1" });
+  await other.close();
+  assert.equal((await tuckboxJson(["run", "bash", ":", "--session=own"])).limits.timeout.value, 77_000);
+  await tuckbox(["session", "rm", "own"]);
 });
 
 test("every revision is spoken, and another is refused", async () => {

@@ -214,6 +214,7 @@ class Sandbox:
 
     def eval(
         self,
+        /,
         code: str,
         *,
         language: str | None = None,
@@ -230,6 +231,7 @@ class Sandbox:
 
     def exec(
         self,
+        /,
         command: Command,
         *,
         stdin: Data | None = None,
@@ -246,6 +248,7 @@ class Sandbox:
 
     def start(
         self,
+        /,
         command: Command,
         *,
         env: Variables | None = None,
@@ -298,7 +301,7 @@ class Sandbox:
         try:
             with partial.open("xb") as file:
                 file.writelines(self._read_blocks(path))
-            partial.replace(target)
+            os.replace(partial, target)
         finally:
             partial.unlink(missing_ok=True)
 

@@ -84,7 +84,10 @@ class PrivateServers:
         """`gone` is the URL of one that no longer answers."""
         key = os.environ.get("TUCKBOX_COMMAND"), os.environ.get("TUCKBOX_HOME")
         with self.lock:
-            if key not in self.started or self.started[key].url == gone:
+            if key in self.started and self.started[key].url == gone:
+                with self.started.pop(key).process as ended:  # closes its pipes, and reaps it
+                    ended.kill()
+            if key not in self.started:
                 self.started[key] = PrivateServer()
             return self.started[key]
 
