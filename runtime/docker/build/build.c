@@ -43,7 +43,7 @@ static int fail_at(const struct step *step, struct error *err)
 static int declare_arguments(const struct build *build, const struct step *step,
                              struct instruction_target *config, struct error *err)
 {
-	const struct strings variables = instruction_variables(config);
+	struct strings variables = instruction_variables(config);
 	struct arena *arena = config->arena;
 	struct strings words = { 0 };
 
@@ -57,9 +57,13 @@ static int declare_arguments(const struct build *build, const struct step *step,
 			return error_set(err, ERROR_INVALID, "ARG needs a name before the '='");
 		if (!value && standard && !(value = words_expand(arena, standard, &variables, err)))
 			return -1;
-		if (value || (value = words_value(&build->globals, name)))
-			plan_set_variable(arena, &config->arguments,
-			                  arena_format(arena, "%s=%s", name, value));
+		if (!value && !(value = words_value(&build->globals, name)))
+			continue;
+
+		const char *assignment = arena_format(arena, "%s=%s", name, value);
+		plan_set_variable(arena, &config->arguments, assignment);
+		if (!words_value(&config->image->env, name))
+			strings_add(arena, &variables, assignment);
 	}
 	return 0;
 }

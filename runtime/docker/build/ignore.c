@@ -28,13 +28,14 @@ static struct strings split_pattern(struct arena *arena, const char *pattern)
 	              "/");
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		bool is_deep = strncmp(name, ANY_DEPTH, 2) == 0;
+		size_t stars = strspn(name, "*");
+		bool is_deep = stars > 1;
 
 		if (is_deep)
 			strings_add(arena, &parts, ANY_DEPTH);
 		/* Where it ends the pattern or begins a name, it must also match one name. */
-		if (!is_deep || name[2] || i + 1 == names.count)
-			strings_add(arena, &parts, name + is_deep);
+		if (!is_deep || name[stars] || i + 1 == names.count)
+			strings_add(arena, &parts, is_deep ? name + stars - 1 : name);
 	}
 	return parts;
 }

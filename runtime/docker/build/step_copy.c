@@ -123,7 +123,8 @@ static json_t *write_inside(const void *context, const struct sandbox *sandbox, 
 		file_open_in_root(sandbox->root_fd, order->destination, O_PATH | O_DIRECTORY, 0);
 	struct copy_work work = {
 		order,
-		{ .top_fd = sandbox->root_fd, .policy = { LINKS_IN_ROOT, REPLACE_FILE_BY_ANY } },
+		{ .top_fd = sandbox->root_fd,
+		  .policy = { .links = LINKS_IN_ROOT, .replace = REPLACE_FILE_BY_ANY } },
 		.into_directory = order->into_directory || dir_fd >= 0,
 	};
 	int status = write_all(&work, err);
