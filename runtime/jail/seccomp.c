@@ -108,11 +108,28 @@ static void refuse_other_ids(struct buffer *program, int number, int first, unsi
 	ADD_STEPS(program, RETURN(SECCOMP_RET_ALLOW));
 }
 
+static bool may_change_ids(uint64_t capabilities)
+{
+	return capabilities & (1 << CAP_SETUID | 1 << CAP_SETGID);
+}
+
+/* Init must trace a process to keep signals from failing the calls that it answers; see
+ * watchdog/restart.h. That slows forks and signals, so it starts with the first timer, unless init
+ * answers calls as common as getuid and rename. */
+static void add_signal_rules(struct buffer *program, bool from_start)
+{
+	if (from_start)
+		buffer_add(program, watch_start, sizeof(watch_start));
+	else
+		ADD_STEPS(program, WHEN(SYS_setitimer, SECCOMP_RET_USER_NOTIF),
+		          WHEN(SYS_timer_create, SECCOMP_RET_USER_NOTIF));
+}
+
 /* What becomes of a call that the profile allows, given that the sandbox has one id. */
 static void add_id_rules(struct buffer *program, const struct task *task, uint64_t capabilities)
 {
 	const uint32_t uid = task->uid, gid = task->gid;
-	bool changes_ids = capabilities & (1 << CAP_SETUID | 1 << CAP_SETGID);
+	bool changes_ids = may_change_ids(capabilities);
 
 	ADD_STEPS(program, LOAD(NUMBER));
 	for (const struct owner_call *call = owner_calls;
@@ -210,6 +227,9 @@ int seccomp_load(const struct jail *jail, const struct task *task, struct error 
 
 	buffer_add(&steps, jail->program.filter, jail->program.len * sizeof(struct sock_filter));
 	add_size_rules(&steps, jail);
+	if (!refusal_allows(jail->filter, SYS_ptrace)) /* a thread can have only one tracer */
+		add_signal_rules(&steps, may_change_ids(jail_capabilities(jail, task)) ||
+		                                 has_writable_overlay(jail->spec));
 	add_id_rules(&steps, task, jail_capabilities(jail, task));
 
 	/* From Linux 5.19, a signal can interrupt a call only until init has taken it up. */

@@ -81,3 +81,17 @@ for change in (lambda: os.chown("/tmp/f", 5, -1), lambda: os.lchown("/tmp/f", -1
 	assert_output $'750\n711\n755'
 	assert_equal "$(find volume "$TUCKBOX_HOME" -type f -perm /6000 2>/dev/null)" ""
 }
+
+# bats test_tags=user-only
+@test "no signal makes a call that init answers fail" {
+	local how
+	cp "$PROGRAMS/interrupted" .
+	run -0 tuckbox exec bash --copy interrupted --timeout 120 -- ./interrupted timer
+	assert_output '0 wrong'
+	run -0 tuckbox exec bash --copy interrupted --timeout 120 --writable -- ./interrupted child
+	assert_output '0 wrong'
+	for how in timer child 'child 7' ignored; do
+		run -0 once -v .:/host:ro -- "/host/interrupted $how"
+		assert_output '0 wrong'
+	done
+}

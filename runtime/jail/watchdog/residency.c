@@ -14,6 +14,7 @@
 #include "jail/watchdog/proc_file.h"
 #include "jail/watchdog/processes.h"
 #include "jail/watchdog/refusal.h"
+#include "jail/watchdog/restart.h"
 #include "jail/watchdog/trace.h"
 
 #if defined(__x86_64__)
@@ -98,7 +99,7 @@ static bool step(const struct loan *loan)
 	for (long signal = 0;;) {
 		int status =
 			ptrace(PTRACE_SYSCALL, loan->tid, 0, signal) < 0 ? 0 : await_stop(loan);
-		if (!status || WSTOPSIG(status) == (SIGTRAP | 0x80))
+		if (!status || WSTOPSIG(status) == CALL_STOP)
 			return status != 0;
 		/* Any other signal is blocked, unless the call itself has caused it. */
 		if (!(status >> 16) && WSTOPSIG(status) != SIGSTOP)
@@ -145,7 +146,8 @@ static bool borrow(struct loan *loan, pid_t pid)
 	/* In the middle of a fork, or with a signal in hand, it is stopped again just after. */
 	while (status && status >> 16 != PTRACE_EVENT_STOP) {
 		ptrace(PTRACE_INTERRUPT, loan->tid, 0, 0);
-		ptrace(PTRACE_CONT, loan->tid, 0, status >> 16 ? 0L : (long)WSTOPSIG(status));
+		ptrace(PTRACE_CONT, loan->tid, 0,
+		       status >> 16 || WSTOPSIG(status) == CALL_STOP ? 0L : (long)WSTOPSIG(status));
 		trace_find(watchdog, loan->tid)->stopped = false;
 		status = await_stop(loan);
 	}

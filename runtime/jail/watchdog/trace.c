@@ -11,12 +11,13 @@
 #include "jail/watchdog/pid_table.h"
 #include "jail/watchdog/proc_file.h"
 #include "jail/watchdog/processes.h"
+#include "jail/watchdog/restart.h"
 
 /* What a traced thread creates is born traced, and stopped. The filter refuses CLONE_UNTRACED. */
 #define OPTIONS                                                                                    \
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACESYSGOOD)
 
-enum { MAX_CHASE_US = 5000000, CALL_STOP = SIGTRAP | 0x80 };
+enum { MAX_CHASE_US = 5000000 };
 
 struct tracee *trace_find(const struct watchdog *watchdog, pid_t tid)
 {
@@ -147,6 +148,15 @@ void trace_follow_exits(struct watchdog *watchdog)
 	watchdog->tracer.follows_exits = true;
 }
 
+void trace_follow_signals(struct watchdog *watchdog, pid_t tid)
+{
+	struct error ignored;
+
+	trace_follow_exits(watchdog);
+	if (!trace_find(watchdog, tid))
+		seize_process(watchdog, &(struct process){ .pid = tid }, &ignored);
+}
+
 int trace_follow_calls(struct watchdog *watchdog, pid_t tid)
 {
 	watchdog->tracer.follows_exits = watchdog->tracer.follows_calls = true;
@@ -176,7 +186,8 @@ static void record_call(struct watchdog *watchdog, pid_t tid)
 static bool release(const struct tracer *tracer, struct tracee *tracee)
 {
 	int event = tracee->status >> 16;
-	int go_on = tracer->follows_calls ? PTRACE_SYSCALL : PTRACE_CONT;
+	int go_on =
+		tracer->follows_calls || tracee->deferred_signals ? PTRACE_SYSCALL : PTRACE_CONT;
 	long signal = event || WSTOPSIG(tracee->status) == CALL_STOP ? 0 : WSTOPSIG(tracee->status);
 	bool stopped_by_program = event == PTRACE_EVENT_STOP && WSTOPSIG(tracee->status) != SIGTRAP;
 
@@ -216,8 +227,10 @@ void trace_hear_stop(struct watchdog *watchdog, pid_t tid, int status)
 	struct tracer *tracer = &watchdog->tracer;
 	struct tracee *tracee = add_tracee(tracer, tid);
 
-	if (WSTOPSIG(status) == CALL_STOP)
+	if (tracer->follows_calls && WSTOPSIG(status) == CALL_STOP)
 		record_call(watchdog, tid);
+	if (tracer->follows_exits)
+		restart_hear_stop(tid, status, &tracee->deferred_signals);
 	tracee->stopped = true;
 	tracee->status = status;
 	if (!tracer->pause_reasons && !release(tracer, tracee))

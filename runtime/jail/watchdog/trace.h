@@ -9,7 +9,8 @@
 struct tracee {
 	pid_t tid;
 	bool interrupted, stopped;
-	int status; /* as wait(2) gave it, while it is stopped */
+	int status;                /* as wait(2) gave it, while it is stopped */
+	uint64_t deferred_signals; /* see restart.h */
 };
 
 /* On return no thread runs the program's code, though some may be finishing a system call. The
@@ -19,6 +20,9 @@ void trace_resume(struct watchdog *watchdog, enum pause_reason reason);
 
 /* From now on no process can exit before init has read its CPU time. */
 void trace_follow_exits(struct watchdog *watchdog);
+
+/* The same, and at once for this thread's process, whose calls restart.h then guards. */
+void trace_follow_signals(struct watchdog *watchdog, pid_t tid);
 
 /* From now on init sees each system call of this thread, and of all that it starts. Sets errno. */
 int trace_follow_calls(struct watchdog *watchdog, pid_t tid);
