@@ -157,11 +157,13 @@ static struct name unused_name(int dir_fd, const char *name)
 	return unused;
 }
 
-static void report_conflict(const struct merge *merge, const char *path, const char *beside)
+static void report_conflict(const struct merge *merge, const char *path, const char *beside,
+                            bool removed)
 {
 	notices_add(merge->notices, NOTICE_CONFLICT, NOTICE_NO_LIMIT,
-	            "%.100s also changed on the host and was kept; the program's version is %.100s",
-	            path, beside);
+	            "%.100s %s; the program's version is %.100s", path,
+	            removed ? "was deleted on the host" : "also changed on the host and was kept",
+	            beside);
 }
 
 /* Filling a large file takes time, in which the host's file may change. */
@@ -196,8 +198,9 @@ int merge_put(struct merge *merge, struct tree_writer *writer, int dir_fd, const
 
 	if (merge_is_untouched(merge, path, node, fd))
 		return 0;
-	if (fstatat(dir_fd, name, &guard.host, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    !host_changed(merge, dir_fd, path, &guard.host)) {
+
+	const bool exists = fstatat(dir_fd, name, &guard.host, AT_SYMLINK_NOFOLLOW) == 0;
+	if (exists ? !host_changed(merge, dir_fd, path, &guard.host) : !original) {
 		if (guard.host.st_nlink > 1)
 			string_map_set(&merge->unlinked, inode_key(&guard.host).text, "");
 		guarded.fill = node->fill ? fill_and_look_again : NULL;
@@ -209,13 +212,13 @@ int merge_put(struct merge *merge, struct tree_writer *writer, int dir_fd, const
 
 	const struct fingerprint program = fingerprint_of(node, fd);
 	if ((original && same_content(original, program.text)) ||
-	    host_holds(dir_fd, name, &guard.host, program.text))
+	    (exists && host_holds(dir_fd, name, &guard.host, program.text)))
 		return 0;
 
 	const struct name beside = unused_name(dir_fd, name);
 	if (tree_writer_put(writer, dir_fd, beside.text, node, err) < 0)
 		return -1;
-	report_conflict(merge, path, beside.text);
+	report_conflict(merge, path, beside.text, original && !exists);
 	return 0;
 }
 
@@ -241,5 +244,5 @@ void merge_leave_directory(struct merge *merge, int dir_fd, const char *path)
 	              unlinkat(dir_fd, name, AT_REMOVEDIR) == 0))
 		return;
 	if (strcmp(name, basename(path)) != 0)
-		report_conflict(merge, path, name);
+		report_conflict(merge, path, name, false);
 }

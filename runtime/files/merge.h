@@ -1,8 +1,8 @@
 /* merge.h - writing a program's files into a host directory that may have changed meanwhile.
  *
  * A file that was copied from this very directory is written back only if the program changed it.
- * Where the host's file changed during the run too, it stays: the program's is put beside it as
- * NAME.tuckbox-conflict, with a notice.
+ * Where the host's file was changed or deleted during the run, it stays so: the program's is put
+ * beside it as NAME.tuckbox-conflict, with a notice.
  *
  * Paths are relative to the directory. A regular file's content is read from `fd`, or from
  * node->data if that is -1. */

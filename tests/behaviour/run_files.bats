@@ -207,3 +207,14 @@ print(main.N * int((pathlib.Path(__file__).parent / "data").read_text()))'
 	answers bash '. "$(dirname "$0")/helper.sh"; echo $((N * 6))'
 	answers go 'package main; import ("fmt"; "example/answer"); func main() { fmt.Println(answer.N) }'
 }
+
+# bats test_tags=user-only
+@test "--out does not bring back a file that the host deleted and the program changed" {
+	mkdir gone
+	echo old | tee changed touched >gone/changed
+	run -0 meanwhile 'rm -r changed touched gone' 'echo new | tee changed >gone/changed; touch touched' \
+		--copy . --out .
+	assert_equal "$(grep -r '' . | LC_ALL=C sort | xargs)" \
+		'./changed.tuckbox-conflict:new ./gone/changed.tuckbox-conflict:new'
+	assert_contains "$output" "gone/changed was deleted on the host"
+}
