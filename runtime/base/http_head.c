@@ -1,6 +1,7 @@
-/* http_head.c - parsing the head of an HTTP/1 request. */
+/* http_head.c - parsing the head of an HTTP/1 request or response. */
 #include "base/http_head.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -22,6 +23,21 @@ static int parse_request_line(struct arena *arena, const char *line, struct http
 	head->method = words.items[0];
 	head->target = words.items[1];
 	head->version = words.items[2];
+	return 0;
+}
+
+static int parse_status_line(struct arena *arena, const char *line, struct http_head *head,
+                             struct error *err)
+{
+	struct strings words = { 0 };
+
+	strings_split(arena, &words, line, BLANKS);
+	const char *code = words.count < 2 ? "" : words.items[1];
+	if (strncmp(line, "HTTP/1.", 7) != 0 || *code < '1' || *code > '5' ||
+	    strspn(code, "0123456789") != 3 || code[3])
+		return error_set(err, ERROR_INVALID, "this is not an HTTP/1 response");
+	head->version = words.items[0];
+	head->status = (unsigned)strtoul(code, NULL, 10);
 	return 0;
 }
 
@@ -47,8 +63,10 @@ static int parse_line(struct arena *arena, const char *data, size_t length, stru
 			return malformed("it holds a control character", err);
 
 	char *line = arena_copy(arena, data, length);
-	return head->method ? parse_field(arena, line, head, err)
-	                    : parse_request_line(arena, line, head, err);
+	if (head->version)
+		return parse_field(arena, line, head, err);
+	return head->is_response ? parse_status_line(arena, line, head, err)
+	                         : parse_request_line(arena, line, head, err);
 }
 
 int http_head_parse(struct arena *arena, const char *data, size_t size, size_t max_bytes,
@@ -61,7 +79,8 @@ int http_head_parse(struct arena *arena, const char *data, size_t size, size_t m
 
 		/* Checked before the line is complete, since a TLS client would wait for an answer.
 		 */
-		if (!head->method && (*line < 'A' || *line > 'Z') && *line != '\r' && *line != '\n')
+		if (!head->version && (*line < 'A' || *line > 'Z') && *line != '\r' &&
+		    *line != '\n')
 			return malformed("it does not start with a method", err);
 		head->scanned = end ? (size_t)(end + 1 - data) : size;
 		if (!end)
@@ -69,7 +88,7 @@ int http_head_parse(struct arena *arena, const char *data, size_t size, size_t m
 		head->size = head->scanned;
 		if (end > line && end[-1] == '\r')
 			end--;
-		if (end == line && head->method)
+		if (end == line && head->version)
 			return 1;
 		if (end > line && parse_line(arena, line, (size_t)(end - line), head, err) < 0)
 			return -1;

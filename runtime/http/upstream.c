@@ -46,27 +46,18 @@ static size_t await_line(struct upstream *upstream)
 
 static bool read_one_head(struct arena *arena, struct upstream *upstream)
 {
-	const size_t code_at = strlen("HTTP/1.x ");
 	struct error ignored;
 	int parsed;
 
 	compact(upstream);
-
-	size_t length = await_line(upstream);
-	if (length <= code_at || memcmp(upstream->data, "HTTP/1.", 7) != 0)
-		return false;
-
-	unsigned long status =
-		strtoul(arena_copy(arena, upstream->data, length) + code_at, NULL, 10);
-	upstream->status = (unsigned)status;
-	/* With a method, the parser takes the first line as read. */
-	upstream->head = (struct http_head){ .method = "", .size = length, .scanned = length };
+	upstream->head = (struct http_head){ .is_response = true };
 	while ((parsed = http_head_parse(arena, upstream->data, upstream->end,
 	                                 sizeof(upstream->data), &upstream->head, &ignored)) == 0)
 		if (fill(upstream) <= 0)
 			return false;
 	upstream->start = upstream->head.size;
-	return parsed > 0 && status >= 100 && status <= 599;
+	upstream->status = upstream->head.status;
+	return parsed > 0;
 }
 
 static bool read_framing(struct upstream *upstream)
