@@ -11,9 +11,13 @@
 #define CGROUP_DIR "/sys/fs/cgroup"
 #define LOOPBACK_DIR "/sys/class/net/lo"
 
+/* The same in every sandbox, as the host name is, so it tells nothing of the host. */
+#define MACHINE_ID "7475636b626f4878a07475636b626f78"
+
 static const struct inner_file machine_files[] = {
 	{ .path = CPU_DIR "/offline", .text = "\n" },
 	{ .path = CGROUP_DIR "/cgroup.controllers", .text = "cpuset cpu memory pids\n" },
+	{ .path = CGROUP_DIR "/memory.current", .text = "0\n" }, /* the jail keeps it up to date */
 	{ .path = CGROUP_DIR "/memory.high", .text = "max\n" },
 	{ .path = CGROUP_DIR "/memory.swap.max", .text = "0\n" },
 	{ .path = LOOPBACK_DIR "/address", .text = "00:00:00:00:00:00\n" },
@@ -185,6 +189,8 @@ void planner_files(const struct planner *planner)
 	else if (planner->request->layout == LAYOUT_BARE && !plan->spec.writable &&
 	         strcmp(plan->command.workdir, "/") != 0)
 		add(planner, plan->command.workdir, NULL, false);
+	if (planner->request->layout == LAYOUT_WORKSPACE)
+		add(planner, "/etc/machine-id", MACHINE_ID "\n", false);
 	add_host_names(planner);
 	add_machine(planner);
 	for (size_t i = 0; i < hooks->count; i++)

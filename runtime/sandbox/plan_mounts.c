@@ -13,6 +13,7 @@ static const struct mount_point disks[] = {
 	{ .kind = MOUNT_DISK, .target = "/var/tmp", .mode = 01777 },
 	{ .kind = MOUNT_DISK, .target = "/dev/shm", .mode = 01777 },
 	{ .kind = MOUNT_DISK, .target = PLAN_HOME, .mode = 0755 },
+	{ .kind = MOUNT_DISK, .target = "/run/lock", .mode = 01777 },
 };
 
 /* A mount comes before those below it, which it would otherwise hide. */

@@ -89,7 +89,10 @@ int planner_network(const struct planner *planner, struct error *err)
 	if (mode == NET_HOST) {
 		planner_append_to_file(planner, RESOLV_CONF, read_host_file(arena, RESOLV_CONF));
 		planner_append_to_file(planner, "/etc/hosts", read_host_file(arena, "/etc/hosts"));
-	} else if (mode != NET_NONE) {
+	} else if (mode == NET_NONE) {
+		/* What libc assumes without the file. Other resolvers refuse to start. */
+		planner_append_to_file(planner, RESOLV_CONF, "nameserver 127.0.0.1\n");
+	} else {
 		planner_append_to_file(planner, RESOLV_CONF,
 		                       "nameserver " NET_SERVICE_ADDRESS "\n");
 	}

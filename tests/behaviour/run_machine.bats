@@ -83,3 +83,11 @@ except PermissionError:
 	run -125 tuckbox exec js -- true
 	assert_contains "$output" 'is called node'
 }
+
+@test "there is a machine id, a resolv.conf, a place for locks, and the memory in use" {
+	run -0 tuckbox run bash 'grep -Ec "^[0-9a-f]{32}$" /etc/machine-id; cat /etc/resolv.conf
+		flock /run/lock/mine echo locked
+		printf -v held %30000000s
+		until (($(</sys/fs/cgroup/memory.current) > 30000000)); do sleep 0.05; done'
+	assert_output $'1\nnameserver 127.0.0.1\nlocked'
+}

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,9 +83,23 @@ static int write_for_cores(const struct jail *jail, const char *name, const char
 	return store(jail, name, &text, err);
 }
 
+/* The padding covers the rest of a longer number until the file has been cut. */
+static void write_memory_current(const struct jail *jail)
+{
+	AUTO_CLOSE int fd = file_open_beneath(jail->generated_fd,
+	                                      "root/sys/fs/cgroup/memory.current", O_WRONLY, 0);
+	char text[24];
+	int size = snprintf(text, sizeof(text), "%" PRIu64 "\n", jail->memory.bytes);
+
+	memset(text + size, '\n', sizeof(text) - (size_t)size);
+	if (fd >= 0 && file_write_fd(fd, text, sizeof(text)) == 0)
+		(void)!ftruncate(fd, size);
+}
+
 static int write_changing(const struct jail *jail, struct error *err)
 {
 	refreshed_us = clock_now_us();
+	write_memory_current(jail);
 	if (write_meminfo(jail, err) < 0)
 		return -1;
 	return hides_cores ? write_for_cores(jail, "stat", "cpu", "\n", err) : 0;
