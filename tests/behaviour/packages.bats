@@ -230,6 +230,21 @@ func main() { fmt.Println(greet.Version, sub.On) }' --pkg index.test/greet@v1.0.
 	assert_output "greet 1.0.0 built"
 }
 
+# bats test_tags=user-only
+@test "npm adds to a cached set, and replaces a version in it" {
+	local before
+	own_settings
+	fresh_home
+	echo "registry=$INDEX/npm" >.npmrc
+	tuckbox exec node --pkg @corp/base -- true
+	before=$(requests_for /npm/@corp/base/-/)
+	run -0 --separate-stderr tuckbox exec node --pkg @corp/base --pkg greet -- greet
+	assert_output "greet 2.0.0 built"
+	run -0 --separate-stderr tuckbox exec node --pkg @corp/base --pkg greet --pkg greet@1 -- greet
+	assert_output "greet 1.0.0 built"
+	assert_equal "$(requests_for /npm/@corp/base/-/)" "$before"
+}
+
 @test "lodash from npm loads with require and import" {
 	run -0 --separate-stderr tuckbox run node --pkg lodash@4 \
 		'import("lodash").then((m) => console.log(m.default.sum([1, 2]), require("lodash").max([4])))'
