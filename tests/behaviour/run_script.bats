@@ -121,3 +121,19 @@ if __name__ == "__main__":
 	tuckbox run --file src/dos.sh "$@"
 	tuckbox exec bash "$@" -- cat /src/dos.sh | cmp saved
 }
+
+# bats test_tags=user-only
+@test "calls at once in one session each run their own script, and leave none" {
+	local lifecycle i pids
+	for lifecycle in per-call idle; do
+		set -- --session "crowd-$lifecycle" --lifecycle "$lifecycle"
+		pids=()
+		for i in 1 2 3 4; do
+			tuckbox run bash "touch made$i; grep -o 'made[0-9]' \"\$0\"" "$@" >"said$i" 3>&- &
+			pids+=($!)
+		done
+		for i in "${pids[@]}"; do wait "$i"; done
+		assert_equal "$(cat said? | xargs)" 'made1 made2 made3 made4'
+		assert_equal "$(tuckbox exec bash "$@" -- ls -A | xargs)" 'made1 made2 made3 made4'
+	done
+}

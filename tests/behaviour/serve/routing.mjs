@@ -1,7 +1,7 @@
 // Runs at other providers: a real tuckbox server, and one of our own that speaks the exec API.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import https from "node:https";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
@@ -64,6 +64,21 @@ test("--copy and --out travel", async () => {
   assert.equal(got.status, "ok");
   assert.deepEqual([...readFileSync("out/made")], [255]);
   assert.deepEqual([readlinkSync("out/link"), existsSync("out/in/empty")], ["/etc", true]);
+});
+
+test("a remote script lies in its working directory, and does not come back", async () => {
+  writeFileSync("main.sh", "mine");
+  const got = await run('echo "$0"; touch made', "--copy", "main.sh", "--out", "back");
+  assert.equal(got.stdout, "/workspace/main_2.sh\n");
+  assert.deepEqual(readdirSync("back").sort(), ["made", "main.sh"]);
+  assert.equal(readFileSync("back/main.sh", "utf8"), "mine");
+});
+
+test("a remote --file that was copied runs where it lies", async () => {
+  mkdirSync("project");
+  writeFileSync("project/go.sh", 'echo "$0" *');
+  const got = await run("--file", "project/go.sh", "--copy", "project");
+  assert.equal(got.stdout, "/workspace/project/go.sh project\n");
 });
 
 test("a server passes requests on, with their sessions and files", async () => {

@@ -34,6 +34,15 @@ test("any bytes pass in and out", async () => {
   assert.deepEqual([got.files["d/in"].base64, got.files["d/same"].base64], [base64, base64]);
 });
 
+test("filesOut has the script only if the program changed it", async () => {
+  const names = async (code, more) => Object.keys((await result(bash(code, { filesOut: ["."], ...more }))).files);
+  assert.deepEqual(await names("touch made"), ["made"]);
+  assert.deepEqual(await names("touch made", { session: "script" }), ["made"]);
+  assert.deepEqual(await names('echo "#" >>"$0"'), ["main.sh"]);
+  const { stdout, files } = await result(bash('echo "$0"', { filesIn: { "main.sh": "mine" }, filesOut: ["*"] }));
+  assert.deepEqual([stdout, Object.keys(files), files["main.sh"].text], ["/workspace/main_2.sh\n", ["main.sh"], "mine"]);
+});
+
 test("a limit gives its verdict, and one above the ceiling is refused", async () => {
   const slow = await result(bash("echo a; sleep 9", { limits: { timeout: "300ms", memory: 64 } }));
   assert.deepEqual([slow.status, slow.exitCode, slow.limits.memory.value], ["timeout", 124, 64 << 20]);
