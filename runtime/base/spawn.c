@@ -3,10 +3,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
+
+#include "base/scope.h"
 
 /* Copies each descriptor to a high number first, so that no move overwrites a later source. */
 static int arrange_fds(posix_spawn_file_actions_t *actions, const struct spawn *spawn)
@@ -72,8 +76,12 @@ int spawn_wait(pid_t pid, const char *name, struct error *err)
 {
 	int status;
 
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-		return error_errno(err, "wait for %s", name);
+	do {
+		if (TEMP_FAILURE_RETRY(waitpid(pid, &status, WUNTRACED)) < 0)
+			return error_errno(err, "wait for %s", name);
+		if (WIFSTOPPED(status))
+			kill(pid, SIGCONT);
+	} while (WIFSTOPPED(status));
 	if (WIFSIGNALED(status))
 		return error_set(err, ERROR_SYSTEM, "%s was ended by signal %d", name,
 		                 WTERMSIG(status));
@@ -83,11 +91,44 @@ int spawn_wait(pid_t pid, const char *name, struct error *err)
 	return 0;
 }
 
+/* It counts looks and not time, since the caller may have been stopped as well. */
+bool spawn_await_answer(pid_t pid, int fd, int timeout_ms)
+{
+	enum { LOOK_MS = 500 };
+
+	for (int looks = 0; timeout_ms < 0 || looks++ < timeout_ms / LOOK_MS;) {
+		if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, LOOK_MS)) != 0)
+			return true;
+		kill(pid, SIGCONT);
+	}
+	return false;
+}
+
+/* One that is blocked in the kernel may not die for long, and is then left unreaped. */
+int spawn_wait_within(pid_t pid, const char *name, int timeout_ms, struct error *err)
+{
+	enum { DEATH_MS = 1000 };
+	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
+
+	if (pidfd < 0 || spawn_await_answer(pid, pidfd, timeout_ms))
+		return spawn_wait(pid, name, err);
+	kill(pid, SIGKILL);
+	if (spawn_await_answer(pid, pidfd, DEATH_MS))
+		waitpid(pid, NULL, 0);
+	error_set(err, ERROR_SYSTEM, "%s has not answered for %d s, and was killed", name,
+	          timeout_ms / 1000);
+	err->errnum = ETIME;
+	return -1;
+}
+
 int spawn_run(const struct spawn *spawn, struct error *err)
 {
 	pid_t pid = spawn_start(spawn, err);
 
-	return pid < 0 ? -1 : spawn_wait(pid, spawn->argv[0], err);
+	if (pid < 0)
+		return -1;
+	return spawn->timeout_ms ? spawn_wait_within(pid, spawn->argv[0], spawn->timeout_ms, err)
+	                         : spawn_wait(pid, spawn->argv[0], err);
 }
 
 static char own_dir[PATH_MAX];

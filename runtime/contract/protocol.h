@@ -30,6 +30,7 @@ enum message_type {
 	JAIL_UNCOVER,  /* with such a mount */
 	JAIL_PROGRESS, /* struct progress_order; answered in kind with the struct result so far */
 	JAIL_CALLS,    /* answered with the names that spec.records_calls has gathered */
+	JAIL_PING,     /* not answered: the caller sees that it has been read */
 	MESSAGE_TYPE_COUNT,
 };
 

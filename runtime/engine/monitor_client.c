@@ -1,6 +1,7 @@
 /* monitor_client.c - a session's name, and talking to its monitor. */
 #include "engine/monitor_client.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -126,8 +127,12 @@ int monitor_dismiss(const struct settings *settings, const char *id, enum monito
 	}
 }
 
-int monitor_start_job(const char *verb, const char *name, int sandbox_fd, struct error *err)
+int monitor_run_job(const char *verb, const char *name, int sandbox_fd, const struct buffer *call,
+                    struct error *err)
 {
+	enum { EXIT_TIMEOUT_MS = 1000 };
+	AUTO_MESSAGE struct message answer = { 0 };
+	AUTO_LINK struct daemon_link link = LINK_NONE;
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *argv[] = { spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), verb, name, NULL };
 	int ends[2];
@@ -135,9 +140,31 @@ int monitor_start_job(const char *verb, const char *name, int sandbox_fd, struct
 	if (channel_pair(ends, err) < 0)
 		return -1;
 
-	AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	AUTO_CLOSE int theirs = ends[1];
 	const int fds[] = { -1, -1,
 		            -1, [MONITOR_SANDBOX_FD] = sandbox_fd, [DAEMON_CALLER_FD] = theirs };
 	const struct spawn job = { .argv = argv, .fds = fds, .fd_count = ARRAY_SIZE(fds) };
-	return spawn_run(&job, err) < 0 ? -1 : take_fd(&ours);
+	link = (struct daemon_link){
+		.daemon = { .title = arena_format(&arena, SESSION_MONITOR_PROGRAM " %s", verb),
+		            .silence_ms = MONITOR_SILENCE_MS },
+		.fd = ends[0],
+		.pid = spawn_start(&job, err),
+		.seen_us = clock_now_us(),
+	};
+	close_slot(&theirs);
+	if (link.pid < 0)
+		return -1;
+
+	int status = call ? daemon_send(&link, MONITOR_CALL, call->data, call->size, err) : 0;
+	if (status == 0)
+		status = daemon_receive(&link, &answer, err);
+	if (status < 0 && err->errnum == ETIME) {
+		kill(link.pid, SIGKILL);
+		error_set(err, ERROR_SYSTEM,
+		          "%s has not answered for %d s, and was killed; check the store of "
+		          "sessions, and try again",
+		          link.daemon.title, MONITOR_SILENCE_MS / 1000);
+	}
+	spawn_wait_within(link.pid, SESSION_MONITOR_PROGRAM, EXIT_TIMEOUT_MS, &(struct error){ 0 });
+	return status;
 }

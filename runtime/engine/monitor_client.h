@@ -92,5 +92,7 @@ int monitor_await(const struct settings *settings, struct daemon_link *link, str
 int monitor_dismiss(const struct settings *settings, const char *id, enum monitor_message request,
                     struct error *err);
 
-/* Starts one of the other jobs of session/monitor_main.c. Returns the channel of its answer. */
-int monitor_start_job(const char *verb, const char *name, int sandbox_fd, struct error *err);
+/* Runs one of the other jobs of session/monitor_main.c, and sends it `call` unless that is NULL.
+ * A job that is stuck, in the sense of sandbox/daemon.h, is killed. */
+int monitor_run_job(const char *verb, const char *name, int sandbox_fd, const struct buffer *call,
+                    struct error *err);

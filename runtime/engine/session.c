@@ -205,7 +205,6 @@ static int run_on_copy(const struct run *run, const struct plan *plan, struct mo
                        struct result *out, struct error *err)
 {
 	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
-	AUTO_MESSAGE struct message answer = { 0 };
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct wire wire = wire_writer(&bytes);
 
@@ -214,10 +213,7 @@ static int run_on_copy(const struct run *run, const struct plan *plan, struct mo
 		return -1;
 
 	AUTO_CLOSE int shared = sandbox_share(&instance.sandbox, err);
-	AUTO_CLOSE int monitor =
-		shared < 0 ? -1 : monitor_start_job("fill", run->request->session, shared, err);
-	if (monitor < 0 || channel_send(monitor, MONITOR_CALL, bytes.data, bytes.size, err) < 0 ||
-	    channel_expect(monitor, MONITOR_OK, 0, &answer, err) < 0)
+	if (shared < 0 || monitor_run_job("fill", run->request->session, shared, &bytes, err) < 0)
 		return session_blame(run->request->session, err);
 	return run_in_instance(run, plan, &instance, NULL, out, err);
 }

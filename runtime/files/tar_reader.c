@@ -4,9 +4,20 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/spawn.h"
 #include "files/tar_decoder.h"
 
 enum { NOBODY = 65534, PIPE_BYTES = 1 << 20 };
+
+/* There is no deadline, since the decoder waits for whoever writes the archive. */
+static ssize_t read_pipe(void *context, char *out, size_t size)
+{
+	const struct tar_reader *reader = context;
+
+	if (reader->child.pid)
+		spawn_await_answer(reader->child.pid, reader->pipe_fd, -1);
+	return TEMP_FAILURE_RETRY(read(reader->pipe_fd, out, size));
+}
 
 static int start_decoder(int fd, bool raw, struct tar_reader *out, struct error *err)
 {
@@ -14,7 +25,8 @@ static int start_decoder(int fd, bool raw, struct tar_reader *out, struct error 
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "create a pipe");
-	if (!(out->records = fdopen(ends[0], "r")))
+	out->pipe_fd = ends[0];
+	if (!(out->records = fopencookie(out, "r", (cookie_io_functions_t){ .read = read_pipe })))
 		abort();
 	fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
 
@@ -36,8 +48,10 @@ int tar_reader_open(int fd, struct tar_reader *out, struct error *err)
 void tar_reader_close(struct tar_reader *reader)
 {
 	confine_kill(&reader->child);
-	if (reader->records)
+	if (reader->records) {
 		fclose(reader->records);
+		close(reader->pipe_fd);
+	}
 	buffer_free(&reader->names);
 	buffer_free(&reader->block);
 }

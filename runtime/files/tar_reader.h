@@ -25,7 +25,8 @@ struct tar_reader {
 	bool has_end_mark;
 
 	struct confined_child child;
-	FILE *records;
+	int pipe_fd;
+	FILE *records; /* reads pipe_fd, and refers to this struct */
 	struct buffer names, block;
 	struct timespec mtime;
 	uint64_t data_end;

@@ -181,6 +181,12 @@ static int serve_calls(struct request *request, struct error *err)
 	return channel_send(request->caller->fd, ANSWER, names->data, names->size, err);
 }
 
+static int serve_ping(struct request *request, struct error *err)
+{
+	(void)request, (void)err;
+	return 0;
+}
+
 static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct error *err) = {
 	[JAIL_OPEN] = serve_open,     [JAIL_START] = serve_start,
 	[JAIL_SIGNAL] = serve_signal, [JAIL_END] = serve_end,
@@ -189,7 +195,7 @@ static int (*const servers[MESSAGE_TYPE_COUNT])(struct request *request, struct 
 	[JAIL_USAGE] = serve_usage,   [JAIL_PROGRESS] = serve_progress,
 	[JAIL_SPACES] = serve_spaces, [JAIL_CALLS] = serve_calls,
 	[JAIL_COVER] = serve_cover,   [JAIL_UNCOVER] = serve_uncover,
-	[JAIL_UPPER] = serve_upper,
+	[JAIL_UPPER] = serve_upper,   [JAIL_PING] = serve_ping,
 };
 
 static void hang_up(struct jail *jail, struct caller *caller)

@@ -17,6 +17,9 @@
 /* A cgroup that hands controllers to its children can hold no process; they are moved here. */
 #define LEAF "tuckbox.callers"
 
+/* Less than the caller waits for the keeper, which can then still start without a scope. */
+enum { SCOPE_TIMEOUT_MS = DAEMON_START_MS - 3000 };
+
 static bool is_cgroup2(const char *path)
 {
 	struct statfs state;
@@ -108,6 +111,7 @@ bool delegation_restart_in_scope(struct keeper *keeper)
 		                         NULL },
 		.fds = (int[]){ -1, -1, -1, DAEMON_LOCK_FD, DAEMON_CALLER_FD },
 		.fd_count = DAEMON_CALLER_FD + 1,
+		.timeout_ms = SCOPE_TIMEOUT_MS,
 	};
 	return spawn_run(&scope, &err) == 0;
 }

@@ -47,6 +47,7 @@ int daemon_reach(const struct daemon *daemon, struct spawn program, struct daemo
 	program.fds = fds;
 	program.fd_count = ARRAY_SIZE(fds);
 	program.new_session = true;
+	program.timeout_ms = DAEMON_START_MS;
 	if (spawn_run(&program, err) < 0)
 		return -1;
 	out->fd = take_fd(&ours);

@@ -34,6 +34,9 @@ struct daemon {
 	unsigned silence_ms;
 };
 
+/* The longest that a daemon's program may take to put itself in the background. */
+enum { DAEMON_START_MS = 13000 };
+
 /* A caller's connection. */
 struct daemon_link {
 	struct daemon daemon;

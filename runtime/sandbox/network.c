@@ -1,7 +1,6 @@
 /* network.c - the caller's side of a sandbox's network. */
 #include "sandbox/network.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -12,7 +11,7 @@
 
 #define ALLOW "allow:"
 
-enum { REPORT_TIMEOUT_MS = 5000 };
+enum { START_TIMEOUT_MS = 10000, REPORT_TIMEOUT_MS = 5000, EXIT_TIMEOUT_MS = 3000 };
 
 static const char *const mode_names[] = {
 	[NET_NONE] = "none",
@@ -109,6 +108,13 @@ static int connect_helper(const struct settings *settings, enum network_mode mod
 	return out->helper < 0 ? -1 : 0;
 }
 
+static int await_helper(const struct network *network, int fd, int timeout_ms, struct error *err)
+{
+	if (!spawn_await_answer(network->helper, fd, timeout_ms))
+		return error_set(err, ERROR_SYSTEM, NET_PROGRAM " does not answer");
+	return 0;
+}
+
 int network_start(const struct settings *settings, const char *net, const struct sandbox *sandbox,
                   struct network *out, struct error *err)
 {
@@ -121,6 +127,7 @@ int network_start(const struct settings *settings, const char *net, const struct
 	if (mode == NET_NONE || mode == NET_HOST)
 		return 0;
 	if (connect_helper(settings, mode, net, sandbox, out, err) == 0 &&
+	    await_helper(out, out->channel, START_TIMEOUT_MS, err) == 0 &&
 	    channel_expect(out->channel, NET_READY, 0, &ready, err) == 0)
 		return 0;
 	network_close(out);
@@ -138,8 +145,8 @@ static int ask_helper(const struct network *network, uint32_t question, uint32_t
 	AUTO_CLOSE int reply = ends[0];
 	channel_send_fds(network->channel, question, NULL, 0, &ends[1], 1, err);
 	close(ends[1]);
-	if (poll(&(struct pollfd){ .fd = reply, .events = POLLIN }, 1, REPORT_TIMEOUT_MS) < 1)
-		return error_set(err, ERROR_SYSTEM, NET_PROGRAM " does not answer");
+	if (await_helper(network, reply, REPORT_TIMEOUT_MS, err) < 0)
+		return -1;
 	return channel_expect(reply, answer, 0, out, err);
 }
 
@@ -180,7 +187,7 @@ void network_close(struct network *network)
 
 	if (network->helper > 0) {
 		shutdown(network->channel, SHUT_RDWR);
-		spawn_wait(network->helper, NET_PROGRAM, &ignored);
+		spawn_wait_within(network->helper, NET_PROGRAM, EXIT_TIMEOUT_MS, &ignored);
 	}
 	close_slot(&network->channel);
 	network->helper = 0;

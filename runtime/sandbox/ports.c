@@ -52,7 +52,8 @@ static int spawn_relay(const struct settings *settings, const struct sandbox *sa
 		                     .env = (const char *[]){ NULL },
 		                     .fds = fds,
 		                     .fd_count = ARRAY_SIZE(fds),
-		                     .new_session = true };
+		                     .new_session = true,
+		                     .timeout_ms = RELAY_TIMEOUT_MS };
 	if (spawn_run(&relay, err) < 0)
 		return -1;
 	ports->relay = take_fd(&ours);

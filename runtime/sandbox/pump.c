@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
@@ -31,6 +32,8 @@ struct pump {
 	struct pump_output outputs[2];
 	struct output_limit limit;
 	struct pollfd slots[SLOT_COUNT];
+	uint64_t look_due_us;
+	unsigned silent_looks;
 	bool finished; /* the result has come */
 	bool ending, signalled, cancelled;
 };
@@ -116,11 +119,23 @@ static int serve_once(struct pump *pump, int timeout_ms, struct error *err)
 	return ready;
 }
 
+static int check_jail(struct pump *pump, struct error *err)
+{
+	const uint64_t due_us = pump->look_due_us, now_us = clock_now_us();
+
+	if (now_us < due_us)
+		return 0;
+	pump->look_due_us = now_us + SANDBOX_LOOK_MS * UINT64_C(1000);
+	return due_us ? sandbox_check_life(pump->sandbox, &pump->silent_looks, err) : 0;
+}
+
 static int serve_running(struct pump *pump, struct error *err)
 {
 	while (!pump->slots[AT_CHANNEL].revents) {
 		pump->slots[AT_STDIN] = pump_stdin_poll(&pump->input);
-		if (serve_once(pump, clock_ms_until(pump->input.wake_at_us), err) < 0)
+		if (check_jail(pump, err) < 0 ||
+		    serve_once(pump, clock_ms_until(MIN(pump->input.wake_at_us, pump->look_due_us)),
+		               err) < 0)
 			return -1;
 		/* First, since the end of the input would be typed on the terminal. */
 		if (pump->cancelled && pump->streams->detach_keys)

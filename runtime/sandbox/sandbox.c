@@ -1,8 +1,11 @@
 /* sandbox.c - the caller's side of a channel to a jail. */
 #include "sandbox/sandbox.h"
 
+#include <linux/sockios.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "base/channel.h"
 #include "contract/wire.h"
@@ -18,9 +21,52 @@ static int explain_silence(struct error *err)
 	return -1;
 }
 
+static bool has_unread_request(const struct sandbox *sandbox)
+{
+	int bytes;
+
+	return ioctl(sandbox->channel, SIOCOUTQ, &bytes) == 0 && bytes > 0;
+}
+
+int sandbox_check_life(const struct sandbox *sandbox, unsigned *silent_looks, struct error *err)
+{
+	enum { SILENCE_MS = 10000 };
+
+	if (!has_unread_request(sandbox)) {
+		*silent_looks = 0;
+		channel_send(sandbox->channel, JAIL_PING, NULL, 0, &(struct error){ 0 });
+	} else if (++*silent_looks == SILENCE_MS / SANDBOX_LOOK_MS) {
+		/* A late answer would be taken for that of the next request. */
+		shutdown(sandbox->channel, SHUT_RDWR);
+		return error_set(
+			err, ERROR_SYSTEM,
+			"the sandbox's supervisor, tuckbox-jail, has not answered for %d s: it is "
+			"stopped or frozen, or waits for a disk; run `tuckbox stop`",
+			SILENCE_MS / 1000);
+	}
+	return 0;
+}
+
+static bool stays_silent(const struct sandbox *sandbox, int timeout_ms)
+{
+	struct pollfd answer = { .fd = sandbox->channel, .events = POLLIN };
+
+	return sandbox->channel >= 0 && TEMP_FAILURE_RETRY(poll(&answer, 1, timeout_ms)) == 0;
+}
+
+static int await_answer(const struct sandbox *sandbox, struct error *err)
+{
+	for (unsigned silent_looks = 0; stays_silent(sandbox, SANDBOX_LOOK_MS);)
+		if (sandbox_check_life(sandbox, &silent_looks, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int expect(const struct sandbox *sandbox, uint32_t type, size_t fd_count,
                   struct message *out, struct error *err)
 {
+	if (await_answer(sandbox, err) < 0)
+		return -1;
 	return channel_expect(sandbox->channel, type, fd_count, out, err) < 0 ? explain_silence(err)
 	                                                                      : 0;
 }
@@ -42,17 +88,17 @@ static int ask(const struct sandbox *sandbox, uint32_t type, const void *body, s
 	return expect(sandbox, ANSWER, fd_count, answer, err);
 }
 
-/* A `timeout_ms` of -1 is none. */
+/* A new jail reads nothing until its image is ready: give it a `timeout_ms`, or -1 for none.
+ * One that is running needs only 0. */
 static int await_open(int channel, int timeout_ms, struct sandbox *out, struct error *err)
 {
 	AUTO_MESSAGE struct message ready = { 0 };
-	struct pollfd answer = { .fd = channel, .events = POLLIN };
 
 	*out = SANDBOX_NONE;
 	out->channel = channel;
 
 	int status = tell(out, JAIL_OPEN, NULL, 0, err);
-	if (status == 0 && timeout_ms >= 0 && TEMP_FAILURE_RETRY(poll(&answer, 1, timeout_ms)) == 0)
+	if (status == 0 && timeout_ms && stays_silent(out, timeout_ms))
 		status = error_set(err, ERROR_SYSTEM,
 		                   "the sandbox's supervisor has not mounted the binds within %d "
 		                   "s; one may be on a file system that does not answer",
@@ -69,7 +115,7 @@ static int await_open(int channel, int timeout_ms, struct sandbox *out, struct e
 
 int sandbox_adopt(int channel, struct sandbox *out, struct error *err)
 {
-	return await_open(channel, -1, out, err);
+	return await_open(channel, 0, out, err);
 }
 
 /* The keeper does not see a caller's files if that is in another mount namespace, or in one whose
@@ -173,6 +219,8 @@ int sandbox_await_progress(const struct sandbox *sandbox, struct result *out, st
 {
 	AUTO_MESSAGE struct message result = { 0 };
 
+	if (await_answer(sandbox, err) < 0)
+		return -1;
 	if (channel_receive(sandbox->channel, &result, err) < 0)
 		return explain_silence(err);
 	return message_read(&result, out, sizeof(*out), err) < 0 ? -1 : result.type == JAIL_RESULT;
@@ -198,6 +246,9 @@ void sandbox_destroy(struct sandbox *sandbox, bool wait)
 	close_slot(&sandbox->root_fd);
 	close_slot(&sandbox->code_fd);
 	tell(sandbox, JAIL_DESTROY, NULL, 0, &ignored);
+	/* Once it has read the order, it may take long to write out a large root. */
+	if (wait && stays_silent(sandbox, SANDBOX_LOOK_MS) && has_unread_request(sandbox))
+		wait = !stays_silent(sandbox, 4 * SANDBOX_LOOK_MS) || !has_unread_request(sandbox);
 	while (wait && channel_receive(sandbox->channel, &unread, &ignored) == 0)
 		;
 	sandbox_close(sandbox);

@@ -35,6 +35,13 @@ struct process {
 int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                  const char *image, struct sandbox *out, struct error *err);
 
+enum { SANDBOX_LOOK_MS = 2000 };
+
+/* For whoever waits on the channel: call it every SANDBOX_LOOK_MS, with a count that starts at 0.
+ * It fails, and shuts the channel down, once the jail has read nothing for 10 s. The functions
+ * here that await an answer do so themselves. */
+int sandbox_check_life(const struct sandbox *sandbox, unsigned *silent_looks, struct error *err);
+
 /* Makes one more channel, for this process or another, which then gives it to sandbox_adopt.
  * sandbox_adopt owns `channel` even if it fails. */
 int sandbox_share(const struct sandbox *sandbox, struct error *err);

@@ -34,12 +34,7 @@ static int fill(const struct settings *settings, const char *name, struct error 
 	AUTO_HISTORY struct history history = { 0 };
 	__attribute__((cleanup(workspace_close))) struct workspace workspace = { .fd = -1 };
 	struct monitor_call call = { 0 };
-	pid_t child = fork();
 
-	if (child < 0)
-		return error_errno(err, "start a process");
-	if (child > 0)
-		_exit(0);
 	if (channel_expect(DAEMON_CALLER_FD, MONITOR_CALL, 0, &request, err) < 0)
 		return -1;
 
@@ -89,7 +84,7 @@ static int collect(const struct settings *settings, const char *unused, struct e
 
 static const struct job {
 	const char *verb;
-	bool named; /* it takes a session's name, and its starter does not wait for it */
+	bool named; /* it takes a session's name */
 	int (*run)(const struct settings *settings, const char *name, struct error *err);
 } jobs[] = {
 	{ "monitor", true, monitor },

@@ -48,13 +48,10 @@ static int show_status(struct context *context, struct error *err)
 static int run_upkeep(const char *verb, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	AUTO_MESSAGE struct message answer = { 0 };
 
 	if (access(spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), F_OK) < 0)
 		return 0;
-
-	AUTO_CLOSE int fd = monitor_start_job(verb, NULL, -1, err);
-	return fd < 0 ? -1 : channel_expect(fd, MONITOR_OK, 0, &answer, err);
+	return monitor_run_job(verb, NULL, -1, NULL, err);
 }
 
 static bool has_status(const struct record *record, const char *wanted)

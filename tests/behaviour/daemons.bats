@@ -190,3 +190,57 @@ ready_is() {
 	installed/tuckbox docker restart -t 0 up
 	assert_equal "$(installed/tuckbox docker inspect -f '{{.State.Status}}' up)" running
 }
+
+@test "a jail that is stopped together with its keeper is named" {
+	local status=0
+	settings '[keeper]' 'spares = 0'
+	background soon tuckbox exec bash --timeout 60s -- sleep 300 2>said
+	local client=$!
+	wait_until count_is 1 sleep
+	pause "$(keepers)"
+	pause "$(named tuckbox-jail)"
+	wait "$client" || status=$?
+	assert_equal "$status" 125
+	assert_contains "$(<said)" 'tuckbox-jail, has not answered'
+}
+
+@test "a run ends though its network helper and its ports relay are stopped" {
+	local status=0 port relay
+	port=$(free_port)
+	background soon tuckbox exec bash --net allow:example.invalid --publish "$port:80" -- sleep 300
+	local client=$!
+	wait_until count_is 1 sleep
+	pause "$(family "$client" tuckbox-net | head -n 1)"
+	relay=$(ss -Hltnp "sport = $port" | grep -Po 'pid=\K\d+' | head -n 1)
+	pause "$relay"
+	kill -KILL "$(named sleep)"
+	wait "$client" || status=$?
+	assert_equal "$status" 137
+	kill -CONT "$relay"
+}
+
+@test "a stopped tar decoder is continued" {
+	echo kept >f
+	mkfifo archive
+	background soon tuckbox session import s archive
+	local client=$!
+	exec 5>archive
+	has_decoder() { (($(family "$client" tuckbox-session | wc -l) == 2)); }
+	wait_until has_decoder
+	pause "$(family "$client" tuckbox-session | tail -n 1)"
+	tar -c f >&5
+	exec 5>&-
+	wait "$client"
+	assert_equal "$(saved_file s f)" kept
+}
+
+@test "a job whose store does not answer is named and killed" {
+	local port
+	port=$(free_port)
+	background python3 -c "import socket, time
+server = socket.create_server(('127.0.0.1', $port)); open('listens', 'w'); time.sleep(300)"
+	wait_until test -e listens
+	configure "store = redis://127.0.0.1:$port" 'claim_timeout = 5m'
+	run soon tuckbox cleanup
+	assert_contains "$output" 'tuckbox-session-monitor collect has not answered'
+}
