@@ -12,9 +12,9 @@
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
+#include "jail/thread.h"
 #include "jail/watchdog/copy_up.h"
 #include "jail/watchdog/proc_file.h"
-#include "jail/watchdog/thread.h"
 
 struct waiting_rename {
 	int listener_fd;  /* a copy, since its task may end meanwhile */

@@ -11,10 +11,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "jail/thread.h"
 #include "jail/watchdog/descriptors.h"
 #include "jail/watchdog/mappings.h"
 #include "jail/watchdog/proc_file.h"
-#include "jail/watchdog/thread.h"
 
 static int read_mount_id(const struct scanner *scanner, int fd, uint64_t *out, struct error *err)
 {

@@ -1,5 +1,5 @@
 /* thread.c - starting init's other threads. */
-#include "jail/watchdog/thread.h"
+#include "jail/thread.h"
 
 #include <pthread.h>
 
