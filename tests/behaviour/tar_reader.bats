@@ -22,7 +22,7 @@ subverted() {
 
 @test "session import parses confined" {
 	subverted tuckbox session import tampered in.tar
-	run -0 tuckbox run bash ls --session tampered
+	run -0 tuckbox exec bash --session tampered -- ls
 	assert_output denied
 }
 
