@@ -22,7 +22,7 @@ offline() {
 	run -0 --separate-stderr tuckbox run bash --pkg book 'story; cat /var/lib/shelf /etc/book
 		dpkg --audit book shelf; ls /etc/book.key /usr/sbin/policy-rc.d; find /usr/lib/book -perm /6000'
 	assert_equal "${lines[*]}" "once upon a time book 0 1 101"
-	run -0 find "$TUCKBOX_HOME" -path '*/packages/*' -name '*.sqsh' -exec unsquashfs -l {} etc ';'
+	run -0 find "$TUCKBOX_HOME" -path '*/layers/*' -name '*.sqsh' -exec unsquashfs -l {} etc ';'
 	assert_contains "$output" etc/book
 	refute_contains "$output" machine-id
 }
