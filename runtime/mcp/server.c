@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "contract/report.h"
 #include "engine/route.h"
+#include "engine/session_files.h"
 #include "engine/session_open.h"
 
 void server_list_languages(struct arena *arena, const struct mcp_server *server,
@@ -93,6 +95,21 @@ static int reopen(struct arena *arena, struct mcp_server *server, const struct r
 	return 0;
 }
 
+/* Returns 1 if the session has any. */
+static int has_files(struct arena *arena, const char *session, struct run run, struct error *err)
+{
+	const struct request request = { .session = session };
+	struct session_listing listing = { 0 };
+	struct session_files files;
+
+	run.request = &request;
+	if (session_files_open(arena, &run, SESSION_MUST_EXIST, &files, err) < 0)
+		return err->kind == ERROR_NOT_FOUND ? 0 : -1;
+	if (session_files_close(&files, session_files_list(&files, ".", 1, &listing, err), err) < 0)
+		return -1;
+	return listing.entries.count > 0;
+}
+
 /* The owner's options may name files of the host, which no call of the model can. */
 static int open_for_owner(struct arena *arena, struct mcp_server *server, struct request *current,
                           const struct run *run, struct error *err)
@@ -104,9 +121,19 @@ static int open_for_owner(struct arena *arena, struct mcp_server *server, struct
 		                  .net = server->grant.net,
 		                  .copies = options->copies };
 
+	/* A client that restarts must not undo the model's work. */
+	const int filled = options->copies.count ? has_files(arena, server->session, *run, err) : 0;
+
+	if (filled < 0)
+		return -1;
+	if (filled) {
+		report_line("the session has files already, so --copy is passed over; use `tuckbox "
+		            "session put`");
+		wanted.copies = (struct strings){ 0 };
+	}
 	wanted.image = wanted.image ?: usual_image(arena, &server->settings->paths);
 	strings_extend(arena, &wanted.packages, &options->packages);
-	if (options->copies.count || options->packages.count) {
+	if (wanted.copies.count || wanted.packages.count) {
 		if (reopen(arena, server, current, wanted, *run, err) < 0)
 			return -1;
 		*current = (struct request){ .session = server->session, .foreign = true };

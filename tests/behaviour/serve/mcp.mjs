@@ -127,6 +127,17 @@ test("a session keeps the profile that its owner opened it with", async () => {
   await tuckbox(["session", "rm", "own"]);
 });
 
+test("--copy does not undo the model's work when the client restarts", async () => {
+  writeFileSync("notes", "a");
+  for (const wanted of ["ab", "abb"]) {
+    const other = await connect("--session=again", "--copy=notes");
+    const text = await other.text("run_command", { command: "printf b >>notes; cat notes" });
+    await other.close();
+    assert.equal(text.split("\n")[0], wanted);
+  }
+  await tuckbox(["session", "rm", "again"]);
+});
+
 test("every revision is spoken, and another is refused", async () => {
   const ask = async (method, params) =>
     JSON.parse((await tuckbox(["mcp"], { input: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }) })).stdout);
