@@ -88,8 +88,9 @@ test("a tenant's token reaches that tenant's sessions alone", async () => {
   assert.deepEqual(await names(acme), ["t"]);
 
   assertFailure(await acme.exec({ tenantId: "acme2", threadId: "t", cmd: "ls" }), 403, /acme alone/);
-  assert.equal((await acme.run(bash("ls", { session: "t" }))).body.stdout, "ours\n");
-  assert.equal((await acme.run(bash("ls", { session: "../acme2/t" }))).body.stdout, "");
+  const list = 'ls --ignore "${0##*/}"';
+  assert.equal((await acme.run(bash(list, { session: "t" }))).body.stdout, "ours\n");
+  assert.equal((await acme.run(bash(list, { session: "../acme2/t" }))).body.stdout, "");
   assert.equal((await acme.call("DELETE", "/api/v1/sessions/acme2%2Ft")).status, 404);
   await acme.call("POST", "/api/v1/sessions/t/fork", { name: "acme2/u" });
   assert.ok((await names(admin)).includes("acme/acme2/u"));
