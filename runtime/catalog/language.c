@@ -46,6 +46,7 @@ static const struct inifile_key keys[] = {
 	{ "thaw", inifile_words, FIELD(overlays) },
 	{ "start_barrier", inifile_switch, FIELD(start_barrier) },
 	{ "opens_script", inifile_switch, FIELD(opens_script) },
+	{ "reads_memory_limit", inifile_switch, FIELD(reads_memory_limit) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },
 	{ "cold_variables", inifile_words, FIELD(cold_variables) },
 	{ "preload", inifile_words, FIELD(preload) },

@@ -23,6 +23,7 @@ struct language {
 	struct strings overlays; /* [language] thaw: writable directories of its image */
 	bool start_barrier;      /* [language] start_barrier: a start-up hook waits there */
 	bool opens_script;       /* [language] opens_script: before it runs that hook */
+	bool reads_memory_limit; /* [language] reads_memory_limit: likewise */
 	struct strings cold_if;  /* [language] cold_if: code that holds one of these starts cold */
 	struct strings cold_variables; /* [language] cold_variables: patterns; read at start-up */
 	struct strings preload;        /* [language] preload: packages to import ahead of time */

@@ -16,6 +16,9 @@
 #define SPEC_CODE_DIR "/dev/script"
 #define SPEC_WORKSPACE "/workspace"
 
+/* The generated file that tells programs their memory limit. */
+#define SPEC_MEMORY_FILE "/sys/fs/cgroup/memory.max"
+
 /* An interpreter that was started ahead of time has this variable, which names a descriptor: the
  * start barrier. Its start-up hook reads that to the end; see tuckbox-language(5). */
 #define SPEC_BARRIER_VARIABLE "TUCKBOX_START_BARRIER"
@@ -127,7 +130,10 @@ struct command {
 	enum terminal_mode terminal; /* three pipes, one pty, or stderr joined to stdout's pipe */
 	uint32_t rows, columns;      /* TERMINAL_PTY */
 	uint64_t timeout_ms, cpu_time_ms, output_bytes; /* or LIMIT_NONE */
-	bool leave_running;       /* its other processes outlive it, unless a limit ends it */
+	bool leave_running; /* its other processes outlive it, unless a limit ends it */
+	/* If not 0, the sandbox's memory limit from now on. Only for its first command, so that
+	 * runs with different limits can share their spares. */
+	uint64_t memory_bytes;
 	struct prestart prestart; /* with leave_running, one is then started for the next command */
 };
 

@@ -174,6 +174,7 @@ void wire_command(struct wire *wire, struct command *command)
 	wire_u64(wire, &command->cpu_time_ms);
 	wire_u64(wire, &command->output_bytes);
 	wire_bool(wire, &command->leave_running);
+	wire_u64(wire, &command->memory_bytes);
 	wire_prestart(wire, &command->prestart);
 	wire->broken |= command->argv.count == 0;
 }

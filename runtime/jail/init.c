@@ -18,15 +18,32 @@
 
 enum { JAIL_FD };
 
-/* The host grants these to the user as a whole, as a rule 128 instances. */
-static int share_inotify(const struct jail *jail, int proc_fd, struct error *err)
+int init_limit_watches(const struct jail *jail, int watches_fd, struct error *err)
 {
-	enum { INSTANCES = 32, BYTES_PER_WATCH = 16 << 10 };
+	enum { BYTES_PER_WATCH = 16 << 10 };
 	uint64_t watches = MIN(jail_limit(jail, LIMIT_MEMORY) / BYTES_PER_WATCH, INT32_MAX);
 
-	if (file_poke(proc_fd, "sys/user/max_inotify_instances", err, "%d", INSTANCES) < 0)
-		return err->errnum == ENOENT ? 0 : -1; /* a kernel without inotify */
-	return file_poke(proc_fd, "sys/user/max_inotify_watches", err, "%" PRIu64, watches);
+	if (watches_fd >= 0 &&
+	    (lseek(watches_fd, 0, SEEK_SET) < 0 || dprintf(watches_fd, "%" PRIu64, watches) < 0))
+		return error_errno(err, "limit inotify watches");
+	return 0;
+}
+
+/* The host grants these to the user as a whole, as a rule 128 instances. Only a member of the user
+ * namespace can find its limits, so the jail is sent the file that it may have to write again. */
+static int share_inotify(const struct jail *jail, int proc_fd, struct error *err)
+{
+	enum { INSTANCES = 32 };
+	AUTO_CLOSE int fd = openat(proc_fd, "sys/user/max_inotify_watches", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 && errno != ENOENT) /* or a kernel without inotify */
+		return error_errno(err, "open the limit on inotify watches");
+	if (fd >= 0 &&
+	    file_poke(proc_fd, "sys/user/max_inotify_instances", err, "%d", INSTANCES) < 0)
+		return -1;
+	if (init_limit_watches(jail, fd, err) < 0)
+		return -1;
+	return channel_send_fds(JAIL_FD, EVENT_WATCHES, NULL, 0, &fd, fd >= 0, err);
 }
 
 /* Returns the sandbox's /proc. */
@@ -97,6 +114,9 @@ int init_await(struct jail *jail, struct error *err)
 	AUTO_MESSAGE struct message ready = { 0 };
 	char path[32];
 
+	if (channel_expect(jail->init_fd, EVENT_WATCHES, 0, &ready, err) < 0)
+		return -1;
+	jail->watches_fd = ready.fd_count ? take_fd(&ready.fds[0]) : -1;
 	if (channel_expect(jail->init_fd, EVENT_READY, 0, &ready, err) < 0)
 		return -1;
 	snprintf(path, sizeof(path), "%d/ns/user", jail->init_pid);

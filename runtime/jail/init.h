@@ -8,6 +8,10 @@
 int init_start(struct jail *jail, struct error *err);
 int init_await(struct jail *jail, struct error *err);
 
+/* Sizes the limit on inotify watches, whose file `watches_fd` is or else -1, by the memory limit.
+ */
+int init_limit_watches(const struct jail *jail, int watches_fd, struct error *err);
+
 /* None of these waits. An order that cannot be sent fails the jail. */
 void init_order(struct jail *jail, enum watchdog_message order, const void *body, size_t size);
 void init_show_filesystem(struct jail *jail, enum filesystem_role role, int fd);

@@ -121,8 +121,9 @@ struct jail {
 	int scratch_fd; /* holds that directory if it is to be removed afterwards */
 
 	pid_t init_pid;
-	int init_fd;  /* see watchdog/messages.h */
-	int users_fd; /* the program's user namespace */
+	int init_fd;    /* see watchdog/messages.h */
+	int watches_fd; /* see init_limit_watches */
+	int users_fd;   /* the program's user namespace */
 	struct sock_fprog program;
 	/* While init is killing every process, no new one may start. 0 at other times. */
 	uint64_t kill_deadline_us;

@@ -15,6 +15,7 @@
 #include "jail/limits/cgroup.h"
 #include "jail/limits/limits.h"
 #include "jail/limits/memory.h"
+#include "jail/limits/resize.h"
 #include "jail/streams.h"
 #include "jail/task.h"
 
@@ -220,6 +221,8 @@ int launch_command(struct jail *jail, struct caller *caller, const struct buffer
 		return -1;
 	if (caller->task || jail->doomed)
 		return error_set(err, ERROR_BUSY, "the sandbox takes no command now");
+	if (command.memory_bytes && resize_memory(jail, command.memory_bytes, err) < 0)
+		return -1;
 	struct task *task = find_task(jail, &command, err);
 	if (!task)
 		return -1;

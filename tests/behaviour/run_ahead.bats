@@ -126,6 +126,25 @@ END
 	assert_json '.stdout | contains("two words")'
 }
 
+# bats test_tags=kernel
+@test "a waiting sandbox takes the run's memory limit, lower or higher" {
+	cat >main.py <<'END'
+import os, time
+print(open("/sys/fs/cgroup/memory.max").read().strip(), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"),
+      open("/proc/sys/user/max_inotify_watches").read().strip())
+held = b"x" * (280 << 20)
+time.sleep(0.3)
+END
+	tuckbox run python 1 --json >/dev/null
+	PRIMED=1 run -0 ahead main.py --memory 400M
+	assert_json '.status == "ok" and .stdout == "419430400 419430400 25600\n"'
+	sed -i s/280/150/ main.py
+	PRIMED=1 run -0 ahead main.py --memory 100M
+	assert_json '.status == "memory" and .limits.memory.value == 104857600 and .stdout == "104857600 104857600 6400\n"'
+	PRIMED=1 run -0 ahead main.py
+	assert_json '.status == "ok" and .stdout == "268435456 268435456 16384\n"'
+}
+
 # bats test_tags=user-only
 @test "what an interpreter reads at start-up, or cannot be handed, means a cold start" {
 	local waiting

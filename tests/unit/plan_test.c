@@ -107,7 +107,7 @@ static void options_stand_anywhere_before_the_dashes(void **state)
 	assert_ok(RUN("--memory=1.5g", "PY", "--timeout", "500ms", "-1", "-eA=b", "--", "--timeout",
 	              "--"));
 	assert_string_equal(request.code, "-1");
-	assert_int_equal(plan.spec.limits.value[LIMIT_MEMORY], 1536 << 20);
+	assert_int_equal(plan.limits.value[LIMIT_MEMORY], 1536 << 20);
 	assert_int_equal(plan.command.timeout_ms, 500);
 	assert_string_equal(joined(&plan.command.argv),
 	                    "|python3|/workspace/main.py|--timeout|--|");
@@ -170,7 +170,10 @@ static void the_spec_does_not_vary_with_the_code_or_its_own_limits(void **state)
 	assert_ok(RUN("py", "22", "--timeout", "3", "--output", "1", "--cpu-time", "1", "--copy",
 	              "."));
 	assert_true(has_spec(&first));
-	assert_ok(RUN("python", "1", "--memory", "100"));
+	assert_ok(RUN("python", "1", "--memory", "100", "--env", "A=1", "--workdir", "/tmp", "--",
+	              "a"));
+	assert_true(has_spec(&first) && plan.command.memory_bytes == 100 << 20);
+	assert_ok(RUN("python", "1", "--pids", "100"));
 	assert_false(has_spec(&first));
 }
 

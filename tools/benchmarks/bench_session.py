@@ -25,6 +25,48 @@ def bench_session_call(bench: Bench) -> None:
     bench.target("live session / bubblewrap", ratio, most=1)
 
 
+def in_live_session(
+    bench: Bench, language: str, argv: list[str], calls: int, pause: float, most: float
+) -> None:
+    call = [bench.tuckbox, "run", language, argv[-1], "--session", "s"]
+    contenders = {
+        "live session": bench.command(call, bench.home(language, settings=LIVE)),
+        "no sandbox": bench.plain(language, argv),
+    }
+    title = f"{argv[-1]} in a live session, {pause * 1000:.0f} ms between calls"
+    times = bench.race(title, contenders, calls, pause)
+    ratio = times["live session"].median / times["no sandbox"].median
+    bench.target("live session / no sandbox", ratio, most=most)
+
+
+def bench_session_python(bench: Bench) -> None:
+    in_live_session(bench, "python", ["python3", "-c", "print(1)"], 100, 0.06, 0.7)
+
+
+def bench_session_node(bench: Bench) -> None:
+    in_live_session(bench, "node", ["node", "-e", "console.log(1)"], 20, 0.3, 0.2)
+
+
+def bench_session_pandas(bench: Bench) -> None:
+    """Both contenders have the same files: the image, with Debian's pandas as a layer on it."""
+    code, env = "import pandas\nprint(1)", bench.home("python", settings=LIVE)
+    package = ["--pkg", "apt:python3-pandas"]
+    bench.run(env, "exec", "python", *package, "--", "true")
+    libraries = bench.dir / "pandas"
+    libraries.mkdir()
+    copy = ["--bind", f"{libraries}:/copy:rw", "--disk", "1G", "--", "cp", "-r", "/usr", "/etc"]
+    bench.run(env, "exec", "python", *package, *copy, "/copy")
+    binds = ["--ro-bind", f"{libraries}/usr", "/usr", "--ro-bind", f"{libraries}/etc", "/etc"]
+    call = [bench.tuckbox, "run", "python", code, *package, "--session", "s"]
+    contenders = {
+        "live session": bench.command(call, env),
+        "no sandbox": bench.plain("python", ["python3", "-c", code], mounts=binds),
+    }
+    times = bench.race("import pandas in a live session, 2 s between calls", contenders, 10, 2)
+    ratio = times["live session"].median / times["no sandbox"].median
+    bench.target("live session / no sandbox", ratio, most=0.1)
+
+
 def bench_session_again(bench: Bench) -> None:
     builds = {"per-call session": bench}
     if bench.released:

@@ -1,5 +1,6 @@
 """How long a whole command takes when the program does next to nothing."""
 
+import itertools
 import os
 
 from .harness import Bench, Sample
@@ -37,6 +38,26 @@ def bench_start_python(bench: Bench) -> None:
     times = start_up(bench, "python", ["run", "python", code], ["python3", "-c", code], 100, 0.06)
     bench.target(*ratio(times, "tuckbox", "no sandbox"), most=0.6)
     bench.target(*ratio(times, "tuckbox, no spares", "bubblewrap"), most=1.15)
+
+
+def bench_start_python_varied(bench: Bench) -> None:
+    env, numbers = bench.home("python"), itertools.count()
+    watch = bench.watch(env, [bench.timer])
+
+    def varied() -> float:
+        number = next(numbers)
+        script = bench.dir / f"script{number}.py"
+        script.write_text("print(1)\n")
+        options = ["--env", f"CALL={number}", "--memory", f"{100 + number}M"]
+        return watch([bench.tuckbox, "run", "--file", str(script), *options, "--", str(number)])
+
+    contenders = {
+        "tuckbox": varied,
+        "no sandbox": bench.plain("python", ["python3", "-c", "print(1)"]),
+    }
+    title = "Python with a new file name, argument, variable and memory limit, 60 ms between calls"
+    times = bench.race(title, contenders, 100, 0.06)
+    bench.target(*ratio(times, "tuckbox", "no sandbox"), most=0.6)
 
 
 def bench_start_node(bench: Bench) -> None:

@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,25 +82,29 @@ class Bench(contextlib.ExitStack):
         command = [self.tuckbox, *arguments]
         return subprocess.check_output(command, env=env, text=True, stdin=subprocess.DEVNULL)
 
-    def stopwatch(
-        self, argv: list[str], env: dict[str, str], timer: list[str], runs: int, width: int
-    ) -> Contender:
-        """`timer` starts the stopwatch itself, and so is no part of the time."""
+    def watch(
+        self, env: dict[str, str], timer: list[str], runs: int = 1, width: int = 1
+    ) -> Callable[[list[str]], float]:
+        """Times any command. `timer` starts the stopwatch itself, and so is no part of the time."""
         watch = self.enter_context(
             subprocess.Popen(timer, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/")
         )
-        request = "\0".join([f"{runs} {width}", *argv, "\0"]).encode()
 
-        def contender() -> float:
+        def time_command(argv: list[str]) -> float:
             assert watch.stdin and watch.stdout
-            watch.stdin.write(request)
+            watch.stdin.write("\0".join([f"{runs} {width}", *argv, "\0"]).encode())
             watch.stdin.flush()
             nanoseconds, failures = map(int, watch.stdout.readline().split())
             if failures:
                 raise RuntimeError(f"{argv} failed")
             return nanoseconds / 1e9
 
-        return contender
+        return time_command
+
+    def stopwatch(
+        self, argv: list[str], env: dict[str, str], timer: list[str], runs: int, width: int
+    ) -> Contender:
+        return functools.partial(self.watch(env, timer, runs, width), argv)
 
     def command(
         self, argv: list[str], env: dict[str, str], runs: int = 1, width: int = 1
@@ -120,10 +124,13 @@ class Bench(contextlib.ExitStack):
         env = {"PATH": PATH, "LANG": "C.UTF-8", "HOME": "/tmp"}
         return self.command([*self.bubblewrap_on(image), *argv], env, runs, width)
 
-    def plain(self, image: str, argv: list[str], runs: int = 1, width: int = 1) -> Contender:
+    def plain(
+        self, image: str, argv: list[str], runs: int = 1, width: int = 1, mounts: Sequence[str] = ()
+    ) -> Contender:
         """No sandbox: the image's own files, from a stopwatch that has them as its root."""
         env = {"PATH": PATH, "LANG": "C.UTF-8", "HOME": "/tmp"}
-        timer = [*self.bubblewrap_on(image), "--ro-bind", self.timer, "/tmp/timer", "/tmp/timer"]
+        timer = [*self.bubblewrap_on(image), *mounts]
+        timer += ["--ro-bind", self.timer, "/tmp/timer", "/tmp/timer"]
         return self.stopwatch(argv, env, timer, runs, width)
 
     def runc(self, image: str, argv: list[str]) -> Contender:

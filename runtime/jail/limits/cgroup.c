@@ -11,7 +11,7 @@
 #include "base/file.h"
 
 /* tmpfs pages are charged here too, so the kernel caps the sum. The jail tells them apart. */
-static int limit_memory(const struct jail *jail, struct error *err)
+int cgroup_limit_memory(const struct jail *jail, struct error *err)
 {
 	uint64_t bytes = plus(jail_limit(jail, LIMIT_MEMORY), jail_limit(jail, LIMIT_DISK));
 	int fd = jail->cgroup_fd;
@@ -76,7 +76,7 @@ static const struct {
 	const char *name;
 	int (*limit)(const struct jail *jail, struct error *err);
 } controllers[] = {
-	{ CONTROLLER_MEMORY, "memory", limit_memory },
+	{ CONTROLLER_MEMORY, "memory", cgroup_limit_memory },
 	{ CONTROLLER_CPU, "cpu", limit_cpu },
 	{ CONTROLLER_PIDS, "pids", limit_pids },
 	{ CONTROLLER_IO, "io", limit_io },

@@ -6,6 +6,7 @@
 #include "jail/jail.h"
 
 int cgroup_create(struct jail *jail, struct error *err);
+int cgroup_limit_memory(const struct jail *jail, struct error *err);
 int cgroup_add_task(const struct jail *jail, struct task *task, struct error *err);
 void cgroup_remove_task(const struct jail *jail, struct task *task);
 void cgroup_remove(struct jail *jail);

@@ -104,6 +104,13 @@ static int obey_ceiling(struct watchdog *watchdog, struct message *order, struct
 	return 0;
 }
 
+static int obey_memory_limit(struct watchdog *watchdog, struct message *order, struct error *err)
+{
+	if (message_read(order, &watchdog->memory_limit_bytes, sizeof(uint64_t), err) < 0)
+		return -1;
+	return obey_ceiling(watchdog, order, err);
+}
+
 static int obey_doze(struct watchdog *watchdog, struct message *order, struct error *err)
 {
 	struct meter *meter = &watchdog->meter;
@@ -143,6 +150,7 @@ static int (*const handlers[WATCHDOG_MESSAGE_COUNT])(struct watchdog *, struct m
 	[ORDER_KILL] = obey_kill,
 	[ORDER_READ] = obey_read,
 	[ORDER_CEILING] = obey_ceiling,
+	[ORDER_MEMORY_LIMIT] = obey_memory_limit,
 	[ORDER_DOZE] = obey_doze,
 	[ORDER_PAUSE] = obey_pause,
 	[ORDER_VICTIM] = obey_victim,

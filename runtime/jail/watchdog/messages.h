@@ -19,10 +19,12 @@ enum watchdog_message {
 	ORDER_KILL,           /* struct kill_order; answered with EVENT_KILLED */
 	ORDER_READ,           /* answered with EVENT_READING */
 	ORDER_CEILING,        /* uint64_t: the memory that the user-wide cap leaves this sandbox */
+	ORDER_MEMORY_LIMIT,   /* uint64_t: in place of the one that init started with */
 	ORDER_DOZE,           /* bool: whether the keeper watches the host's memory in its place */
 	ORDER_PAUSE,          /* struct pause_order */
 	ORDER_VICTIM,         /* uint64_t: the memory ceiling; answered with EVENT_VICTIM */
 
+	EVENT_WATCHES, /* first of all, with its limit on inotify watches if the kernel has one */
 	EVENT_READY,
 	EVENT_DEATH,   /* struct death */
 	EVENT_READING, /* struct reading, then a struct task_usage for each task */

@@ -1,6 +1,8 @@
 /* plan_prestart.c - what of a command an interpreter must know when it starts ahead of time. */
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "files/inner_path.h"
 #include "sandbox/planner.h"
@@ -116,6 +118,27 @@ static const char *modules_to_preload(const struct planner *planner)
 	return text;
 }
 
+/* The spec gets the usual limit, and the command brings its own. Under a user-wide cap the keeper
+ * must know each sandbox's real one. */
+static void defer_memory_limit(const struct planner *planner)
+{
+	const struct settings *settings = planner->settings;
+	struct plan *plan = planner->plan;
+	struct spec *spec = &plan->spec;
+	uint64_t usual =
+		MIN(settings->defaults.value[LIMIT_MEMORY], settings->ceilings.value[LIMIT_MEMORY]);
+
+	if (plan->language.reads_memory_limit || settings->pool.memory_bytes ||
+	    !limit_in_force(usual) || !limit_in_force(spec->limits.value[LIMIT_MEMORY]))
+		return;
+	plan->command.memory_bytes = spec->limits.value[LIMIT_MEMORY];
+	spec->limits.value[LIMIT_MEMORY] = spec->memory_bytes = usual;
+	for (size_t i = 0; i < spec->files.count; i++)
+		if (strcmp(spec->files.items[i].path, SPEC_MEMORY_FILE) == 0)
+			spec->files.items[i].text =
+				arena_format(planner->arena, "%" PRIu64 "\n", usual);
+}
+
 void planner_prestart(const struct planner *planner)
 {
 	struct arena *arena = planner->arena;
@@ -143,6 +166,8 @@ void planner_prestart(const struct planner *planner)
 	if (modules)
 		strings_add(arena, &prestart->env, modules);
 	/* The calls of a session must agree on its spec. */
-	if (!planner->request->session)
-		plan->spec.prestart = *prestart;
+	if (planner->request->session)
+		return;
+	plan->spec.prestart = *prestart;
+	defer_memory_limit(planner);
 }
