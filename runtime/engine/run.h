@@ -55,7 +55,7 @@ struct run {
 };
 
 /* Fails only if tuckbox did; whatever became of the program is a result. */
-int run_request(const struct run *run, struct result *out, struct error *err);
+int run_request(const struct run *given, struct result *out, struct error *err);
 
 /* The start of run_request: installs packages, and plans. `request` starts as a copy of the run's,
  * and ends as the one that the plan was made from. */
