@@ -86,7 +86,6 @@ static _Noreturn void be_init(const struct jail *jail, int jail_fd)
 		watchdog.weighs_memory ? jail_limit(jail, LIMIT_MEMORY) : LIMIT_NONE;
 	watchdog.pids_limit =
 		jail_has(jail, CONTROLLER_PIDS) ? LIMIT_NONE : jail_limit(jail, LIMIT_PIDS);
-	watchdog.records_calls = jail->spec->records_calls;
 	watchdog.own_network = !jail->spec->host_network;
 	watchdog.proc_fd = prepare(jail, &err);
 	if (watchdog.proc_fd >= 0 && watchdog_run(&watchdog, &err) < 0)

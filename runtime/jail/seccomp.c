@@ -115,11 +115,12 @@ static bool may_change_ids(uint64_t capabilities)
 
 /* Init must trace a process to keep signals from failing the calls that it answers; see
  * watchdog/restart.h. That slows forks and signals, so it starts with the first timer, unless init
- * answers calls as common as getuid and rename. */
+ * answers calls as common as getuid and rename. Then it starts with a call that libc makes before
+ * main, since init cannot trace the process until that has left the jail's code. */
 static void add_signal_rules(struct buffer *program, bool from_start)
 {
 	if (from_start)
-		buffer_add(program, watch_start, sizeof(watch_start));
+		ADD_STEPS(program, WHEN(SYS_set_tid_address, SECCOMP_RET_USER_NOTIF));
 	else
 		ADD_STEPS(program, WHEN(SYS_setitimer, SECCOMP_RET_USER_NOTIF),
 		          WHEN(SYS_timer_create, SECCOMP_RET_USER_NOTIF));

@@ -90,6 +90,8 @@ for change in (lambda: os.chown("/tmp/f", 5, -1), lambda: os.lchown("/tmp/f", -1
 	assert_output '0 wrong'
 	run -0 tuckbox exec bash --copy interrupted --timeout 120 --writable -- ./interrupted child
 	assert_output '0 wrong'
+	run -0 tuckbox exec bash --writable -- grep TracerPid /proc/self/status
+	assert_output $'TracerPid:\t1'
 	for how in timer child 'child 7' ignored; do
 		run -0 once -v .:/host:ro -- "/host/interrupted $how"
 		assert_output '0 wrong'

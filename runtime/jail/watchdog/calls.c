@@ -68,16 +68,6 @@ static int set_send_buffer(const struct call *call)
 	return CALL_SUCCEEDS;
 }
 
-static int follow_program(const struct call *call)
-{
-	pid_t tid = (pid_t)call->notice.pid;
-
-	if (call->watchdog->records_calls)
-		return trace_follow_calls(call->watchdog, tid) < 0 ? errno : CALL_GOES_ON;
-	trace_follow_signals(call->watchdog, tid);
-	return CALL_GOES_ON;
-}
-
 /* The calls that the profile allows, and jail/seccomp.c sends here all the same. */
 static int serve_allowed(struct call *call)
 {
@@ -100,12 +90,15 @@ static int serve_allowed(struct call *call)
 #endif
 	case SYS_renameat2:
 		return renames_answer(call);
+	case SYS_set_tid_address:
 	case SYS_setitimer:
 	case SYS_timer_create:
 		trace_follow_signals(call->watchdog, (pid_t)call->notice.pid);
 		return CALL_GOES_ON;
 	case SYS_prlimit64:
-		return follow_program(call);
+		return trace_follow_calls(call->watchdog, (pid_t)call->notice.pid) < 0
+		               ? errno
+		               : CALL_GOES_ON;
 	default:
 		return ids_answer(call);
 	}

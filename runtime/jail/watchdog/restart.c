@@ -24,7 +24,7 @@ static const int answered_calls[] = {
 	SYS_renameat2,    SYS_fchmod,       SYS_fchmodat,
 	SYS_sysinfo,      SYS_MAP,          SYS_sched_getaffinity,
 	SYS_memfd_create, SYS_setsockopt,   SYS_prctl,
-	SYS_setitimer,    SYS_timer_create,
+	SYS_setitimer,    SYS_timer_create, SYS_set_tid_address,
 };
 
 static inline bool read_registers(pid_t tid, void *out, size_t size)

@@ -132,7 +132,7 @@ struct watchdog {
 	uint64_t memory_limit_bytes; /* LIMIT_NONE where a cgroup holds it, or nothing does */
 	uint64_t pids_limit;
 	bool weighs_memory; /* no cgroup does */
-	bool own_network, records_calls;
+	bool own_network;
 
 	int disk_fd;
 	struct buffer tmpfs_fds;    /* of int */
