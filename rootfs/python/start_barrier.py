@@ -55,8 +55,8 @@ def preload(modules: "list[str]") -> "set[str] | None":
         return None
     sys.meta_path.remove(log)
     loaded.update(set(sys.modules) - before)
-    # A cycle that is frozen is never collected.
-    kept: list[object] = [sys.modules[name] for name in loaded]
+    # A frozen cycle is never collected. Python empties a __main__ that is kept alive so.
+    kept: list[object] = [sys.modules[name] for name in (*loaded, "__main__")]
     kept.append(kept)
     gc.freeze()
     return log.names

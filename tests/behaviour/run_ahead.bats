@@ -184,6 +184,8 @@ again_in_session() {
 	assert_equal "$(again_in_session "$script")" 'True False'
 	run -3 again_in_session 'import fractions; fractions.file = open("f", "w"); fractions.file.write("kept"); exit(3)'
 	assert_equal "$(tuckbox exec python --session s -- cat f)" kept
+	again_in_session 'import fractions, sqlite3; f = lambda: 1; db = sqlite3.connect("db"); db.executescript("pragma journal_mode = wal; create table if not exists t (a); insert into t values (1)")'
+	assert_equal "$(tuckbox exec python --session s -- sh -c 'echo db*')" db
 	run -0 again_in_session 'import fractions, atexit; atexit.register(print, "last")'
 	assert_output last
 	run -0 in_session 'import sys; print("fractions" in sys.modules)'

@@ -54,8 +54,9 @@ def bench_session_pandas(bench: Bench) -> None:
     bench.run(env, "exec", "python", *package, "--", "true")
     libraries = bench.dir / "pandas"
     libraries.mkdir()
-    copy = ["--bind", f"{libraries}:/copy:rw", "--disk", "1G", "--", "cp", "-r", "/usr", "/etc"]
-    bench.run(env, "exec", "python", *package, *copy, "/copy")
+    copy = ["cp", "-r", "--preserve=timestamps", "/usr", "/etc", "/copy"]  # or bytecode is stale
+    options = ["--bind", f"{libraries}:/copy:rw", "--disk", "1G", "--timeout", "5m"]
+    bench.run(env, "exec", "python", *package, *options, "--", *copy)
     binds = ["--ro-bind", f"{libraries}/usr", "/usr", "--ro-bind", f"{libraries}/etc", "/etc"]
     call = [bench.tuckbox, "run", "python", code, *package, "--session", "s"]
     contenders = {
