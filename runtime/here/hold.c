@@ -2,6 +2,7 @@
 #include "here/hold.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 #include "here/git_files.h"
 
 enum { BY_SHELL, BY_EDITOR, BY_AGENT, BY_VCS, BY_OWNER };
+enum { MAX_LINKS = 40 }; /* as the kernel follows */
 
 static const struct {
 	const char *reason, *names;
@@ -39,23 +41,56 @@ static const char *const git_data[] = {
 	"MERGE_RR",      "AUTO_MERGE",  "shallow",   "description",
 };
 
-/* Holds what `path` leads to, if that is another place in the project. */
-static void hold_target(struct arena *arena, const struct project *project, const char *base,
-                        const char *path, struct globs *globs)
+struct tracer {
+	struct arena *arena;
+	const struct project *project;
+	struct globs *on_the_way;
+};
+
+/* Adds a pattern for the resolved `path` alone, if it lies in the project. */
+static void add_path(const struct tracer *tracer, const char *path, struct globs *globs)
 {
-	const char *written = *path == '/' ? path : arena_format(arena, "%s/%s", base, path);
-	const char *real = git_resolve(arena, base, path) ?: inner_path_resolve(arena, written);
+	const char *root = tracer->project->root;
 	AUTO_BUFFER struct buffer pattern = { 0 };
 
-	if (!inner_path_within(real, project->root) || strcmp(real, project->root) == 0)
+	if (!inner_path_within(path, root) || strcmp(path, root) == 0)
 		return;
-	for (const char *at = real + strlen(project->root); *at; at++)
-		buffer_format(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-	globs_add(arena, globs, pattern.data, 0);
+	for (const char *at = path + strlen(root); *at; at++)
+		buffer_format(&pattern, "%s%c", strchr("*?[\\ ", *at) ? "\\" : "", *at);
+	globs_add(tracer->arena, globs, pattern.data, 0);
+}
+
+/* Holds and returns what `path` leads to from the directory `base`, whether or not it exists. Each
+ * name on the way is held too, since a link in its place would lead elsewhere. */
+static const char *hold_target(const struct tracer *tracer, const char *base, const char *path,
+                               struct globs *globs)
+{
+	struct arena *arena = tracer->arena;
+	const char *rest = *path == '/' ? path : arena_format(arena, "%s/%s", base, path);
+	const char *real = "/";
+
+	for (int links = 0; *(rest += strspn(rest, "/"));) {
+		size_t size = strcspn(rest, "/");
+		const char *next = inner_path_join(arena, real, arena_copy(arena, rest, size));
+		char target[PATH_MAX];
+		ssize_t length = links < MAX_LINKS ? readlink(next, target, sizeof(target)) : -1;
+
+		add_path(tracer, next, tracer->on_the_way);
+		rest += size;
+		if (length <= 0) {
+			real = next;
+			continue;
+		}
+		links++;
+		real = *target == '/' ? "/" : real;
+		rest = arena_format(arena, "%.*s%s", (int)length, target, rest);
+	}
+	add_path(tracer, real, globs);
+	return real;
 }
 
 /* `names` chooses among the links of `dir`; with NULL all are followed. */
-static void hold_link_targets(struct arena *arena, const struct project *project, const char *dir,
+static void hold_link_targets(const struct tracer *tracer, const char *dir,
                               const struct globs *names, struct globs *globs)
 {
 	AUTO_CLOSEDIR DIR *list = opendir(dir);
@@ -64,34 +99,38 @@ static void hold_link_targets(struct arena *arena, const struct project *project
 		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
 		    (names && !globs_match(names, entry->d_name, true, FNM_CASEFOLD)))
 			continue;
-		const char *target = changes_read_link(arena, dirfd(list), entry->d_name);
+		const char *target = changes_read_link(tracer->arena, dirfd(list), entry->d_name);
 		if (*target)
-			hold_target(arena, project, dir, target, globs);
+			hold_target(tracer, dir, target, globs);
 	}
 }
 
-static void hold_what_git_runs(struct arena *arena, const struct project *project,
-                               struct globs *globs)
+static void hold_what_git_runs(const struct tracer *tracer, struct globs *globs)
 {
+	struct arena *arena = tracer->arena;
+	const struct project *project = tracer->project;
 	const char *dir = project->tree_count > 1 ? project->trees[1].path
 	                                          : arena_format(arena, "%s/.git", project->root);
 	const char *config = git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/config", dir));
 	struct strings programs = { 0 }, includes = { 0 };
 
+	strings_add(arena, &programs, arena_format(arena, "%s/hooks", dir));
 	git_config_values(arena, config, "core", "hooksPath", &programs);
 	git_config_values(arena, config, "core", "fsmonitor", &programs);
 	git_config_values(arena, config, "include", "path", &includes);
 	git_config_values(arena, config, "includeIf", "path", &includes);
-	for (size_t i = 0; i < programs.count; i++)
-		hold_target(arena, project, project->root, programs.items[i], globs);
+	for (size_t i = 0; i < programs.count; i++) {
+		const char *real = hold_target(tracer, project->root, programs.items[i], globs);
+		hold_link_targets(tracer, real, NULL, globs);
+	}
 	for (size_t i = 0; i < includes.count; i++)
-		hold_target(arena, project, dir, includes.items[i], globs);
-	hold_target(arena, project, dir, "hooks", globs); /* it may be a link */
-	hold_link_targets(arena, project, arena_format(arena, "%s/hooks", dir), NULL, globs);
+		hold_target(tracer, dir, includes.items[i], globs);
 }
 
 void hold_rules_load(struct arena *arena, const struct project *project, struct hold_rules *out)
 {
+	const struct tracer tracer = { arena, project, &out->on_the_way };
+
 	*out = (struct hold_rules){ 0 };
 	for (size_t i = 0; i < HOLD_KIND_COUNT; i++) {
 		struct strings names =
@@ -99,9 +138,9 @@ void hold_rules_load(struct arena *arena, const struct project *project, struct 
 		strings_split(arena, &names, kinds[i].names, " ");
 		for (size_t j = 0; j < names.count; j++)
 			globs_add(arena, &out->globs[i], names.items[j], 0);
-		hold_link_targets(arena, project, project->root, &out->globs[i], &out->globs[i]);
+		hold_link_targets(&tracer, project->root, &out->globs[i], &out->globs[i]);
 	}
-	hold_what_git_runs(arena, project, &out->globs[BY_VCS]);
+	hold_what_git_runs(&tracer, &out->globs[BY_VCS]);
 }
 
 const char *hold_by_name(const struct hold_rules *rules, const char *path, bool is_directory)
@@ -109,6 +148,8 @@ const char *hold_by_name(const struct hold_rules *rules, const char *path, bool 
 	for (size_t i = 0; i < HOLD_KIND_COUNT; i++)
 		if (globs_match(&rules->globs[i], path, is_directory, FNM_CASEFOLD))
 			return kinds[i].reason;
+	if (!is_directory && globs_match(&rules->on_the_way, path, false, FNM_CASEFOLD))
+		return "the path to a held file leads through it";
 	return NULL;
 }
 

@@ -8,6 +8,7 @@ enum { HOLD_KIND_COUNT = 5 };
 
 struct hold_rules {
 	struct globs globs[HOLD_KIND_COUNT];
+	struct globs on_the_way; /* to a held file; these are held unless they are directories */
 };
 
 /* The built-in names, the owner's patterns, and the project's files that its git configuration,

@@ -63,6 +63,21 @@ load here
 	[[ -e .claude/settings.json && -e src/.ENVRC && ! -e .mcp.json ]]
 }
 
+# bats test_tags=user-only
+@test "a hook cannot be replaced by way of a link on its path" {
+	make_repository
+	mkdir tools hooks
+	touch tools/{real,other}
+	ln -s real tools/step
+	ln -s ../../tools/step .git/hooks/pre-push
+	ln -s ../tools/other hooks/pre-commit
+	git config core.hooksPath hooks
+	git config core.fsmonitor missing/monitor
+	inside 'rm tools/step; echo x | tee tools/{step,other,monitor}; ln -s tools missing'
+	tuckbox changes apply
+	assert_pending "added missing held" "modified tools/other held" "modified tools/step held"
+}
+
 @test "apply never overwrites what the host changed, during the run or after it" {
 	mkdir dir
 	echo old | tee during after removed deleted dir/file calm
