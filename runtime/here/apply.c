@@ -1,12 +1,11 @@
 /* apply.c - writing pending changes to the host. */
 #include "here/apply.h"
 
+#include <libgen.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/sendfile.h>
 
 #include "base/file.h"
-#include "files/tree_writer.h"
+#include "files/copy.h"
 
 enum outcome { FAILED = -1, WRITTEN, CONFLICT, KEPT };
 
@@ -17,7 +16,8 @@ struct application {
 
 	/* Of the change in hand. */
 	const struct change *change;
-	int dir_fd, source_fd;
+	const struct tree_node *source;
+	int dir_fd;
 	const char *name;
 	bool interfered;
 };
@@ -37,29 +37,15 @@ static bool is_undisturbed(const struct application *application)
 	         memcmp(&seen.st_mtim, &change->old_mtime, sizeof(seen.st_mtim)) == 0));
 }
 
-/* Holes stay holes. */
-static int copy_content(int from_fd, int to_fd)
-{
-	off_t at = 0;
-
-	while ((at = lseek(from_fd, at, SEEK_DATA)) >= 0) {
-		off_t end = lseek(from_fd, at, SEEK_HOLE);
-		if (end < 0 || lseek(to_fd, at, SEEK_SET) < 0)
-			return -1;
-		while (at < end)
-			if (sendfile(to_fd, from_fd, &at, (size_t)MIN(end - at, 1 << 30)) <= 0)
-				return -1;
-	}
-	return errno == ENXIO ? 0 : -1;
-}
-
 /* The last look at the host's file comes after the slow part, just before the rename. */
 static int fill(void *context, int fd, struct error *err)
 {
 	struct application *application = context;
+	const struct tree_node *source = application->source;
 
-	if (copy_content(application->source_fd, fd) < 0 ||
-	    (application->change->kind == CHANGE_MODIFIED && fsync(fd) < 0))
+	if (source->fill(source->context, fd, err) < 0)
+		return -1;
+	if (application->change->kind == CHANGE_MODIFIED && fsync(fd) < 0)
 		return error_errno(err, "write");
 	application->interfered = !is_undisturbed(application);
 	return application->interfered ? error_set(err, ERROR_BUSY, "it has changed") : 0;
@@ -68,28 +54,30 @@ static int fill(void *context, int fd, struct error *err)
 static enum outcome put(struct application *application, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_COPY_SOURCE struct copy_source source = { .fd = -1 };
 	const char *path = application->change->path;
-	mode_t mode = application->change->new_mode;
-	AUTO_CLOSE int fd = application->source_fd = file_open_beneath(
-		application->upper_fd, path, O_NOFOLLOW | (S_ISREG(mode) ? O_RDONLY : O_PATH), 0);
-	struct stat seen;
+	AUTO_CLOSE int dir_fd = file_open_beneath(
+		application->upper_fd, dirname(arena_text(&arena, path)), O_PATH | O_DIRECTORY, 0);
+	struct tree_entry entry = { .dir_fd = dir_fd, .name = application->name };
 
-	if (fd < 0 || fstat(fd, &seen) < 0)
+	if (dir_fd < 0 || fstatat(dir_fd, entry.name, &entry.stat, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    copy_source_open(&entry, &source) < 0)
 		return error_errno(err, "read the pending %.400s", path);
 
 	/* A directory keeps the bits that the host gave it, such as setgid. */
+	mode_t mode = source.node.mode;
 	mode_t kept = S_ISDIR(mode) ? application->change->old_mode & ~ACCESSPERMS : 0;
-	const struct tree_node node = {
-		.mode = (mode & (S_IFMT | ACCESSPERMS)) | kept,
-		.mtime = &seen.st_mtim,
-		.size = (uint64_t)seen.st_size,
-		.data = S_ISLNK(mode) ? changes_read_link(&arena, application->upper_fd, path)
-		                      : NULL,
-		.fill = fill,
-		.context = application,
-	};
+	const struct tree_node node = { .mode = (mode & (S_IFMT | ACCESSPERMS)) | kept,
+		                        .mtime = source.node.mtime,
+		                        .size = source.node.size,
+		                        .data = source.node.data,
+		                        .fill = fill,
+		                        .context = application };
+	application->source = &source.node;
 	application->interfered = false;
-	if (tree_writer_add(application->writer, path, &node, err) == 0)
+	int status = tree_writer_add(application->writer, path, &node, err);
+	application->source = NULL;
+	if (status == 0)
 		return WRITTEN;
 	return application->interfered ? CONFLICT : FAILED;
 }
