@@ -22,7 +22,7 @@ enum { MAX_FILE_BYTES = 16 << 20, DEFAULT_LIMIT_BYTES = 1 << 30 };
 struct stored {
 	struct request request;
 	bool any_image;   /* nobody chose the image, so it follows the calls' languages */
-	bool host_values; /* a variable has its value from the owner's environment */
+	bool host_values; /* a variable or a lasting process has a value of the owner's */
 };
 
 static const struct option_row rows[] = {
@@ -210,6 +210,14 @@ static int add_default_limits(struct arena *arena, const struct settings *settin
 	return 0;
 }
 
+static bool takes_host_values(const struct strings *env)
+{
+	for (size_t i = 0; i < env->count; i++)
+		if (!strchr(env->items[i], '=') && getenv(env->items[i]))
+			return true;
+	return false;
+}
+
 static void remember_variables(struct arena *arena, const struct strings *env,
                                struct stored *stored)
 {
@@ -217,7 +225,6 @@ static void remember_variables(struct arena *arena, const struct strings *env,
 		const char *text = env->items[i], *value = strchr(text, '=') ? NULL : getenv(text);
 		if (value)
 			text = arena_format(arena, "%s=%s", text, value);
-		stored->host_values |= value != NULL;
 		if (strchr(text, '='))
 			plan_set_variable(arena, &stored->request.env, text);
 	}
@@ -251,7 +258,8 @@ int session_options_apply(struct arena *arena, const struct settings *settings,
 	bool is_asked_to_open = opening >= OPEN_AMEND;
 	int is_open = 0;
 
-	if (request->session && opening != OPEN_AFRESH)
+	/* Opening afresh may keep the sandbox, with the processes that the owner has started. */
+	if (request->session && (opening != OPEN_AFRESH || request->foreign))
 		is_open = load(arena, path_of(arena, &settings->paths, request->session), &before,
 		               &stored, err);
 	if (is_open < 0)
@@ -264,7 +272,13 @@ int session_options_apply(struct arena *arena, const struct settings *settings,
 			"the owner opened this session with %s of the host, which a remote "
 			"caller cannot have; use another session",
 			stored.host_values ? "variables" : "files");
+	if (opening == OPEN_AFRESH) {
+		stored = (struct stored){ 0 };
+		is_open = 0;
+	}
 	stored.any_image |= !is_open;
+	stored.host_values |=
+		opening != OPEN_NOT && !request->foreign && takes_host_values(&request->env);
 	make_paths_absolute(arena, request);
 	inherit(arena, settings, &stored.request, request);
 	choose_image(arena, &settings->paths, is_asked_to_open, &stored, request);

@@ -11,6 +11,14 @@ void exchange_enter(struct exchange *exchange, enum phase phase)
 	connections_enter(&exchange->server->connections, exchange->connection, phase);
 }
 
+int exchange_admit(struct exchange *exchange, struct call *call, struct error *err)
+{
+	struct grant grant = exchange->server->grant;
+
+	grant.tenant = exchange->tenant;
+	return admit_call(&exchange->arena, &exchange->server->settings, &grant, call, err);
+}
+
 const char *exchange_session(struct exchange *exchange, const char *name)
 {
 	struct arena *arena = &exchange->arena;

@@ -48,5 +48,8 @@ struct exchange {
 const char *exchange_header(const struct exchange *exchange, const char *name);
 void exchange_enter(struct exchange *exchange, enum phase phase);
 
+/* admit_call, with what the server grants and as the tenant of the caller's token. */
+int exchange_admit(struct exchange *exchange, struct call *call, struct error *err);
+
 /* The full name of a session. A token that is tied to a tenant names that tenant's alone. */
 const char *exchange_session(struct exchange *exchange, const char *name);

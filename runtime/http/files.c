@@ -50,15 +50,13 @@ static struct file_exchange *open_files(struct exchange *exchange, enum session_
 	struct file_exchange *state = arena_alloc(&exchange->arena, sizeof(*state));
 	struct request *request = &state->call.request;
 	struct server *server = exchange->server;
-	struct grant grant = server->grant;
 
 	*state = (struct file_exchange){ .upload = UPLOAD_NONE, .fd = -1 };
 	exchange->state = state;
 	exchange->release = release;
 	request->session = exchange->name;
-	grant.tenant = exchange->tenant;
 	if (decode_path(exchange, &state->path, err) < 0 ||
-	    admit_call(&exchange->arena, &server->settings, &grant, &state->call, err) < 0)
+	    exchange_admit(exchange, &state->call, err) < 0)
 		return NULL;
 	/* A slow download holds no turn, so other calls to the session need not wait for it. */
 	state->ticket =

@@ -38,10 +38,8 @@ int job_admit(struct job *job, struct error *err)
 {
 	struct exchange *exchange = job->exchange;
 	struct call *call = &job->call;
-	struct grant grant = exchange->server->grant;
 
-	grant.tenant = exchange->tenant;
-	if (admit_call(&exchange->arena, &exchange->server->settings, &grant, call, err) < 0)
+	if (exchange_admit(exchange, call, err) < 0)
 		return -1;
 
 	uint64_t output_bytes = call->request.limits.value[LIMIT_OUTPUT];

@@ -107,7 +107,7 @@ static void release(struct exchange *exchange)
 int endpoint_port_begin(struct exchange *exchange, struct error *err)
 {
 	struct proxy *proxy = exchange->state = arena_alloc(&exchange->arena, sizeof(*proxy));
-	const char *session = exchange_session(exchange, exchange->name);
+	struct call call = { .request.session = exchange->name };
 	struct server *server = exchange->server;
 	uint16_t port;
 
@@ -119,9 +119,12 @@ int endpoint_port_begin(struct exchange *exchange, struct error *err)
 		return error_set(
 			err, ERROR_BUSY,
 			"half of [serve] max_connections lead to ports already; close some");
-	if (port_parse_number(exchange->id, &port, err) < 0)
+	/* A server inside has all that its session was opened with. */
+	if (port_parse_number(exchange->id, &port, err) < 0 ||
+	    exchange_admit(exchange, &call, err) < 0)
 		return -1;
-	proxy->upstream.fd = session_ports_connect(&server->settings, session, port, err);
+	proxy->upstream.fd =
+		session_ports_connect(&server->settings, call.request.session, port, err);
 	if (proxy->upstream.fd < 0) {
 		if (err->errnum == ECONNREFUSED)
 			exchange->status = MHD_HTTP_BAD_GATEWAY;

@@ -51,6 +51,7 @@ test("a remote caller gains nothing that the owner opened a session with", async
     assert.equal((await owner("session", "open", "ann/o", "--reset", "--image=bash", option)).code, 0);
     assertFailure(await post("o/eval", bash(":")), 403, refusal);
     assertFailure(await api.run(bash(":", { session: "o" })), 403, refusal);
+    assert.equal((await api.send("GET", at("o/ports/8000/"))).status, 403);
   }
   await owner("session", "open", "ann/o", "--reset", "--image=bash");
   assert.equal((await post("o/eval", bash(":"))).body.status, "ok");
@@ -58,6 +59,14 @@ test("a remote caller gains nothing that the owner opened a session with", async
   const id = Number((await owner("exec", "bash", "--session=ann/o", "--detach", "--bind=.:/data", "--", "sh")).stdout);
   assertFailure(await post(`o/processes/${id}/stdin`, { data: "ls /data\n" }), 403, /closed to remote callers/);
   assertFailure(await post("n/open", { net: "host" }), 403, /network/);
+});
+
+test("a remote caller cannot join a process that has the owner's variables", async () => {
+  await owner("session", "open", "ann/v", "--image=bash", "--env=SECRET");
+  assertFailure(await post("v/open", { image: "bash", reset: true }), 403, /variables of the host/);
+
+  await owner("eval", "bash", ":", "--session=ann/w", "--env=SECRET");
+  assertFailure(await post("w/eval", bash("echo $SECRET")), 403, /variables of the host/);
 });
 
 test("each operation on a live session was tried", () => {
