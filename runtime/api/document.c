@@ -110,6 +110,18 @@ int document_read(struct arena *arena, json_t *object, const struct member *memb
 	return 0;
 }
 
+int document_take(struct arena *arena, json_t *rest, const struct member *members, void *target,
+                  struct error *err)
+{
+	json_auto_t *taken = json_object();
+
+	for (const struct member *member = members; member->name; member++) {
+		json_object_set(taken, member->name, json_object_get(rest, member->name));
+		json_object_del(rest, member->name);
+	}
+	return document_read(arena, taken, members, target, err);
+}
+
 void document_write(struct buffer *out, const struct member *members, const void *source)
 {
 	for (const struct member *member = members; member->name; member++)

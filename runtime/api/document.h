@@ -33,6 +33,10 @@ struct member {
 /* A member that is null counts as absent. One that is unknown fails with the nearest name. */
 int document_read(struct arena *arena, json_t *object, const struct member *members, void *target,
                   struct error *err);
+
+/* Reads only what `members` names, and takes that out of `rest`, a shallow copy of an object. */
+int document_take(struct arena *arena, json_t *rest, const struct member *members, void *target,
+                  struct error *err);
 void document_write(struct buffer *out, const struct member *members, const void *source);
 
 /* Fails with "must be WANTED, not a list" or the like. */

@@ -54,7 +54,7 @@ int fusion_read(struct arena *arena, json_t *object, struct fusion_call *out, st
 		{ "fetch_files", call_read_wanted, NULL, CALL(transfer.wanted) },
 		{ 0 },
 	};
-	json_auto_t *known = json_object();
+	json_auto_t *rest = json_copy(object);
 	json_t *fetched = json_object_get(object, "fetch_files");
 	struct call *call = out->call;
 
@@ -62,9 +62,7 @@ int fusion_read(struct arena *arena, json_t *object, struct fusion_call *out, st
 	call->defaults.value[LIMIT_TIMEOUT] = DEFAULT_TIMEOUT_MS;
 	call->defaults.value[LIMIT_COMPILE_TIMEOUT] = DEFAULT_TIMEOUT_MS;
 	/* Its clients send fields that no version of it reads. */
-	for (const struct member *member = members; member->name; member++)
-		json_object_set(known, member->name, json_object_get(object, member->name));
-	if (document_read(arena, known, members, call, err) < 0)
+	if (document_take(arena, rest, members, call, err) < 0)
 		return -1;
 	if (!call->request.language || !call->request.code)
 		return error_set(err, ERROR_INVALID, "give language and code");

@@ -38,14 +38,9 @@ static int read_batch(struct exchange *exchange, struct batch *batch, struct cal
 		{ "failFast", member_bool, NULL, FIELD(fail_fast) },
 		{ 0 },
 	};
-	json_auto_t *own = json_object();
 	json_auto_t *rest = json_copy(exchange->json);
 
-	for (const struct member *member = members; member->name; member++) {
-		json_object_set(own, member->name, json_object_get(rest, member->name));
-		json_object_del(rest, member->name);
-	}
-	if (document_read(&exchange->arena, own, members, batch, err) < 0 ||
+	if (document_take(&exchange->arena, rest, members, batch, err) < 0 ||
 	    call_read(&exchange->arena, rest, call, err) < 0)
 		return -1;
 	if (call->stream)

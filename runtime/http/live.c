@@ -36,13 +36,9 @@ static struct live *begin(struct exchange *exchange)
 static int read_call(struct exchange *exchange, const struct member *extras, struct error *err)
 {
 	struct job *job = exchange->job;
-	json_auto_t *rest = json_copy(exchange->json), *own = json_object();
+	json_auto_t *rest = json_copy(exchange->json);
 
-	for (const struct member *extra = extras; extra->name; extra++) {
-		json_object_set(own, extra->name, json_object_get(rest, extra->name));
-		json_object_del(rest, extra->name);
-	}
-	if (document_read(&exchange->arena, own, extras, job->context, err) < 0 ||
+	if (document_take(&exchange->arena, rest, extras, job->context, err) < 0 ||
 	    call_read_fields(&exchange->arena, rest, &job->call, err) < 0)
 		return -1;
 	if (job->call.request.session || job->call.request.tenant)
