@@ -235,8 +235,8 @@ static void an_image_sets_its_variables_but_not_the_home(void **state)
 
 static void a_remote_request_names_nothing_of_the_host(void **state)
 {
-	static char *const options[] = { "--env=TUCKBOX_HOME", "--bind=.:/a", "--copy=.",
-		                         "--out=." };
+	static char *const options[] = { "--env=TUCKBOX_HOME", "--bind=.:/a", "--copy=.", "--out=.",
+		                         "--device=/dev/null:/dev/ttyS0" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		assert_ok(RUN("python", "1", options[i]));
