@@ -13,9 +13,13 @@
 #include "here/git_files.h"
 #include "here/toolchains.h"
 
-#define SYSTEM_PATHS                                                                               \
-	"/usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /nix/store /gnu/store "                   \
-	"/home/linuxbrew/.linuxbrew"
+#define SYSTEM_PATHS "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /nix/store /gnu/store"
+
+/* The rest of it is the user's own, such as the databases and sockets of its services in var. */
+#define HOMEBREW "/home/linuxbrew/.linuxbrew"
+#define HOMEBREW_PARTS                                                                             \
+	"bin sbin lib libexec include share opt Cellar Caskroom Homebrew etc/ca-certificates "     \
+	"etc/openssl@3/cert.pem etc/openssl@3/openssl.cnf etc/ld.so.cache"
 
 /* Nothing here holds a secret, or tells one machine from another. */
 #define ETC_PATTERNS                                                                               \
@@ -74,11 +78,16 @@ static void show_system_path(const struct view *view, const char *path)
 
 static void show_system(const struct view *view)
 {
-	struct strings paths = { 0 }, patterns = { 0 };
+	struct strings paths = { 0 }, patterns = { 0 }, brewed = { 0 };
 	AUTO_CLOSEDIR DIR *etc = opendir("/etc");
 
 	strings_split(view->arena, &paths, SYSTEM_PATHS " " ETC_PATHS, " ");
 	strings_split(view->arena, &patterns, ETC_PATTERNS, " ");
+	if (access(HOMEBREW, F_OK) == 0)
+		strings_split(view->arena, &brewed, HOMEBREW_PARTS, " ");
+	for (size_t i = 0; i < brewed.count; i++)
+		strings_add(view->arena, &paths,
+		            inner_path_join(view->arena, HOMEBREW, brewed.items[i]));
 	for (struct dirent *entry; etc && (entry = file_next_entry(etc));)
 		for (size_t i = 0; i < patterns.count; i++)
 			if (fnmatch(patterns.items[i], entry->d_name, 0) == 0)

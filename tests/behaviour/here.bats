@@ -53,6 +53,21 @@ load here
 }
 
 # bats test_tags=user-only
+@test "Homebrew's programs are visible, and the data and settings of its services are not" {
+	[[ $PROJECT != /home/* && $PWD != /home/* && -d /home ]] || skip "the test covers /home"
+	fresh_home
+	# shellcheck disable=SC2016
+	run -0 unshare --map-current-user --keep-caps --mount sh -ec '
+		mount -t tmpfs x /home
+		mkdir -p "$0/Cellar" "$0/bin" "$0/var/mysql" "$0/etc/ca-certificates"
+		touch "$0/Cellar/tool" "$0/var/mysql/data" "$0/etc/redis.conf" "$0/etc/ca-certificates/cert.pem"
+		ln -s ../Cellar/tool "$0/bin/tool"
+		setpriv --ambient-caps=-all tuckbox here -- find -L "$0" -type f -printf "%P\n" | LC_ALL=C sort
+		tuckbox stop >/dev/null 2>&1' /home/linuxbrew/.linuxbrew 3>&-
+	assert_output $'Cellar/tool\nbin/tool\netc/ca-certificates/cert.pem'
+}
+
+# bats test_tags=user-only
 @test "the home and / are no projects, and options that need an image are refused" {
 	local dir
 	for dir in "$HOME" /; do
