@@ -173,15 +173,15 @@ int verb_rm(const struct invocation *invocation, struct error *err)
 		                          .salvage = true };
 	const struct paths *paths = &lease.settings->paths;
 
-	if (lease_acquire(&lease, MONITOR_DISCARD, err) < 0)
-		return -1;
-	if (!lease.history.damaged && !unsaved_exists(paths, lease.name) &&
-	    history_expect(&lease.history, err) < 0)
-		return -1;
-	if (unsaved_discard(paths, lease.name, err) < 0 ||
-	    history_remove(&lease.history, err) < 0 ||
+	/* These go first, lest a removal that is cut short leave them to the next of that name. */
+	if (lease_acquire(&lease, MONITOR_DISCARD, err) < 0 ||
 	    session_options_remove(paths, lease.name, err) < 0)
 		return -1;
 	end_note_remove(paths, lease.name);
+	if (!lease.history.damaged && !unsaved_exists(paths, lease.name) &&
+	    history_expect(&lease.history, err) < 0)
+		return -1;
+	if (unsaved_discard(paths, lease.name, err) < 0 || history_remove(&lease.history, err) < 0)
+		return -1;
 	return verb_report(invocation, lease.name, NULL, err);
 }

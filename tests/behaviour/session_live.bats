@@ -123,3 +123,13 @@ log_has() {
 	tuckbox session wait t 1
 	log_has t 1 'got word'
 }
+
+# bats test_tags=user-only
+@test "rm clears the options of a session whose files are gone already" {
+	local file
+	file=$TUCKBOX_HOME/state/session-options/$(session_id gone)
+	mkdir -p "${file%/*}"
+	printf '%s\0' 'tuckbox session options 1' net=host >"$file"
+	run -125 tuckbox session rm gone
+	[[ ! -e $file ]]
+}
