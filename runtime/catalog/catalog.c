@@ -173,13 +173,18 @@ int catalog_list(struct arena *arena, const struct paths *paths, struct images *
 	return 0;
 }
 
+static const char *pin_path(struct arena *arena, const char *digest, const char *dependent)
+{
+	return arena_format(arena, "pins/%s.%.16s", digest,
+	                    sha256_of(dependent, strlen(dependent)).text);
+}
+
 int catalog_pin(const struct paths *paths, const struct image *image, const char *dependent,
                 struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSE int dir_fd = open(paths->images, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	const char *pin = arena_format(&arena, "pins/%s.%.16s", image->digest,
-	                               sha256_of(dependent, strlen(dependent)).text);
+	const char *pin = pin_path(&arena, image->digest, dependent);
 
 	if (dir_fd < 0 || TEMP_FAILURE_RETRY(flock(dir_fd, LOCK_SH)) < 0)
 		return error_errno(err, "lock %s", paths->images);
@@ -188,6 +193,13 @@ int catalog_pin(const struct paths *paths, const struct image *image, const char
 	if (symlinkat(dependent, dir_fd, pin) < 0 && errno != EEXIST)
 		return error_errno(err, "create %s/%s", paths->images, pin);
 	return 0;
+}
+
+void catalog_unpin(const struct paths *paths, const char *digest, const char *dependent)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+
+	unlink(arena_format(&arena, "%s/%s", paths->images, pin_path(&arena, digest, dependent)));
 }
 
 static bool is_missing(struct arena *arena, const struct paths *paths, const char *name)

@@ -43,6 +43,9 @@ int catalog_list(struct arena *arena, const struct paths *paths, struct images *
 int catalog_pin(const struct paths *paths, const struct image *image, const char *dependent,
                 struct error *err);
 
+/* Once `dependent` is gone. A pin that is not taken off stays until images are next swept. */
+void catalog_unpin(const struct paths *paths, const char *digest, const char *dependent);
+
 /* The image that a language's code runs in: its own, or if that is missing one of its other images.
  */
 const char *language_image(struct arena *arena, const struct paths *paths,

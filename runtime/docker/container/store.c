@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/tree.h"
+#include "catalog/catalog.h"
 #include "docker/notation.h"
 
 #define RECORD_FILE "container.json"
@@ -424,11 +425,14 @@ int container_delete(struct container *container, bool linger, struct error *err
 {
 	struct store *store = container->store;
 	const char *place = arena_format(&store->arena, "removed/%s", container->id);
+	const char *path = container->path, *digest = strchr(container->image_id ?: "", ':');
 
 	if (linger)
 		container_save(container, err);
 	if (withdraw(container, place, err) < 0)
 		return -1;
+	if (digest)
+		catalog_unpin(&store->settings.paths, digest + 1, path);
 	if (linger)
 		return tree_remove(container->dir_fd, "files", err);
 	unlinkat(container->dir_fd, RECORD_FILE, 0);
