@@ -1,8 +1,10 @@
 /* call_fuzz.c - whatever reads as a call stays in the workspace, and is written as it was read. */
 #include <string.h>
 
+#include "api/batch_json.h"
 #include "api/call_json.h"
 #include "api/exec_json.h"
+#include "api/fusion_json.h"
 #include "fuzz.h"
 #include "mcp/rpc.h"
 
@@ -38,7 +40,7 @@ static void check_round_trip(struct arena *arena, const struct call *call)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct call run = { 0 }, exec = { 0 };
+	struct call run = { 0 }, exec = { 0 }, run_code = { 0 };
 	struct rpc_message message;
 	struct error err;
 
@@ -48,5 +50,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_round_trip(&arena, &run);
 	if (document && exec_read(&arena, document, "local", &exec, &err) == 0)
 		check_round_trip(&arena, &exec);
+	if (document &&
+	    fusion_read(&arena, document, &(struct fusion_call){ .call = &run_code }, &err) == 0)
+		check_paths(&run_code.transfer.in);
+	if (document)
+		batch_read_case(&arena, document, &(struct batch_cases){ 0 }, &err);
 	return 0;
 }
