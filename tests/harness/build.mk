@@ -11,6 +11,8 @@ override CFLAGS := -g1 $(SANITIZERS) $(if $(filter fuzz,$(SANITIZE)),-O1 -fsanit
 endif
 ifeq ($(SANITIZE),fuzz)
 FUZZ_DRIVER := -fsanitize=fuzzer
+# clang 14 calls a variable unused if only its cleanup function uses it.
+PROJECT_CFLAGS += -Wno-unused-variable
 else
 FUZZ_DRIVER := $(call objects_of,tests/fuzz/replay.c)
 endif
