@@ -169,3 +169,12 @@ has_grown() {
 	docker start twice
 	docker rm -f twice
 }
+
+# bats test_tags=user-only
+@test "a container that is removed leaves no pin on its image" {
+	local id
+	id=$(docker create bash true)
+	[[ $(find "$TUCKBOX_HOME/images/pins" -lname "*/$id") ]]
+	docker rm "$id"
+	assert_equal "$(find "$TUCKBOX_HOME/images/pins" -lname "*/$id")" ""
+}
