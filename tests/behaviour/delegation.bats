@@ -26,7 +26,7 @@ assert_limited_by_cgroup() {
 	dir=$(sandbox_cgroup)
 	assert_contains "$dir" "$TUCKBOX_TEST_CGROUP/"
 	assert_equal "$(cat "$dir"/{memory.max,memory.swap.max,pids.max,cpu.weight,cpu.max} | xargs)" \
-		"$((164 << 20)) 0 128 50 50000 100000"
+		"$((164 << 20)) 0 512 50 50000 100000"
 	tuckbox stop
 	[[ ! -e $(dirname "$dir") ]]
 	start_sleeper
