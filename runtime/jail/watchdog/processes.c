@@ -223,8 +223,11 @@ static void allow_for_unseen(struct watchdog *watchdog, uint64_t lost_pids,
 	enum { FAULTS_PER_US = 1 };
 	struct activity *sum = &watchdog->processes.activity;
 
-	for (struct watched_task *task = watchdog->tasks; task; task = task->next)
+	for (struct watched_task *task = watchdog->tasks; task; task = task->next) {
+		if (!task->lost_pids)
+			task->last_pid_at_first_loss = watchdog->processes.last_pid;
 		task->lost_pids += lost_pids;
+	}
 	if (watchdog->tracer.follows_exits)
 		return;
 	sum->system_us = MAX(sum->system_us, system_before_us + elapsed_us / 2);
@@ -252,9 +255,9 @@ int processes_poll(struct watchdog *watchdog, bool thorough, struct error *err)
 	uint64_t given_out =
 		(uint64_t)(last_pid < all->last_pid ? last_pid : MAX(last_pid - first, 0));
 	uint64_t lost_pids = less(given_out + (given_out ? MAX(all->threads, 1) : 0), threads);
+	all->last_pid = last_pid;
 	if (lost_pids)
 		allow_for_unseen(watchdog, lost_pids, system_before_us, now_us - all->polled_us);
-	all->last_pid = last_pid;
 	all->threads = threads;
 	all->polled_us = now_us;
 	return 0;

@@ -33,18 +33,21 @@ static uint64_t microseconds(struct timeval time)
 }
 
 /* For a program too short to be polled at its peak. ru_maxrss counts mapped files as well: take
- * off those that were seen, and allow no more pages than there were faults. */
+ * off those that were seen, and allow no more pages than there were faults. Beside more
+ * than an interpreter's worth of files, what was not seen could be anything. */
 static uint64_t likely_peak_bytes(const struct watched_task *task, const struct rusage *usage)
 {
 	uint64_t bytes = less((uint64_t)usage->ru_maxrss << 10, task->mapped_file_bytes);
 
+	if (task->mapped_file_bytes > MIB(64))
+		return 0;
 	return task->has_huge_pages
 	               ? bytes
 	               : MIN(bytes, (uint64_t)usage->ru_minflt * (uint64_t)getpagesize());
 }
 
 /* A refused fork leaves no trace. But a program that exits at once has then made as many processes
- * and threads as the limit allows, and none of them was ever seen to end. */
+ * and threads as the limit allows, and made none after one was seen to end. */
 static int note_limits_at_exit(struct watchdog *watchdog, const struct watched_task *task,
                                int status, struct error *err)
 {
@@ -53,7 +56,8 @@ static int note_limits_at_exit(struct watchdog *watchdog, const struct watched_t
 
 	if (last_pid < 0)
 		return -1;
-	if (!task->lost_pids && (last_pid > task->order.pid || status)) {
+	bool made_all_first = !task->lost_pids || task->last_pid_at_first_loss == last_pid;
+	if (made_all_first && (last_pid > task->order.pid || status)) {
 		threads = less((uint64_t)last_pid + 1, (uint64_t)task->order.pid);
 		FOR_EACH_PROCESS (process, watchdog)
 			threads += process->pid < task->order.pid ? process->threads : 0;

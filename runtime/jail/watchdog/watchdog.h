@@ -27,6 +27,7 @@ struct watched_task {
 	ino_t marker;
 	bool main_reaped;
 	uint64_t lost_pids; /* at least so many processes and threads have ended in its time */
+	pid_t last_pid_at_first_loss;
 	bool has_huge_pages;
 	uint64_t reaped_cpu_us;     /* of the processes that init has reaped, with their children */
 	uint64_t vanished_cpu_us;   /* of the processes that are gone, as last seen */
