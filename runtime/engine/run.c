@@ -94,6 +94,8 @@ int run_request(const struct run *given, struct result *out, struct error *err)
 		                       : run_here(run, out, err);
 	if (status == 0)
 		snprintf(out->provider, sizeof(out->provider), "%s", choice.name);
+	if (status == 0 && run->opening >= OPEN_AMEND)
+		return 0; /* nothing ran */
 	runlog_add(run->settings, &(struct runlog_entry){ run->front, choice.name, run->request,
 	                                                  status == 0 ? out : NULL, err });
 	return status;
