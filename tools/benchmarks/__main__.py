@@ -8,6 +8,9 @@ import importlib
 import re
 import subprocess
 import sys
+import time
+import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from .harness import Bench
@@ -30,23 +33,34 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def count_misses(benchmark: Callable[[Bench], None], options: argparse.Namespace) -> int:
+    with Bench(options.build or TOP / "build", options.images, options.scale) as bench:
+        bench.released = options.released
+        benchmark(bench)
+    return bench.missed
+
+
 def main() -> int:
     options = parse_arguments()
     if not options.build:
         targets = ["all", "test-programs", "build/stopwatch"]
         subprocess.run(["make", "-s", "-C", TOP, *targets], check=True)
-    missed = 0
+    missed, failed = 0, []
     for file in sorted((TOP / "tools/benchmarks").glob("bench_*.py")):
         module = importlib.import_module(f"benchmarks.{file.stem}")
         for name, benchmark in vars(module).items():
             if not name.startswith("bench_") or not re.search(options.pattern, name):
                 continue
-            with Bench(options.build or TOP / "build", options.images, options.scale) as bench:
-                bench.released = options.released
-                benchmark(bench)
-                missed += bench.missed
-    print(f"{missed} targets missed")
-    return 1 if missed else 0
+            began = time.monotonic()
+            try:
+                missed += count_misses(benchmark, options)
+            except Exception:
+                print(traceback.format_exc(), end="")
+                failed.append(name)
+            outcome = "FAILED after" if name in failed else "took"
+            print(f"{name} {outcome} {time.monotonic() - began:.0f} s\n", flush=True)
+    print(f"{missed} targets missed; {len(failed)} benchmarks failed", *failed)
+    return 1 if missed or failed else 0
 
 
 sys.exit(main())
