@@ -7,7 +7,7 @@ $(call program,tuckbox-docker-monitor,runtime/docker/monitor/main.c,$(DOCKER_FOL
 	inih jansson libcap)
 $(call program,tuckbox-docker-cp,runtime/docker/cli/cp_main.c,$(DOCKER_FOLDERS),inih jansson \
 	libarchive libseccomp libcap)
-BUILDER_LIBRARIES := inih jansson libarchive libseccomp libcap nettle squashfuse
+BUILDER_LIBRARIES := inih jansson libarchive libseccomp libcap libzstd nettle squashfuse
 $(call program,tuckbox-docker-build,runtime/docker/build/main.c,$(DOCKER_FOLDERS),\
 	$(BUILDER_LIBRARIES))
 $(call program,tuckbox-docker-serve,runtime/docker/api/main.c,$(DOCKER_FOLDERS),\

@@ -103,7 +103,8 @@ static int backdate(void *context, const struct tree_entry *entry, struct error 
 {
 	const struct timespec *date = context;
 
-	if (!S_ISDIR(entry->stat.st_mode) && strcmp(entry->name, SURVEY_DESCRIPTION) != 0)
+	if (!S_ISDIR(entry->stat.st_mode) &&
+	    (entry->depth != 1 || strcmp(entry->name, SURVEY_DESCRIPTION) != 0))
 		return 0;
 	if (utimensat(entry->dir_fd, entry->name, (struct timespec[]){ *date, *date },
 	              AT_SYMLINK_NOFOLLOW) < 0)
@@ -111,24 +112,38 @@ static int backdate(void *context, const struct tree_entry *entry, struct error 
 	return 0;
 }
 
-int job_store_tree(struct job *job, const char *root, const struct image *description,
-                   const struct strings *names, struct error *err)
+int job_pack_tree(const struct job *job, const char *root, const struct image *description,
+                  const char *file, struct error *err)
 {
 	struct timespec date = { .tv_sec = (time_t)description->created_s };
 	const struct tree_visitor visitor = { .enter = backdate, .context = &date };
-	const char *file = job_path(job, "image");
-	struct sha256_hex digest;
 
 	if (write_description(root, description, err) < 0 ||
 	    tree_walk(AT_FDCWD, root, &visitor, err) < 0 ||
-	    (job->slim ? pack_directory_tightly : pack_directory)(root, file, err) < 0 ||
-	    tree_remove(AT_FDCWD, root, err) < 0)
+	    (job->slim ? pack_directory_tightly : pack_directory)(root, file, err) < 0)
 		return -1;
+	return tree_remove(AT_FDCWD, root, err);
+}
 
+int job_store_packed(struct job *job, const char *file, const struct strings *names,
+                     struct error *err)
+{
 	AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC);
+	struct sha256_hex digest;
+
 	if (fd < 0)
 		return error_errno(err, "open %s", file);
 	if (transfer(fd, -1, TRANSFER_ALL, &digest, err) < 0)
 		return -1;
 	return job_store_file(job, file, digest.text, names, NULL, err);
+}
+
+int job_store_tree(struct job *job, const char *root, const struct image *description,
+                   const struct strings *names, struct error *err)
+{
+	const char *file = job_path(job, "image");
+
+	if (job_pack_tree(job, root, description, file, err) < 0)
+		return -1;
+	return job_store_packed(job, file, names, err);
 }

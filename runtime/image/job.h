@@ -33,6 +33,14 @@ int job_check_architecture(const struct job *job, const char *arch, struct error
 int job_store_file(struct job *job, const char *path, const char *digest,
                    const struct strings *names, const char *layers_dir, struct error *err);
 
-/* Puts `description` in the tree at `root`, packs and stores that, and removes it. */
+/* Puts `description` in the tree at `root`, packs that into `file`, and removes the tree. */
+int job_pack_tree(const struct job *job, const char *root, const struct image *description,
+                  const char *file, struct error *err);
+
+/* As job_store_file, for a file whose digest is not known yet. */
+int job_store_packed(struct job *job, const char *file, const struct strings *names,
+                     struct error *err);
+
+/* Both of those. */
 int job_store_tree(struct job *job, const char *root, const struct image *description,
                    const struct strings *names, struct error *err);

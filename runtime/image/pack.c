@@ -3,6 +3,7 @@
 
 #include "base/channel.h"
 #include "contract/squash.h"
+#include "image/squashfs.h"
 #include "image/tool.h"
 
 static int pack(const char *dir, const char *file, const char *tuning, struct error *err)
@@ -30,6 +31,14 @@ static int pack(const char *dir, const char *file, const char *tuning, struct er
 int pack_directory(const char *dir, const char *file, struct error *err)
 {
 	return pack(dir, file, "-Xcompression-level 3 -b 64K", err);
+}
+
+bool pack_has_usual_blocks(int fd)
+{
+	struct squashfs_header header;
+
+	return squashfs_read_header(fd, &header) && header.is_zstd &&
+	       header.block_bytes == 64 << 10;
 }
 
 int pack_directory_tightly(const char *dir, const char *file, struct error *err)

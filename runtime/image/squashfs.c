@@ -26,6 +26,8 @@ int squashfs_read_header(int fd, struct squashfs_header *out)
 		return 0;
 	out->size_bytes = le64toh(block.bytes_used);
 	out->created_s = le32toh(block.mkfs_time);
+	out->block_bytes = le32toh(block.block_size);
+	out->is_zstd = le16toh(block.compression) == ZSTD_COMPRESSION;
 	return 1;
 }
 

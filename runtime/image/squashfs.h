@@ -11,7 +11,8 @@
 
 struct squashfs_header {
 	uint64_t size_bytes; /* without the padding, or whatever else follows */
-	uint32_t created_s;
+	uint32_t created_s, block_bytes;
+	bool is_zstd;
 };
 
 /* Reads the first bytes itself, so it is safe on any file. Returns 0 if this is no squashfs. */

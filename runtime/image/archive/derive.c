@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <time.h>
 
+#include "image/archive/graft.h"
 #include "image/archive/layer.h"
 #include "image/archive/squashfs_tar.h"
+#include "image/pack.h"
 #include "image/squashfs.h"
 
 static int apply_squashfs(struct layer_target *target, int fd, struct error *err)
@@ -18,7 +20,7 @@ static int apply_squashfs(struct layer_target *target, int fd, struct error *err
 		return error_errno(err, "create a pipe");
 
 	AUTO_CLOSE int read_fd = ends[0];
-	int status = squashfs_tar_start(fd, ends[1], &child, err);
+	int status = squashfs_tar_start(fd, ends[1], target->placeholders, &child, err);
 	close(ends[1]);
 	if (status < 0)
 		return -1;
@@ -45,6 +47,26 @@ int derive_apply_layer(struct layer_target *target, const char *path, struct err
 	                                         : layer_unpack(target, fd, err);
 }
 
+static int store_grafted(struct job *job, int base_fd, const char *root, const struct image *image,
+                         const struct strings *names, struct error *err)
+{
+	const char *packed = job_path(job, "packed"), *file = job_path(job, "image");
+
+	if (job_pack_tree(job, root, image, packed, err) < 0)
+		return -1;
+
+	AUTO_CLOSE int packed_fd = open(packed, O_RDONLY | O_CLOEXEC);
+	if (packed_fd < 0)
+		return error_errno(err, "open %s", packed);
+
+	AUTO_CLOSE int fd = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (fd < 0)
+		return error_errno(err, "create %s", file);
+	if (graft_image(base_fd, packed_fd, fd, job->max_bytes ?: BUDGET_MAX_BYTES, err) < 0)
+		return -1;
+	return job_store_packed(job, file, names, err);
+}
+
 int derive_image(struct job *job, const struct derivation *derivation, struct error *err)
 {
 	const struct image *base = derivation->base;
@@ -56,8 +78,16 @@ int derive_image(struct job *job, const struct derivation *derivation, struct er
 
 	if (root_fd < 0 || (base && job_check_architecture(job, base->arch, err) < 0))
 		return -1;
-	if (base && derive_apply_layer(&target, base->path, err) < 0)
+
+	AUTO_CLOSE int base_fd = base ? open(base->path, O_RDONLY | O_CLOEXEC) : -1;
+	if (base && base_fd < 0)
+		return error_errno(err, "open %s", base->path);
+
+	const bool grafts = base && !job->slim && pack_has_usual_blocks(base_fd);
+	target.placeholders = grafts;
+	if (base && apply_squashfs(&target, base_fd, err) < 0)
 		return error_wrap(err, "unpack %s", base->name);
+	target.placeholders = false;
 	for (size_t i = 0; i < derivation->layers.count; i++)
 		if (derive_apply_layer(&target, derivation->layers.items[i], err) < 0)
 			return error_wrap(err, "layer %zu", i + 1);
@@ -70,5 +100,6 @@ int derive_image(struct job *job, const struct derivation *derivation, struct er
 		strings_add(job->arena, &image.ancestors, base->digest);
 		strings_extend(job->arena, &image.ancestors, &base->ancestors);
 	}
-	return job_store_tree(job, root, &image, &derivation->names, err);
+	return grafts ? store_grafted(job, base_fd, root, &image, &derivation->names, err)
+	              : job_store_tree(job, root, &image, &derivation->names, err);
 }

@@ -120,6 +120,24 @@ static struct timespec time_in_image(struct layer_target *target, const struct t
 	return (struct timespec){ .tv_sec = seconds };
 }
 
+/* One that lost its mark would go into the image as an empty file. */
+static int add_placeholder(struct layer *layer, int dir_fd, const char *name,
+                           struct tree_node *node, struct error *err)
+{
+	struct stat made;
+
+	node->mode |= LAYER_PLACEHOLDER;
+	if (tree_writer_put(&layer->writer, dir_fd, name, node, err) < 0)
+		return -1;
+	if (fstatat(dir_fd, name, &made, AT_SYMLINK_NOFOLLOW) < 0)
+		return error_errno(err, "examine %s", name);
+	if (made.st_mode != node->mode || made.st_mtime != node->mtime->tv_sec)
+		return error_set(err, ERROR_UNSUPPORTED,
+		                 "the store's file system does not keep the modes and times of "
+		                 "files; set TUCKBOX_HOME to a directory on another");
+	return 0;
+}
+
 int layer_add(struct layer *layer, const char *path, const struct tree_node *node,
               struct error *err)
 {
@@ -152,6 +170,8 @@ int layer_add(struct layer *layer, const char *path, const struct tree_node *nod
 	adapted.mode = mode_in_image(node->mode);
 	adapted.mtime = S_ISDIR(node->mode) ? NULL : &mtime; /* directories get the image's date */
 	mark_own(layer, dir_fd, name, false, err);
+	if (layer->target->placeholders && !node->hard_link && S_ISREG(node->mode))
+		return add_placeholder(layer, dir_fd, name, &adapted, err);
 	return tree_writer_add(&layer->writer, path, &adapted, err);
 }
 

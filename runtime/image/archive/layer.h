@@ -10,10 +10,14 @@
 
 #define AUTO_LAYER __attribute__((cleanup(layer_close)))
 
+/* No layer can set this bit on a regular file. See graft.h. */
+#define LAYER_PLACEHOLDER S_ISVTX
+
 struct layer_target {
 	int root_fd;
 	struct unpack_budget *budget;
 	uint64_t newest_s; /* raised to the time of each file that is not in the future */
+	bool placeholders; /* regular files get LAYER_PLACEHOLDER */
 };
 
 struct layer {

@@ -79,7 +79,8 @@ static int add_layer(struct saver *saver, const struct image *image, struct blob
 	AUTO_CLOSE int fd = open(spool, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 || unlink(spool) < 0)
 		return error_errno(err, "create %s", spool);
-	if (squashfs_tar_start(image_fd, fd, &child, err) < 0 || confine_wait(&child, err) < 0)
+	if (squashfs_tar_start(image_fd, fd, false, &child, err) < 0 ||
+	    confine_wait(&child, err) < 0)
 		return -1;
 	out->size = (uint64_t)lseek(fd, 0, SEEK_CUR);
 	lseek(fd, 0, SEEK_SET);

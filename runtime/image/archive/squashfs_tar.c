@@ -11,11 +11,13 @@
 enum { CHUNK_BYTES = 1 << 20, NOBODY = 65534 };
 
 struct source {
+	int fds[2]; /* the squashfs and the tar */
+	bool placeholders;
 	sqfs fs;
 	sqfs_inode inode;
 };
 
-static int fail_damaged(struct error *err)
+int squashfs_damaged(struct error *err)
 {
 	return error_set(err, ERROR_INVALID, "the image is damaged; see: tuckbox image verify");
 }
@@ -30,7 +32,7 @@ static int read_content(void *context, tar_sink *sink, void *sink_context, struc
 		if (sqfs_read_range(&source->fs, &source->inode, (sqfs_off_t)offset, &size,
 		                    chunk) != SQFS_OK ||
 		    size <= 0)
-			return fail_damaged(err);
+			return squashfs_damaged(err);
 		if (sink(sink_context, offset, chunk, (size_t)size, err) < 0)
 			return -1;
 		offset += (uint64_t)size;
@@ -43,6 +45,12 @@ static int add_inode(struct source *source, const char *path, struct tar_writer 
 {
 	sqfs_inode *inode = &source->inode;
 	mode_t mode = inode->base.mode;
+
+	if (source->placeholders && S_ISREG(mode)) {
+		inode->xtra.reg.file_size = 0;
+		inode->base.mtime = inode->base.inode_number;
+	}
+
 	char target[PATH_MAX];
 	size_t target_size = sizeof(target);
 	const struct tar_member member = {
@@ -63,43 +71,44 @@ static int add_inode(struct source *source, const char *path, struct tar_writer 
 	    strcmp(path, SURVEY_DESCRIPTION) == 0)
 		return 0;
 	if (S_ISLNK(mode) && sqfs_readlink(&source->fs, inode, target, &target_size) != SQFS_OK)
-		return fail_damaged(err);
+		return squashfs_damaged(err);
 	return tar_writer_add(writer, &member, err);
 }
 
 /* The process ends with this, so nothing is freed. */
 static int write_all(void *context, int channel, struct error *err)
 {
-	static struct source source;
 	static struct tar_writer writer;
 	static sqfs_traverse walk;
-	const int *fds = context;
+	struct source *source = context;
 	sqfs_err outcome = SQFS_OK;
 
 	(void)channel;
-	if (sqfs_init(&source.fs, fds[0], 0) != SQFS_OK ||
-	    sqfs_traverse_open(&walk, &source.fs, sqfs_inode_root(&source.fs)) != SQFS_OK)
-		return fail_damaged(err);
-	if (tar_writer_open(fds[1], TAR_FORMAT_GNU, &writer, err) < 0)
+	if (sqfs_init(&source->fs, source->fds[0], 0) != SQFS_OK ||
+	    sqfs_traverse_open(&walk, &source->fs, sqfs_inode_root(&source->fs)) != SQFS_OK)
+		return squashfs_damaged(err);
+	if (tar_writer_open(source->fds[1], TAR_FORMAT_GNU, &writer, err) < 0)
 		return -1;
 	while (sqfs_traverse_next(&walk, &outcome)) {
 		if (walk.dir_end)
 			continue;
-		if (sqfs_inode_get(&source.fs, &source.inode, sqfs_dentry_inode(&walk.entry)) !=
+		if (sqfs_inode_get(&source->fs, &source->inode, sqfs_dentry_inode(&walk.entry)) !=
 		    SQFS_OK)
-			return fail_damaged(err);
-		if (add_inode(&source, walk.path, &writer, err) < 0)
+			return squashfs_damaged(err);
+		if (add_inode(source, walk.path, &writer, err) < 0)
 			return -1;
 	}
-	return outcome == SQFS_OK ? tar_writer_finish(&writer, err) : fail_damaged(err);
+	return outcome == SQFS_OK ? tar_writer_finish(&writer, err) : squashfs_damaged(err);
 }
 
-int squashfs_tar_start(int squashfs_fd, int out_fd, struct confined_child *out, struct error *err)
+int squashfs_tar_start(int squashfs_fd, int out_fd, bool placeholders, struct confined_child *out,
+                       struct error *err)
 {
-	int fds[] = { squashfs_fd, out_fd };
-	const struct confined_task task = {
-		.run = write_all, .context = fds, .fds = fds, .fd_count = ARRAY_SIZE(fds)
-	};
+	struct source source = { .fds = { squashfs_fd, out_fd }, .placeholders = placeholders };
+	const struct confined_task task = { .run = write_all,
+		                            .context = &source,
+		                            .fds = source.fds,
+		                            .fd_count = ARRAY_SIZE(source.fds) };
 
 	return confine_start(&(struct confinement){ .uid = NOBODY, .gid = NOBODY }, &task, out,
 	                     err);
