@@ -100,6 +100,20 @@ class Calls(unittest.TestCase):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.05)
 
+    def test_calls_in_turn_share_a_connection_and_a_fork_has_none_of_it(self):
+        def sockets():
+            links = (os.path.realpath(fd) for fd in Path("/proc/self/fd").iterdir())
+            return {link.rpartition("/")[2] for link in links if "socket:" in link}
+
+        with tuckbox.Sandbox() as box:
+            kept = sockets()
+            box.eval("x = 1")
+            self.assertEqual(sockets(), kept)
+            if (child := os.fork()) == 0:
+                os._exit(0 if sockets() < kept and box.eval("x").text == "1" else 1)
+            self.assertEqual(os.waitpid(child, 0)[1], 0)
+            self.assertEqual(box.eval("x + 1").text, "2")
+
     def test_a_server_with_a_token(self):
         config = Path(os.environ["TUCKBOX_HOME"], "config.ini")
         before = config.read_text() if config.exists() else ""

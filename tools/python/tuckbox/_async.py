@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 
 class TaskCaller(Caller):
+    shares_connections = False  # a late cancellation would end another's call
+
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self.connection: socket.socket | None = None

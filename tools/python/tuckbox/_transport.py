@@ -1,13 +1,16 @@
 """HTTP to a server: the caller's, or a private one that lasts as long as this process."""
 
+import atexit
 import base64
 import contextlib
 import http.client
 import json
 import os
+import select
 import socket
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, BinaryIO
@@ -17,12 +20,15 @@ from ._results import Json, SandboxError, read_bytes
 
 BLOCK_BYTES = 1 << 20
 CONNECT_SECONDS = 30
+KEEP_SECONDS = 30  # the server ends a connection that has been idle for 75
 
 OnOutput = Callable[[str], object]
 
 
 class Caller:
     """Whom a call is for. _async.py has the caller that waits in an event loop."""
+
+    shares_connections = True
 
     def watch(self, connection: socket.socket) -> None:
         """Learns of each connection, whose end would cancel the call."""
@@ -95,6 +101,42 @@ class PrivateServers:
 private_servers = PrivateServers()
 
 
+class KeptConnection:
+    """The last call's connection to a private server, for the next call to use.
+
+    Another's server, or a proxy, may close one just as a call is sent, and no call can be repeated.
+    """
+
+    def __init__(self) -> None:
+        self.slot: list[tuple[http.client.HTTPConnection, str, float]] = []  # pop() is atomic
+        os.register_at_fork(after_in_child=self.close)
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                self.slot.pop()[0].close()
+
+    def keep(self, connection: http.client.HTTPConnection) -> None:
+        self.close()
+        self.slot.append((connection, f"unix:{connection.sock.getpeername()}", time.monotonic()))
+
+    def take(self, url: str) -> http.client.HTTPConnection | None:
+        try:
+            connection, kept_url, since = self.slot.pop()
+        except IndexError:
+            return None
+        ended = select.poll()
+        ended.register(connection.sock, select.POLLIN)
+        if kept_url == url and time.monotonic() - since < KEEP_SECONDS and not ended.poll(0):
+            return connection
+        connection.close()
+        return None
+
+
+kept_connection = KeptConnection()
+
+
 def connect(url: str) -> http.client.HTTPConnection:
     parts = urlsplit(url)
     if parts.scheme == "unix":
@@ -120,7 +162,7 @@ def encode_bytes(value: object) -> object:
 
 
 class Transport:
-    """Each call has a connection of its own, so threads and forks share nothing."""
+    """No two calls use a connection at once, and a fork inherits none."""
 
     def __init__(self, url: str | None, token: str | None) -> None:
         if url is None and token is not None:
@@ -137,6 +179,8 @@ class Transport:
         if self.url:
             return connect(self.url)
         url = private_servers.get().url
+        if caller.get(Caller()).shares_connections and (kept := kept_connection.take(url)):
+            return kept
         try:
             return connect(url)
         except (ConnectionRefusedError, FileNotFoundError):
@@ -159,7 +203,8 @@ class Transport:
         """Leaving it early, as KeyboardInterrupt does, cancels the call."""
         with contextlib.ExitStack() as stack:
             with self._reporting():
-                connection = stack.enter_context(contextlib.closing(self._connect()))
+                connection = self._connect()
+                stack.callback(connection.close)
                 caller.get(Caller()).watch(connection.sock)
                 # A server that refuses a body says why before it has read all of it.
                 with contextlib.suppress(BrokenPipeError, ConnectionResetError):
@@ -171,6 +216,10 @@ class Transport:
                     self.read_json(response)
                     raise SandboxError("system", f"the server answered {response.status}")
             yield response
+            is_reusable = response.isclosed() and connection.sock is not None
+            if is_reusable and not self.url and caller.get(Caller()).shares_connections:
+                stack.pop_all()
+                kept_connection.keep(connection)
 
     def read_json(self, response: http.client.HTTPResponse) -> Any:
         with self._reporting():
