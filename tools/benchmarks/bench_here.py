@@ -84,7 +84,7 @@ def bench_here_start(bench: Bench) -> None:
 
 def bench_here_build(bench: Bench) -> None:
     user = User(bench)
-    script = f"make -s -j{os.cpu_count()} && make -s clean"
+    script = f"make -s -j{os.cpu_count()} build/tuckbox-squash && make -s clean"
     projects = [user.project(0), user.project(0)]
     for project in projects:
         shutil.copytree(SOURCES / "runtime", project / "runtime")
@@ -94,7 +94,7 @@ def bench_here_build(bench: Bench) -> None:
         "tuckbox here": user.command(projects[0], [user.tuckbox, "here", "--", "sh", "-c", script]),
         "no sandbox": user.command(projects[1], ["sh", "-c", script]),
     }
-    times = bench.race("building tuckbox", contenders, 3)
+    times = bench.race("building tuckbox-squash", contenders, 3)
     bench.target(*ratio(times, "tuckbox here", "no sandbox"), most=1.1)
 
 
