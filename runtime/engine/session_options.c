@@ -3,6 +3,7 @@
  * tuckbox-snapshot(5) has the format. */
 #include "engine/session_options.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -307,10 +308,25 @@ int session_options_store(const struct paths *paths, const char *name, const str
 	return file_replace(path_of(&arena, paths, name), changed->data, changed->size, err);
 }
 
+/* Those of a writer that was killed. They may hold the values of variables. */
+static void remove_drafts(struct arena *arena, const struct paths *paths, const char *name)
+{
+	const char *prefix = arena_format(arena, "%s.", session_id(name).text);
+	DIR *dir = opendir(arena_format(arena, "%s/" OPTIONS_DIR, paths->state));
+
+	if (!dir)
+		return;
+	for (const struct dirent *entry; (entry = readdir(dir));)
+		if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+			unlinkat(dirfd(dir), entry->d_name, 0);
+	closedir(dir);
+}
+
 int session_options_remove(const struct paths *paths, const char *name, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *path = path_of(&arena, paths, name);
 
+	remove_drafts(&arena, paths, name);
 	return unlink(path) < 0 && errno != ENOENT ? error_errno(err, "remove %s", path) : 0;
 }

@@ -129,7 +129,7 @@ log_has() {
 	local file
 	file=$TUCKBOX_HOME/state/session-options/$(session_id gone)
 	mkdir -p "${file%/*}"
-	printf '%s\0' 'tuckbox session options 1' net=host >"$file"
+	printf '%s\0' 'tuckbox session options 1' net=host | tee "$file" >"$file.draft1"
 	run -125 tuckbox session rm gone
-	[[ ! -e $file ]]
+	[[ ! -e $file && ! -e $file.draft1 ]]
 }
