@@ -1,6 +1,6 @@
 ifdef MINIMAL
 PROJECT_CPPFLAGS += -DTUCKBOX_MINIMAL
-LEFT_OUT += $(addprefix runtime/image/archive/,archive.c container.c derive.c graft.c layer.c \
+LEFT_OUT += $(addprefix runtime/image/archive/,archive.c container.c derive.c repack.c layer.c \
 	oci.c save.c saved.c squashfs_tar.c squashfs_writer.c)
 $(call program,tuckbox-image,runtime/image/main.c,image $(CORE_FOLDERS),inih squashfuse)
 else

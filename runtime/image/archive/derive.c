@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <time.h>
 
-#include "image/archive/graft.h"
 #include "image/archive/layer.h"
+#include "image/archive/repack.h"
 #include "image/archive/squashfs_tar.h"
 #include "image/pack.h"
 #include "image/squashfs.h"
@@ -47,8 +47,8 @@ int derive_apply_layer(struct layer_target *target, const char *path, struct err
 	                                         : layer_unpack(target, fd, err);
 }
 
-static int store_grafted(struct job *job, int base_fd, const char *root, const struct image *image,
-                         const struct strings *names, struct error *err)
+static int store_repacked(struct job *job, int base_fd, const char *root, const struct image *image,
+                          const struct strings *names, struct error *err)
 {
 	const char *packed = job_path(job, "packed"), *file = job_path(job, "image");
 
@@ -62,7 +62,7 @@ static int store_grafted(struct job *job, int base_fd, const char *root, const s
 	AUTO_CLOSE int fd = open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	if (fd < 0)
 		return error_errno(err, "create %s", file);
-	if (graft_image(base_fd, packed_fd, fd, job->max_bytes ?: BUDGET_MAX_BYTES, err) < 0)
+	if (repack_image(base_fd, packed_fd, fd, job->max_bytes ?: BUDGET_MAX_BYTES, err) < 0)
 		return -1;
 	return job_store_packed(job, file, names, err);
 }
@@ -83,8 +83,8 @@ int derive_image(struct job *job, const struct derivation *derivation, struct er
 	if (base && base_fd < 0)
 		return error_errno(err, "open %s", base->path);
 
-	const bool grafts = base && !job->slim && pack_has_usual_blocks(base_fd);
-	target.placeholders = grafts;
+	const bool reuses_blocks = base && !job->slim && pack_has_usual_blocks(base_fd);
+	target.placeholders = reuses_blocks;
 	if (base && apply_squashfs(&target, base_fd, err) < 0)
 		return error_wrap(err, "unpack %s", base->name);
 	target.placeholders = false;
@@ -100,6 +100,6 @@ int derive_image(struct job *job, const struct derivation *derivation, struct er
 		strings_add(job->arena, &image.ancestors, base->digest);
 		strings_extend(job->arena, &image.ancestors, &base->ancestors);
 	}
-	return grafts ? store_grafted(job, base_fd, root, &image, &derivation->names, err)
-	              : job_store_tree(job, root, &image, &derivation->names, err);
+	return reuses_blocks ? store_repacked(job, base_fd, root, &image, &derivation->names, err)
+	                     : job_store_tree(job, root, &image, &derivation->names, err);
 }

@@ -10,7 +10,7 @@
 
 #define AUTO_LAYER __attribute__((cleanup(layer_close)))
 
-/* No layer can set this bit on a regular file. See graft.h. */
+/* No layer can set this bit on a regular file. See repack.h. */
 #define LAYER_PLACEHOLDER S_ISVTX
 
 struct layer_target {

@@ -1,5 +1,5 @@
-/* graft.c - copying a packed tree, with the base's blocks in the place of its placeholders. */
-#include "image/archive/graft.h"
+/* repack.c - copying a packed tree, with the base's blocks in the place of its placeholders. */
+#include "image/archive/repack.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -32,7 +32,7 @@ struct fragment {
 	} parts;
 };
 
-struct graft {
+struct repack {
 	int fds[3]; /* the base, the packed tree and the new image */
 	uint64_t max_bytes;
 	struct arena arena;
@@ -48,12 +48,12 @@ struct graft {
 
 static char block[SQUASHFS_FILE_MAX_SIZE];
 
-static int open_source(struct graft *graft, int fd, struct source *out, struct error *err)
+static int open_source(struct repack *repack, int fd, struct source *out, struct error *err)
 {
 	if (sqfs_init(&out->fs, fd, 0) != SQFS_OK)
 		return squashfs_damaged(err);
 	out->fragment_numbers =
-		arena_alloc(&graft->arena, (size_t)out->fs.sb.fragments * sizeof(uint32_t));
+		arena_alloc(&repack->arena, (size_t)out->fs.sb.fragments * sizeof(uint32_t));
 	return 0;
 }
 
@@ -62,31 +62,31 @@ static bool has_inode(const struct source *source, uint32_t number)
 	return number > 0 && number <= source->fs.sb.inodes;
 }
 
-static int index_base(struct graft *graft, struct error *err)
+static int index_base(struct repack *repack, struct error *err)
 {
 	static sqfs_traverse walk;
-	sqfs *fs = &graft->base.fs;
+	sqfs *fs = &repack->base.fs;
 	sqfs_err outcome = sqfs_traverse_open(&walk, fs, sqfs_inode_root(fs));
 	sqfs_inode inode;
 
-	graft->base_references = arena_alloc(&graft->arena, fs->sb.inodes * sizeof(uint64_t));
+	repack->base_references = arena_alloc(&repack->arena, fs->sb.inodes * sizeof(uint64_t));
 	while (outcome == SQFS_OK && sqfs_traverse_next(&walk, &outcome)) {
 		if (walk.dir_end)
 			continue;
 
 		uint64_t reference = sqfs_dentry_inode(&walk.entry);
 		if (sqfs_inode_get(fs, &inode, reference) != SQFS_OK ||
-		    !has_inode(&graft->base, inode.base.inode_number))
+		    !has_inode(&repack->base, inode.base.inode_number))
 			return squashfs_damaged(err);
-		graft->base_references[inode.base.inode_number - 1] = reference;
+		repack->base_references[inode.base.inode_number - 1] = reference;
 	}
 	return outcome == SQFS_OK ? 0 : squashfs_damaged(err);
 }
 
-static int read_block(const struct graft *graft, const struct source *source, uint64_t position,
+static int read_block(const struct repack *repack, const struct source *source, uint64_t position,
                       size_t size, struct error *err)
 {
-	if (graft->writer.data_bytes + size > graft->max_bytes)
+	if (repack->writer.data_bytes + size > repack->max_bytes)
 		return error_set(err, ERROR_REFUSED,
 		                 "the image grows past its limit; raise that with --max-size");
 	if (size > sizeof(block) ||
@@ -96,27 +96,27 @@ static int read_block(const struct graft *graft, const struct source *source, ui
 }
 
 /* Moves *start to the new image. Files with the same content go on sharing it. */
-static int copy_extent(struct graft *graft, struct source *source, uint64_t *start, uint64_t size,
+static int copy_extent(struct repack *repack, struct source *source, uint64_t *start, uint64_t size,
                        struct error *err)
 {
-	const char *key = arena_format(&graft->arena, "%" PRIu64 "+%" PRIu64, *start, size);
+	const char *key = arena_format(&repack->arena, "%" PRIu64 "+%" PRIu64, *start, size);
 	const char *copied = string_map_get(&source->extents, key);
 	uint64_t from = *start;
 
-	*start = copied ? strtoull(copied, NULL, 10) : squashfs_writer_position(&graft->writer);
+	*start = copied ? strtoull(copied, NULL, 10) : squashfs_writer_position(&repack->writer);
 	if (copied)
 		return 0;
-	string_map_set(&source->extents, key, arena_format(&graft->arena, "%" PRIu64, *start));
+	string_map_set(&source->extents, key, arena_format(&repack->arena, "%" PRIu64, *start));
 	for (size_t step; size; from += step, size -= step) {
 		step = (size_t)MIN(size, sizeof(block));
-		if (read_block(graft, source, from, step, err) < 0 ||
-		    squashfs_writer_add_data(&graft->writer, block, step, err) < 0)
+		if (read_block(repack, source, from, step, err) < 0 ||
+		    squashfs_writer_add_data(&repack->writer, block, step, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int keep_fragment_part(struct graft *graft, struct source *source, sqfs_inode *file,
+static int keep_fragment_part(struct repack *repack, struct source *source, sqfs_inode *file,
                               struct error *err)
 {
 	const uint32_t old = file->xtra.reg.frag_idx;
@@ -124,26 +124,26 @@ static int keep_fragment_part(struct graft *graft, struct source *source, sqfs_i
 	if (old >= source->fs.sb.fragments)
 		return squashfs_damaged(err);
 	if (!source->fragment_numbers[old]) {
-		*LIST_ADD(&graft->arena, &graft->fragments) =
+		*LIST_ADD(&repack->arena, &repack->fragments) =
 			(struct fragment){ .source = source, .number = old };
-		source->fragment_numbers[old] = (uint32_t)graft->fragments.count;
+		source->fragment_numbers[old] = (uint32_t)repack->fragments.count;
 	}
 	file->xtra.reg.frag_idx = source->fragment_numbers[old] - 1;
 
-	struct fragment *fragment = &graft->fragments.items[file->xtra.reg.frag_idx];
-	*LIST_ADD(&graft->arena, &fragment->parts) =
+	struct fragment *fragment = &repack->fragments.items[file->xtra.reg.frag_idx];
+	*LIST_ADD(&repack->arena, &fragment->parts) =
 		(struct fragment_part){ file->xtra.reg.frag_off,
 		                        file->xtra.reg.file_size % source->fs.sb.block_size };
 	return 0;
 }
 
-static int fill_placeholder(struct graft *graft, sqfs_inode *file, struct error *err)
+static int fill_placeholder(struct repack *repack, sqfs_inode *file, struct error *err)
 {
 	const uint32_t number = file->base.mtime;
 	sqfs_inode original;
 
-	if (!has_inode(&graft->base, number) ||
-	    sqfs_inode_get(&graft->base.fs, &original, graft->base_references[number - 1]) !=
+	if (!has_inode(&repack->base, number) ||
+	    sqfs_inode_get(&repack->base.fs, &original, repack->base_references[number - 1]) !=
 	            SQFS_OK ||
 	    !S_ISREG(original.base.mode) || original.base.inode_number != number)
 		return squashfs_damaged(err);
@@ -154,14 +154,15 @@ static int fill_placeholder(struct graft *graft, sqfs_inode *file, struct error 
 	return 0;
 }
 
-static int copy_file(struct graft *graft, sqfs_inode *file, struct buffer *headers,
+static int copy_file(struct repack *repack, sqfs_inode *file, struct buffer *headers,
                      struct error *err)
 {
-	struct source *source = file->base.mode & LAYER_PLACEHOLDER ? &graft->base : &graft->packed;
+	struct source *source =
+		file->base.mode & LAYER_PLACEHOLDER ? &repack->base : &repack->packed;
 	uint64_t stored_bytes = 0;
 	uint32_t header;
 
-	if (source == &graft->base && fill_placeholder(graft, file, err) < 0)
+	if (source == &repack->base && fill_placeholder(repack, file, err) < 0)
 		return -1;
 	for (size_t left = sqfs_blocklist_count(&source->fs, file); left; left--) {
 		if (sqfs_md_read(&source->fs, &file->next, &header, sizeof(header)) != SQFS_OK)
@@ -169,11 +170,11 @@ static int copy_file(struct graft *graft, sqfs_inode *file, struct buffer *heade
 		buffer_add(headers, &header, sizeof(header));
 		stored_bytes += le32toh(header) % SQUASHFS_COMPRESSED_BIT_BLOCK;
 	}
-	if (copy_extent(graft, source, &file->xtra.reg.start_block, stored_bytes, err) < 0)
+	if (copy_extent(repack, source, &file->xtra.reg.start_block, stored_bytes, err) < 0)
 		return -1;
 	return file->xtra.reg.frag_idx == SQUASHFS_INVALID_FRAG
 	               ? 0
-	               : keep_fragment_part(graft, source, file, err);
+	               : keep_fragment_part(repack, source, file, err);
 }
 
 static int read_target(sqfs *fs, sqfs_inode *link, struct buffer *out, struct error *err)
@@ -188,24 +189,24 @@ static int read_target(sqfs *fs, sqfs_inode *link, struct buffer *out, struct er
 
 /* Turns member->reference from the packed tree's into the new image's. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
-static int copy_member(struct graft *graft, struct squashfs_member *member, size_t depth,
+static int copy_member(struct repack *repack, struct squashfs_member *member, size_t depth,
                        struct error *err)
 {
 	AUTO_BUFFER struct buffer rest = { 0 };
-	sqfs *fs = &graft->packed.fs;
+	sqfs *fs = &repack->packed.fs;
 	sqfs_inode inode;
 
 	if (depth > MAX_DEPTH)
 		return error_set(err, ERROR_REFUSED, "the image is more than %d directories deep",
 		                 MAX_DEPTH);
 	if (sqfs_inode_get(fs, &inode, member->reference) != SQFS_OK ||
-	    !has_inode(&graft->packed, inode.base.inode_number))
+	    !has_inode(&repack->packed, inode.base.inode_number))
 		return squashfs_damaged(err);
 	member->number = inode.base.inode_number;
-	member->reference = graft->references[member->number - 1];
-	if (graft->is_written[member->number - 1]) /* a hard link */
+	member->reference = repack->references[member->number - 1];
+	if (repack->is_written[member->number - 1]) /* a hard link */
 		return 0;
-	if ((S_ISREG(inode.base.mode) && copy_file(graft, &inode, &rest, err) < 0) ||
+	if ((S_ISREG(inode.base.mode) && copy_file(repack, &inode, &rest, err) < 0) ||
 	    (S_ISLNK(inode.base.mode) && read_target(fs, &inode, &rest, err) < 0))
 		return -1;
 	if (S_ISDIR(inode.base.mode)) {
@@ -219,16 +220,16 @@ static int copy_member(struct graft *graft, struct squashfs_member *member, size
 			child.name[sqfs_dentry_name_size(&entry)] = '\0';
 			child.type = sqfs_dentry_type(&entry);
 			child.reference = sqfs_dentry_inode(&entry);
-			if (copy_member(graft, &child, depth + 1, err) < 0)
+			if (copy_member(repack, &child, depth + 1, err) < 0)
 				return -1;
 			buffer_add(&rest, &child, sizeof(child));
 		}
 		if (outcome != SQFS_OK)
 			return squashfs_damaged(err);
 	}
-	member->reference = squashfs_writer_add_inode(&graft->writer, &inode, &rest);
-	graft->references[member->number - 1] = member->reference;
-	graft->is_written[member->number - 1] = true;
+	member->reference = squashfs_writer_add_inode(&repack->writer, &inode, &rest);
+	repack->references[member->number - 1] = member->reference;
+	repack->is_written[member->number - 1] = true;
 	return 0;
 }
 
@@ -247,7 +248,7 @@ static bool gather_parts(const struct fragment *fragment, const sqfs_block *cont
 }
 
 /* A removed file may be a secret, so a block that held one is compressed again without it. */
-static int copy_fragment(struct graft *graft, const struct fragment *fragment, struct error *err)
+static int copy_fragment(struct repack *repack, const struct fragment *fragment, struct error *err)
 {
 	sqfs *fs = &fragment->source->fs;
 	struct squashfs_fragment_entry entry;
@@ -263,46 +264,46 @@ static int copy_fragment(struct graft *graft, const struct fragment *fragment, s
 	const bool is_whole = memcmp(block, content->data, size) == 0;
 	sqfs_block_dispose(content);
 	if (!is_whole)
-		return squashfs_writer_add_fragment(&graft->writer, block, size, err);
-	if (read_block(graft, fragment->source, entry.start_block,
+		return squashfs_writer_add_fragment(&repack->writer, block, size, err);
+	if (read_block(repack, fragment->source, entry.start_block,
 	               entry.size % SQUASHFS_COMPRESSED_BIT_BLOCK, err) < 0)
 		return -1;
-	return squashfs_writer_add_stored_fragment(&graft->writer, block, entry.size, err);
+	return squashfs_writer_add_stored_fragment(&repack->writer, block, entry.size, err);
 }
 
 /* The process ends with this, so nothing is freed. */
 static int write_image(void *context, int channel, struct error *err)
 {
-	struct graft *graft = context;
-	const struct squashfs_super_block *super = &graft->packed.fs.sb;
+	struct repack *repack = context;
+	const struct squashfs_super_block *super = &repack->packed.fs.sb;
 
 	(void)channel;
-	if (open_source(graft, graft->fds[0], &graft->base, err) < 0 ||
-	    open_source(graft, graft->fds[1], &graft->packed, err) < 0 ||
-	    index_base(graft, err) < 0)
+	if (open_source(repack, repack->fds[0], &repack->base, err) < 0 ||
+	    open_source(repack, repack->fds[1], &repack->packed, err) < 0 ||
+	    index_base(repack, err) < 0)
 		return -1;
-	graft->writer =
-		(struct squashfs_writer){ .fd = graft->fds[2], .block_bytes = super->block_size };
-	graft->references = arena_alloc(&graft->arena, super->inodes * sizeof(uint64_t));
-	graft->is_written = arena_alloc(&graft->arena, super->inodes * sizeof(bool));
+	repack->writer =
+		(struct squashfs_writer){ .fd = repack->fds[2], .block_bytes = super->block_size };
+	repack->references = arena_alloc(&repack->arena, super->inodes * sizeof(uint64_t));
+	repack->is_written = arena_alloc(&repack->arena, super->inodes * sizeof(bool));
 
 	struct squashfs_member root = { .reference = super->root_inode };
-	if (copy_member(graft, &root, 0, err) < 0)
+	if (copy_member(repack, &root, 0, err) < 0)
 		return -1;
-	for (size_t i = 0; i < graft->fragments.count; i++)
-		if (copy_fragment(graft, &graft->fragments.items[i], err) < 0)
+	for (size_t i = 0; i < repack->fragments.count; i++)
+		if (copy_fragment(repack, &repack->fragments.items[i], err) < 0)
 			return -1;
-	return squashfs_writer_finish(&graft->writer, root.reference, graft->references,
+	return squashfs_writer_finish(&repack->writer, root.reference, repack->references,
 	                              super->inodes, err);
 }
 
-int graft_image(int base_fd, int packed_fd, int out_fd, uint64_t max_bytes, struct error *err)
+int repack_image(int base_fd, int packed_fd, int out_fd, uint64_t max_bytes, struct error *err)
 {
-	struct graft graft = { .fds = { base_fd, packed_fd, out_fd }, .max_bytes = max_bytes };
+	struct repack repack = { .fds = { base_fd, packed_fd, out_fd }, .max_bytes = max_bytes };
 	const struct confined_task task = { .run = write_image,
-		                            .context = &graft,
-		                            .fds = graft.fds,
-		                            .fd_count = ARRAY_SIZE(graft.fds) };
+		                            .context = &repack,
+		                            .fds = repack.fds,
+		                            .fd_count = ARRAY_SIZE(repack.fds) };
 	struct confined_child child;
 
 	if (confine_start(&(struct confinement){ .uid = NOBODY, .gid = NOBODY }, &task, &child,
