@@ -1,10 +1,20 @@
-# A short turn of tools/soak.
+# Short turns of tools/soak.
 
 load common
 
+soak() {
+	"$PROJECT/tools/soak" --tuckbox "$BUILD/tuckbox" --hog "$PROGRAMS/hog" "$@"
+}
+
 # bats test_tags=extra
 @test "mixed runs with random kills give no wrong verdict and leak nothing" {
-	run -0 "$PROJECT/tools/soak" --tuckbox "$BUILD/tuckbox" --hog "$PROGRAMS/hog" \
-		--runs 200 --runs-per-kill 3
+	run -0 soak --only run hog batch --runs 200 --runs-per-kill 3
 	assert_contains "$output" "kills of tuckbox-"
+}
+
+# Without kills, since a writer that is killed may leave its draft in a session store.
+# bats test_tags=user-only
+@test "sessions, containers and here at once give no wrong result and leak nothing" {
+	run -0 soak --only evaluate detach files ports container here --runs 40 --runs-per-kill 1000000
+	assert_contains "$output" "right verdicts: container"
 }
