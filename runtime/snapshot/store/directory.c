@@ -18,7 +18,7 @@ enum { MAX_STAGED = 64 };
 struct directory {
 	int fd, locks_fd;
 	struct arena arena; /* emptied by each sync */
-	struct tree_builder {
+	struct staged_value {
 		int fd;
 		const char *path, *final_path;
 	} staged[MAX_STAGED];
@@ -77,7 +77,7 @@ static int commit_staged(struct directory *dir, struct error *err)
 		if (fdatasync(dir->staged[i].fd) < 0)
 			return error_errno(err, "write %s", dir->staged[i].final_path);
 	for (; dir->staged_count; dir->staged_count--) {
-		const struct tree_builder *temporary = &dir->staged[dir->staged_count - 1];
+		const struct staged_value *temporary = &dir->staged[dir->staged_count - 1];
 		if (renameat(dir->fd, temporary->path, dir->fd, temporary->final_path) < 0)
 			return error_errno(err, "write %s", temporary->final_path);
 		close(temporary->fd);
@@ -122,7 +122,7 @@ static int put_value(struct store *store, const char *folder, const char *name,
                      const struct buffer *value, struct error *err)
 {
 	struct directory *dir = store->state;
-	struct tree_builder temporary = { .final_path = arena_format(&dir->arena, "%s/%s", folder,
+	struct staged_value temporary = { .final_path = arena_format(&dir->arena, "%s/%s", folder,
 		                                                     name) };
 	bool must_settle = dir->staged_count == MAX_STAGED;
 
