@@ -51,7 +51,7 @@ static int set_send_buffer(const struct call *call)
 {
 	uint64_t *largest = &call->watchdog->requests.send_buffer_bytes;
 	AUTO_CLOSE int fd = call_copy_descriptor(call, (int)call->notice.data.args[0]);
-	int size, family = 0;
+	int size, family = 0, type = 0;
 
 	if (fd < 0)
 		return EBADF;
@@ -61,10 +61,13 @@ static int set_send_buffer(const struct call *call)
 		return EFAULT;
 	if (setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof(size)) < 0 ||
 	    getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){ sizeof(size) }) < 0 ||
-	    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) }) < 0)
+	    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) }) < 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) < 0)
 		return errno;
+	/* A writer can pass its buffer by one message: a piece of a stream, or a whole datagram. */
 	if (family == AF_UNIX)
-		*largest = MAX(*largest, (uint64_t)size);
+		*largest = MAX(*largest,
+		               (uint64_t)size + (type == SOCK_STREAM ? 64 << 10 : (uint64_t)size));
 	return CALL_SUCCEEDS;
 }
 

@@ -131,6 +131,7 @@ static int obey_pause(struct watchdog *watchdog, struct message *message, struct
 	if (order.paused)
 		return trace_pause(watchdog, PAUSE_FOR_JAIL, err);
 	trace_resume(watchdog, PAUSE_FOR_JAIL);
+	meter_resume(watchdog);
 	return 0;
 }
 

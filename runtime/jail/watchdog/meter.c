@@ -221,6 +221,29 @@ static void note_idleness(struct watchdog *watchdog, uint64_t now_us)
 	meter->cpu_then_us = cpu_us;
 }
 
+/* A paused sandbox can still grow inside one long system call, until every thread has stopped. */
+static bool is_at_rest(const struct watchdog *watchdog)
+{
+	const struct tracer *tracer = &watchdog->tracer;
+
+	BUFFER_FOR_EACH (struct tracee, tracee, &tracer->threads)
+		if (!tracee->stopped)
+			return false;
+	FOR_EACH_PROCESS (process, watchdog)
+		if (process->is_jails)
+			return false;
+	return tracer->pause_reasons == PAUSE_FOR_JAIL && !tracer->signalled.size &&
+	       !watchdog->processes.listings_owed;
+}
+
+void meter_resume(struct watchdog *watchdog)
+{
+	struct meter *meter = &watchdog->meter;
+
+	meter->poll_due_us =
+		MIN(meter->poll_due_us, clock_now_us() + headroom_bytes(meter) / FILL_BYTES_PER_US);
+}
+
 static uint64_t poll_interval_us(const struct watchdog *watchdog, const struct estimate *estimate,
                                  uint64_t threads_before, uint64_t now_us)
 {
@@ -235,7 +258,8 @@ static uint64_t poll_interval_us(const struct watchdog *watchdog, const struct e
 		return NEVER - now_us;
 	if (meter->reading.idle && (meter->dozing || !started))
 		return DOZING_POLL_US;
-	/* A paused sandbox can still grow, inside one long system call. */
+	if (is_at_rest(watchdog))
+		return MAX_POLL_US;
 	if (watchdog->tracer.pause_reasons)
 		wait_us = MAX(wait_us, slack_bytes(meter) / FILL_BYTES_PER_US);
 	if (threads > threads_before)

@@ -11,6 +11,9 @@
 /* A task has started. */
 void meter_wake(struct watchdog *watchdog);
 
+/* The jail's pause has ended. */
+void meter_resume(struct watchdog *watchdog);
+
 /* Polls now, and acts on what it finds. With `requested`, the jail gets the reading in any case. */
 int meter_poll(struct watchdog *watchdog, bool requested, struct error *err);
 

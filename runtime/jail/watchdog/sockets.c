@@ -127,13 +127,13 @@ static int count_listed(const char *line, void *context)
 }
 
 /* Nothing shows how much a closed unix socket has left in its peer's queue, so each counts as
- * full. A writer may pass its buffer by one message, of up to that size again. */
+ * full. A writer may pass the default buffer by one message. */
 static int weigh_closed_unix(struct scanner *scanner, const struct socket_tally *tally,
                              struct error *err)
 {
 	struct scan *scan = &scanner->scan;
 	uint64_t full_bytes =
-		MAX(scan->send_buffer_bytes, scanner->kernel.send_buffer_bytes) * 3 / 2;
+		MAX(scan->send_buffer_bytes, scanner->kernel.send_buffer_bytes * 3 / 2);
 	struct listing listing = { 0 };
 	uint64_t total = 0;
 	AUTO_BUFFER struct buffer text = { 0 };

@@ -114,7 +114,7 @@ struct meter {
 struct requests {
 	struct buffer memfds; /* of struct memfd */
 	struct region_requests regions;
-	uint64_t send_buffer_bytes; /* the largest that a socket was given */
+	uint64_t send_buffer_bytes; /* the most that a socket with a size of its own can hold */
 };
 
 /* The ids that a process has changed to; see ids.h. It has no padding. */
