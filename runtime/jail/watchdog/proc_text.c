@@ -36,16 +36,16 @@ int proc_parse_stat(const char *text, struct proc_stat *out)
 {
 	/* As proc(5) numbers them. */
 	enum { PARENT = 4, FLAGS = 9, MINOR, CHILD_MINOR, MAJOR, CHILD_MAJOR, USER };
-	enum { CHILD_USER = 16, CHILD_SYSTEM, THREADS = 20, START = 22 };
+	enum { CHILD_USER = 16, CHILD_SYSTEM, THREADS = 20, START = 22, RESIDENT = 24 };
 	enum { PF_FORKNOEXEC = 0x40 };
 	const char *at = strrchr(text, ')');
-	uint64_t field[START + 1];
+	uint64_t field[RESIDENT + 1];
 
 	if (!at || at[1] != ' ' || !at[2])
 		return -1;
 	char state = at[2];
 	at += 3;
-	for (int i = PARENT; i <= START; i++)
+	for (int i = PARENT; i <= RESIDENT; i++)
 		if (!take_number(&at, 10, " ", &field[i]))
 			return -1;
 	*out = (struct proc_stat){
@@ -58,6 +58,7 @@ int proc_parse_stat(const char *text, struct proc_stat *out)
 		.children_system = field[CHILD_SYSTEM],
 		.threads = field[THREADS],
 		.start = field[START],
+		.resident_pages = field[RESIDENT],
 	};
 	return 0;
 }

@@ -91,6 +91,7 @@ static int read_counters(const struct watchdog *watchdog, struct process *proces
 	process->forked = stat.forked;
 	process->threads = stat.threads;
 	process->faults = stat.faults;
+	process->resident_pages = stat.resident_pages;
 	process->user_us = stat.user * tick_us;
 	process->children_system_us = stat.children_system * tick_us;
 	process->children_cpu_us = stat.children_user * tick_us + process->children_system_us;
@@ -120,6 +121,14 @@ static int read_memory(const struct watchdog *watchdog, struct process *process,
 			status.anon_bytes > process->faults * (uint64_t)getpagesize() + MIB(1);
 	}
 	return 0;
+}
+
+/* Reading status is half of what a poll costs, and a program that only computes needs none. */
+static bool may_have_other_memory(const struct process *before, const struct process *after)
+{
+	return before->forked || after->zombie || after->thread != after->pid ||
+	       after->faults != before->faults || after->threads != before->threads ||
+	       after->resident_pages != before->resident_pages || !after->anon_bytes;
 }
 
 static void add_activity(struct watchdog *watchdog, const struct process *before,
@@ -161,7 +170,8 @@ int processes_read_one(struct watchdog *watchdog, pid_t pid, struct error *err)
 	after.is_jails = after.forked && !after.zombie &&
 	                 (!after.parent || (after.task && after.task->order.pid == pid));
 	after.active = after.cpu_us != before.cpu_us || !known;
-	if (read_memory(watchdog, &after, err) < 0)
+	if ((!known || may_have_other_memory(&before, &after)) &&
+	    read_memory(watchdog, &after, err) < 0)
 		return -1;
 	add_activity(watchdog, &before, &after);
 	*(struct process *)pid_table_add(&watchdog->processes.table, sizeof(after), pid) = after;

@@ -47,8 +47,10 @@ struct process {
 	bool active;   /* it ran between the last two polls */
 	bool fully_traced;
 	uint64_t threads, cpu_us, user_us, children_cpu_us, children_system_us, faults;
-	uint64_t anon_bytes;          /* with the pages that it shares counted whole */
-	uint64_t table_bytes;         /* page tables, kernel stacks and its table of descriptors */
+	uint64_t
+		resident_pages; /* a rough count, which shows only whether its memory has changed */
+	uint64_t anon_bytes;    /* with the pages that it shares counted whole */
+	uint64_t table_bytes;   /* page tables, kernel stacks and its table of descriptors */
 	struct process_weight weight; /* from the last scan */
 };
 
