@@ -36,7 +36,7 @@ int proc_parse_stat(const char *text, struct proc_stat *out)
 {
 	/* As proc(5) numbers them. */
 	enum { PARENT = 4, FLAGS = 9, MINOR, CHILD_MINOR, MAJOR, CHILD_MAJOR, USER };
-	enum { CHILD_USER = 16, CHILD_SYSTEM, THREADS = 20, START = 22, RESIDENT = 24 };
+	enum { SYSTEM = 15, CHILD_USER, CHILD_SYSTEM, THREADS = 20, START = 22, RESIDENT = 24 };
 	enum { PF_FORKNOEXEC = 0x40 };
 	const char *at = strrchr(text, ')');
 	uint64_t field[RESIDENT + 1];
@@ -54,6 +54,7 @@ int proc_parse_stat(const char *text, struct proc_stat *out)
 		.forked = field[FLAGS] & PF_FORKNOEXEC,
 		.faults = field[MINOR] + field[CHILD_MINOR] + field[MAJOR] + field[CHILD_MAJOR],
 		.user = field[USER],
+		.system = field[SYSTEM],
 		.children_user = field[CHILD_USER],
 		.children_system = field[CHILD_SYSTEM],
 		.threads = field[THREADS],

@@ -14,7 +14,7 @@ struct proc_stat {
 	pid_t parent;
 	bool forked;     /* and has not called exec since */
 	uint64_t faults; /* its own and those of the children that it has waited for */
-	uint64_t user, children_user, children_system, threads, start;
+	uint64_t user, system, children_user, children_system, threads, start;
 	uint64_t resident_pages;
 };
 

@@ -93,6 +93,7 @@ static int read_counters(const struct watchdog *watchdog, struct process *proces
 	process->faults = stat.faults;
 	process->resident_pages = stat.resident_pages;
 	process->user_us = stat.user * tick_us;
+	process->system_us = stat.system * tick_us;
 	process->children_system_us = stat.children_system * tick_us;
 	process->children_cpu_us = stat.children_user * tick_us + process->children_system_us;
 	return process->zombie && stat.threads > 1 ? find_live_thread(watchdog, process, err) : 0;
@@ -142,9 +143,12 @@ static void add_activity(struct watchdog *watchdog, const struct process *before
 	if (!before->start_ticks && after->forked && parent)
 		had_bytes = parent->anon_bytes;
 	sum->cpu_us += used_us + less(after->children_cpu_us, before->children_cpu_us);
-	/* User time comes in ticks, so some of it passes for system time, which errs safely. */
-	sum->system_us += less(used_us, less(after->user_us, before->user_us)) +
-	                  less(after->children_system_us, before->children_system_us);
+	/* User and system time come in ticks. Until a tick of user time shows, all of it may have
+	 * been spent in the kernel. */
+	sum->system_us +=
+		(after->user_us > before->user_us ? less(after->system_us, before->system_us)
+	                                          : used_us) +
+		less(after->children_system_us, before->children_system_us);
 	sum->faults += less(after->faults, before->faults);
 	sum->anon_growth_bytes += less(after->anon_bytes, had_bytes);
 }

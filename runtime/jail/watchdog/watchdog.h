@@ -46,7 +46,7 @@ struct process {
 	bool is_jails; /* still the jail's code, on its way to be a program */
 	bool active;   /* it ran between the last two polls */
 	bool fully_traced;
-	uint64_t threads, cpu_us, user_us, children_cpu_us, children_system_us, faults;
+	uint64_t threads, cpu_us, user_us, system_us, children_cpu_us, children_system_us, faults;
 	uint64_t
 		resident_pages; /* a rough count, which shows only whether its memory has changed */
 	uint64_t anon_bytes;    /* with the pages that it shares counted whole */
