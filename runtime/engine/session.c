@@ -20,6 +20,7 @@
 enum waiting { WAIT_FAILED = -1, WAIT_OVER, WAIT_CANCELLED, WAIT_AGAIN };
 
 struct turn {
+	struct arena arena; /* holds the directory that `monitor` refers to */
 	struct daemon_link monitor;
 	struct monitor_grant grant;
 	struct instance instance;
@@ -29,6 +30,7 @@ static void turn_close(struct turn *turn)
 {
 	instance_close(&turn->instance);
 	daemon_disconnect(&turn->monitor);
+	arena_free(&turn->arena);
 }
 
 static int check_installed(struct error *err)
@@ -139,7 +141,7 @@ static enum waiting try_turn(const struct run *run, const struct buffer *call, u
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *name = run->request->session;
 	const struct daemon monitor =
-		monitor_daemon(&arena, &run->settings->paths, session_id(name).text);
+		monitor_daemon(&turn->arena, &run->settings->paths, session_id(name).text);
 	const char *argv[] = { spawn_sibling(&arena, SESSION_MONITOR_PROGRAM), "monitor", name,
 		               NULL };
 

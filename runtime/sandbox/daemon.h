@@ -37,7 +37,7 @@ struct daemon {
 /* The longest that a daemon's program may take to put itself in the background. */
 enum { DAEMON_START_MS = 13000 };
 
-/* A caller's connection. */
+/* A caller's connection. The daemon's title and directory must last as long as it does. */
 struct daemon_link {
 	struct daemon daemon;
 	int fd;

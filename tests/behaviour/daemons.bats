@@ -55,6 +55,22 @@ pause() {
 	assert_equal "$(saved_file s f)" kept
 }
 
+@test "a session monitor that stops during a call is named when the call ends" {
+	local monitor
+	in_session s true --lifecycle idle
+	monitor=$(monitor_pid s)
+	mkfifo go
+	# Freed memory is overwritten, so a caller that still uses any cannot find the monitor.
+	background env GLIBC_TUNABLES=glibc.malloc.perturb=165:glibc.malloc.tcache_count=0 \
+		tuckbox run bash 'echo up; read -r' --session s <>go &>said
+	wait_until grep -q up said
+	pause "$monitor"
+	echo >go
+	wait_until grep -q 'has not answered' said
+	kill -CONT "$monitor"
+	assert_contains "$(<said)" "kill -CONT $monitor"
+}
+
 @test "a stopped jail and a stopped image server are continued, and the timeout holds" {
 	local status=0
 	settings '[keeper]' 'spares = 0'
