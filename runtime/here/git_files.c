@@ -21,57 +21,87 @@ const char *git_read_file(struct arena *arena, int dir_fd, const char *path)
 	return arena_text(arena, file_skip_mark(text.data));
 }
 
-/* Takes off quotes, escapes, a comment and the spaces around the value. */
-static const char *parse_value(struct arena *arena, const char *text)
+/* Takes off quotes, escapes, a comment and the spaces around the value. Moves `*text` to its end.
+ */
+static const char *parse_value(struct arena *arena, const char **text)
 {
-	char *value = arena_text(arena, text), *at = value, *end = value;
+	AUTO_BUFFER struct buffer value = { 0 };
+	const char *at = *text + strspn(*text, " \t");
 	bool quoted = false;
+	size_t size = 0;
 
-	for (text += strspn(text, " \t"); *text && (quoted || !strchr("#;", *text)); text++) {
-		if (*text == '"') {
+	for (; *at && *at != '\n' && (quoted || !strchr("#;", *at)); at++) {
+		bool escaped = *at == '\\' && at[1];
+		at += escaped;
+		at += escaped && strncmp(at, "\r\n", 2) == 0;
+		if (*at == '"' && !escaped) {
 			quoted = !quoted;
+		} else if (*at != '\n') {
+			buffer_add(&value,
+			           escaped && *at == 'n'   ? "\n"
+			           : escaped && *at == 't' ? "\t"
+			                                   : at,
+			           1);
+			size = quoted || !strchr(" \t\r", *at) ? value.size : size;
+		}
+	}
+	*text = at;
+	return arena_copy(arena, value.data ?: "", size);
+}
+
+/* A subsection's name is quoted, and may hold a bracket. */
+static const char *skip_header(const char *at)
+{
+	for (bool quoted = false; *at && *at != '\n' && (quoted || *at != ']'); at++) {
+		quoted ^= *at == '"';
+		at += *at == '\\' && at[1];
+	}
+	return at + (*at == ']');
+}
+
+void git_config_parse(struct arena *arena, const char *text, struct git_config *out)
+{
+	const char *section = "";
+
+	while (*(text += strspn(text, " \t\r\n"))) {
+		if (*text == '[') {
+			section = arena_copy(arena, text + 1, strcspn(text + 1, " \t\n.]"));
+			text = skip_header(text);
 			continue;
 		}
-		text += *text == '\\' && text[1];
-		*at++ = *text;
-		end = quoted || !strchr(" \t", *text) ? at : end;
-	}
-	*end = '\0';
-	return value;
-}
-
-/* What follows `word` at the start of `text`, in any letter case and up to one of `ends`. */
-static const char *after_word(const char *text, const char *word, const char *ends)
-{
-	size_t size = strcspn(text, ends);
-
-	return size == strlen(word) && strncasecmp(text, word, size) == 0 ? text + size : NULL;
-}
-
-void git_config_values(struct arena *arena, const char *config, const char *section,
-                       const char *key, struct strings *out)
-{
-	struct strings lines = { 0 };
-	bool inside = false;
-
-	strings_split(arena, &lines, config, "\r\n");
-	for (size_t i = 0; i < lines.count; i++) {
-		const char *line = lines.items[i] + strspn(lines.items[i], " \t");
-		if (*line == '[') {
-			inside = after_word(line + 1, section, " \t]");
-			line += strcspn(line, "]");
-			line += strspn(line, "] \t");
+		const char *key = text;
+		int key_size = (int)strcspn(key, " \t\n=#;");
+		text += key_size;
+		text += strspn(text, " \t");
+		if (*text == '=') {
+			text++;
+			*LIST_ADD(arena, out) =
+				(struct git_setting){ arena_format(arena, "%.64s.%.*s", section,
+				                                   key_size, key),
+				                      parse_value(arena, &text) };
 		}
-		const char *rest = inside ? after_word(line, key, " \t=") : NULL;
-		if (rest && strchr(rest, '='))
-			strings_add(arena, out, parse_value(arena, strchr(rest, '=') + 1));
+		text += strcspn(text, "\n");
 	}
+}
+
+void git_config_values(struct arena *arena, const char *text, const char *name, struct strings *out)
+{
+	struct git_config config = { 0 };
+
+	git_config_parse(arena, text, &config);
+	for (size_t i = 0; i < config.count; i++)
+		if (strcasecmp(config.items[i].name, name) == 0)
+			strings_add(arena, out, config.items[i].value);
+}
+
+const char *git_join(struct arena *arena, const char *base, const char *path)
+{
+	return *path == '/' ? path : arena_format(arena, "%s/%s", base, path);
 }
 
 const char *git_resolve(struct arena *arena, const char *base, const char *path)
 {
-	AUTO_FREE char *real =
-		realpath(*path == '/' ? path : arena_format(arena, "%s/%s", base, path), NULL);
+	AUTO_FREE char *real = realpath(git_join(arena, base, path), NULL);
 
 	return real && *path ? arena_text(arena, real) : NULL;
 }
@@ -90,14 +120,26 @@ static bool leads_to(struct arena *arena, const char *base, const char *path, co
 	return real && strcmp(real, wanted) == 0;
 }
 
+const char *git_find_dir(struct arena *arena, const char *top)
+{
+	static const char prefix[] = "gitdir: ";
+	const char *line = read_line(arena, top, ".git");
+
+	return git_join(arena, top,
+	                strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix)
+	                                                           : ".git");
+}
+
+const char *git_find_common_dir(struct arena *arena, const char *dir)
+{
+	return git_resolve(arena, dir, read_line(arena, dir, "commondir")) ?: dir;
+}
+
 /* The project wrote its .git file, so only the pointer back, which lies outside, is believed. */
 const char *git_find_outer_dir(struct arena *arena, const char *root)
 {
-	static const char prefix[] = "gitdir: ";
-	const char *line = read_line(arena, root, ".git");
-	const char *dir = strncmp(line, prefix, strlen(prefix)) == 0
-	                          ? git_resolve(arena, root, line + strlen(prefix))
-	                          : NULL;
+	bool has_file = *read_line(arena, root, ".git");
+	const char *dir = has_file ? git_resolve(arena, root, git_find_dir(arena, root)) : NULL;
 	struct strings work_trees = { 0 };
 
 	if (!dir || (strncmp(dir, root, strlen(root)) == 0 && strchr("/", dir[strlen(root)])))
@@ -109,6 +151,6 @@ const char *git_find_outer_dir(struct arena *arena, const char *root)
 	}
 	git_config_values(arena,
 	                  git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/config", dir)),
-	                  "core", "worktree", &work_trees);
+	                  "core.worktree", &work_trees);
 	return work_trees.count && leads_to(arena, dir, work_trees.items[0], root) ? dir : NULL;
 }

@@ -1,7 +1,9 @@
 /* hold.c - the rules for what would run by itself later. */
 #include "here/hold.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <string.h>
@@ -41,116 +43,188 @@ static const char *const git_data[] = {
 	"MERGE_RR",      "AUTO_MERGE",  "shallow",   "description",
 };
 
-struct tracer {
-	struct arena *arena;
-	const struct project *project;
-	struct globs *on_the_way;
-};
+/* Those of githooks(5), for a directory of hooks that is the work tree itself. */
+static const char hook_names[] =
+	"applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit "
+	"prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push "
+	"pre-receive update proc-receive post-receive post-update reference-transaction "
+	"push-to-checkout pre-auto-gc post-rewrite sendemail-validate post-index-change";
 
-/* Adds a pattern for the resolved `path` alone, if it lies in the project. */
-static void add_path(const struct tracer *tracer, const char *path, struct globs *globs)
+static const char *lower_case(struct arena *arena, const char *text)
 {
-	const char *root = tracer->project->root;
-	AUTO_BUFFER struct buffer pattern = { 0 };
+	char *copy = arena_text(arena, text);
 
-	if (!inner_path_within(path, root) || strcmp(path, root) == 0)
-		return;
-	for (const char *at = path + strlen(root); *at; at++)
-		buffer_format(&pattern, "%s%c", strchr("*?[\\ ", *at) ? "\\" : "", *at);
-	globs_add(tracer->arena, globs, pattern.data, 0);
+	for (char *at = copy; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return copy;
 }
 
-/* Holds and returns what `path` leads to from the directory `base`, whether or not it exists. Each
- * name on the way is held too, since a link in its place would lead elsewhere. */
-static const char *hold_target(const struct tracer *tracer, const char *base, const char *path,
-                               struct globs *globs)
+/* Adds the resolved `path`, if it lies in the project. */
+static void add_path(const struct hold_rules *rules, struct string_map *map, const char *path,
+                     const char *reason)
 {
-	struct arena *arena = tracer->arena;
-	const char *rest = *path == '/' ? path : arena_format(arena, "%s/%s", base, path);
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *root = rules->project->root;
+
+	if (inner_path_within(path, root) && strcmp(path, root) != 0)
+		string_map_set(map, lower_case(&arena, path + strlen(root) + 1), reason);
+}
+
+/* What the absolute `path` leads to, whether or not it exists. Each name on the way is held unless
+ * it is a directory, since a link in its place would lead elsewhere. */
+static const char *follow(struct arena *arena, struct hold_rules *rules, const char *path)
+{
 	const char *real = "/";
 
-	for (int links = 0; *(rest += strspn(rest, "/"));) {
-		size_t size = strcspn(rest, "/");
-		const char *next = inner_path_join(arena, real, arena_copy(arena, rest, size));
+	for (int links = 0; *(path += strspn(path, "/"));) {
+		size_t size = strcspn(path, "/");
+		const char *next = inner_path_join(arena, real, arena_copy(arena, path, size));
 		char target[PATH_MAX];
 		ssize_t length = links < MAX_LINKS ? readlink(next, target, sizeof(target)) : -1;
 
-		add_path(tracer, next, tracer->on_the_way);
-		rest += size;
+		add_path(rules, &rules->on_the_way, next,
+		         "the path to a held file leads through it");
+		path += size;
 		if (length <= 0) {
 			real = next;
 			continue;
 		}
 		links++;
 		real = *target == '/' ? "/" : real;
-		rest = arena_format(arena, "%.*s%s", (int)length, target, rest);
+		path = arena_format(arena, "%.*s%s", (int)length, target, path);
 	}
-	add_path(tracer, real, globs);
 	return real;
 }
 
 /* `names` chooses among the links of `dir`; with NULL all are followed. */
-static void hold_link_targets(const struct tracer *tracer, const char *dir,
-                              const struct globs *names, struct globs *globs)
+static void hold_link_targets(struct hold_rules *rules, const char *dir, const struct globs *names,
+                              const char *reason)
 {
+	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_CLOSEDIR DIR *list = opendir(dir);
 
 	for (struct dirent *entry; list && (entry = file_next_entry(list));) {
 		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
 		    (names && !globs_match(names, entry->d_name, true, FNM_CASEFOLD)))
 			continue;
-		const char *target = changes_read_link(tracer->arena, dirfd(list), entry->d_name);
+		const char *target = changes_read_link(&arena, dirfd(list), entry->d_name);
 		if (*target)
-			hold_target(tracer, dir, target, globs);
+			add_path(rules, &rules->paths,
+			         follow(&arena, rules, git_join(&arena, dir, target)), reason);
 	}
 }
 
-static void hold_what_git_runs(const struct tracer *tracer, struct globs *globs)
+static void hold_files(struct hold_rules *rules, const char *top, const struct strings *paths)
 {
-	struct arena *arena = tracer->arena;
-	const struct project *project = tracer->project;
-	const char *dir = project->tree_count > 1 ? project->trees[1].path
-	                                          : arena_format(arena, "%s/.git", project->root);
-	const char *config = git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/config", dir));
-	struct strings programs = { 0 }, includes = { 0 };
-
-	strings_add(arena, &programs, arena_format(arena, "%s/hooks", dir));
-	git_config_values(arena, config, "core", "hooksPath", &programs);
-	git_config_values(arena, config, "core", "fsmonitor", &programs);
-	git_config_values(arena, config, "include", "path", &includes);
-	git_config_values(arena, config, "includeIf", "path", &includes);
-	for (size_t i = 0; i < programs.count; i++) {
-		const char *real = hold_target(tracer, project->root, programs.items[i], globs);
-		hold_link_targets(tracer, real, NULL, globs);
+	for (size_t i = 0; i < paths->count; i++) {
+		AUTO_ARENA struct arena arena = { 0 };
+		add_path(rules, &rules->scripts,
+		         follow(&arena, rules, git_join(&arena, top, paths->items[i])),
+		         kinds[BY_VCS].reason);
 	}
-	for (size_t i = 0; i < includes.count; i++)
-		hold_target(tracer, dir, includes.items[i], globs);
+}
+
+static void hold_named_files(struct hold_rules *rules, const char *top,
+                             const struct git_named_files *named)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *reason = kinds[BY_VCS].reason;
+	struct strings hooks = { 0 };
+
+	hold_files(rules, top, &named->settings);
+	hold_files(rules, top, &named->words);
+	for (size_t i = 0; i < named->hook_dirs.count; i++) {
+		const char *dir =
+			follow(&arena, rules, git_join(&arena, top, named->hook_dirs.items[i]));
+		if (strcmp(dir, top) == 0 || strcmp(dir, rules->project->root) == 0) {
+			strings_split(&arena, &hooks, hook_names, " ");
+			hold_files(rules, dir, &hooks);
+			continue;
+		}
+		add_path(rules, &rules->paths, dir, reason);
+		hold_link_targets(rules, dir, NULL, reason);
+	}
+}
+
+void hold_add_work_tree(struct hold_rules *rules, const char *top)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct git_named_files own = { 0 };
+	struct strings submodules = { 0 };
+
+	top = git_resolve(&arena, "/", top) ?: inner_path_resolve(&arena, top);
+	if (string_map_get(&rules->work_trees, top))
+		return;
+	string_map_set(&rules->work_trees, top, "");
+	git_settings_own(&arena, rules->project->home, top, &own);
+	hold_named_files(rules, top, &own);
+	hold_named_files(rules, top, &rules->shared);
+	git_settings_submodules(&arena, top, &submodules);
+	for (size_t i = 0; i < submodules.count; i++)
+		hold_add_work_tree(rules, git_join(&arena, top, submodules.items[i]));
+}
+
+static bool has_any(const char *top, const struct strings *paths, mode_t type)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct stat seen;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (*paths->items[i] != '/' &&
+		    stat(git_join(&arena, top, paths->items[i]), &seen) == 0 &&
+		    (seen.st_mode & S_IFMT) == type)
+			return true;
+	return false;
+}
+
+const char *hold_new_repository(const struct hold_rules *rules, const char *top)
+{
+	if (has_any(top, &rules->shared.hook_dirs, S_IFDIR) ||
+	    has_any(top, &rules->shared.words, S_IFREG))
+		return "your git settings would run a file beside it";
+	return NULL;
 }
 
 void hold_rules_load(struct arena *arena, const struct project *project, struct hold_rules *out)
 {
-	const struct tracer tracer = { arena, project, &out->on_the_way };
-
-	*out = (struct hold_rules){ 0 };
+	*out = (struct hold_rules){ .arena = arena, .project = project };
 	for (size_t i = 0; i < HOLD_KIND_COUNT; i++) {
 		struct strings names =
 			i == BY_OWNER ? project->settings.holds : (struct strings){ 0 };
 		strings_split(arena, &names, kinds[i].names, " ");
 		for (size_t j = 0; j < names.count; j++)
 			globs_add(arena, &out->globs[i], names.items[j], 0);
-		hold_link_targets(&tracer, project->root, &out->globs[i], &out->globs[i]);
+		hold_link_targets(out, project->root, &out->globs[i], kinds[i].reason);
 	}
-	hold_what_git_runs(&tracer, &out->globs[BY_VCS]);
+	git_settings_shared(arena, project->home, &out->shared);
+	hold_add_work_tree(out, project->root);
+	for (char *dir = arena_text(arena, project->root); strcmp(dir = dirname(dir), "/") != 0;)
+		if (access(git_join(arena, dir, ".git"), F_OK) == 0)
+			hold_add_work_tree(out, dir);
+}
+
+void hold_rules_free(struct hold_rules *rules)
+{
+	string_map_free(&rules->paths);
+	string_map_free(&rules->scripts);
+	string_map_free(&rules->on_the_way);
+	string_map_free(&rules->work_trees);
 }
 
 const char *hold_by_name(const struct hold_rules *rules, const char *path, bool is_directory)
 {
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *key = lower_case(&arena, path);
+
 	for (size_t i = 0; i < HOLD_KIND_COUNT; i++)
 		if (globs_match(&rules->globs[i], path, is_directory, FNM_CASEFOLD))
 			return kinds[i].reason;
-	if (!is_directory && globs_match(&rules->on_the_way, path, false, FNM_CASEFOLD))
-		return "the path to a held file leads through it";
-	return NULL;
+
+	const char *reason = string_map_get(&rules->paths, key);
+	if (!reason && !is_directory)
+		reason = string_map_get(&rules->scripts, key)
+		                 ?: string_map_get(&rules->on_the_way, key);
+	return reason ? arena_text(rules->arena, reason) : NULL;
 }
 
 const char *hold_in_git(const char *path, bool is_directory)

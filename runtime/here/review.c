@@ -23,6 +23,7 @@ struct scope {
 struct review {
 	struct arena *arena;
 	struct hold_rules rules;
+	const char *top; /* of the tree under review */
 	int host_fd, upper_fd;
 	struct globs ignores;
 	struct buffer scopes;
@@ -74,7 +75,7 @@ static void enter_scope(struct review *review, struct scope scope)
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *prefix = arena_copy(&arena, scope.path, scope.size);
 	const char *dir = arena_copy(&arena, scope.path, scope.size ? scope.size - 1 : 0);
-
+	const char *path = arena_format(&arena, "%s/%s", review->top, dir);
 	const char *held = scope.size ? hold_by_name(&review->rules, dir, true) : NULL;
 
 	if (!held && scope.in_git)
@@ -85,6 +86,13 @@ static void enter_scope(struct review *review, struct scope scope)
 		scope.in_git = true;
 		scope.git_size = scope.size;
 	}
+	if (has_entry(review->host_fd, prefix, ".git") ||
+	    has_entry(review->upper_fd, prefix, ".git"))
+		hold_add_work_tree(&review->rules, path);
+	if (!held && is_dot_git(dir) && !has_entry(review->host_fd, dir, ""))
+		held = hold_new_repository(
+			&review->rules,
+			arena_format(&arena, "%.*s", (int)(strrchr(path, '/') - path), path));
 	if (held && !scope.held) {
 		scope.held = held;
 		scope.held_size = strlen(dir);
@@ -143,6 +151,7 @@ static void review_tree(struct review *review, const struct project_tree *tree,
 	AUTO_CLOSE int host_fd = review->host_fd = changes_open_host(tree);
 	AUTO_CLOSE int upper_fd = review->upper_fd = changes_open_upper(tree);
 
+	review->top = tree->path;
 	review->scopes.size = review->ignores.count = 0;
 	read_ignores(review, ".git/info/exclude", 0);
 	enter_scope(review, (struct scope){ .path = "" });
@@ -171,4 +180,5 @@ void review_changes(struct arena *arena, const struct project *project, struct c
 	for (size_t i = 0; i < project->tree_count; i++)
 		review_tree(&review, &project->trees[i], changes);
 	buffer_free(&review.scopes);
+	hold_rules_free(&review.rules);
 }

@@ -176,9 +176,7 @@ static void add_account(const struct view *view)
 /* Of the user's git configuration, only what a commit needs. */
 static void add_git_identity(const struct view *view)
 {
-	static const char *const keys[][2] = { { "user", "name" },
-		                               { "user", "email" },
-		                               { "init", "defaultBranch" } };
+	static const char *const names[] = { "user.name", "user.email", "init.defaultBranch" };
 	struct arena *arena = view->arena;
 	const char *home = view->project->home;
 	const char *config = arena_format(
@@ -187,12 +185,14 @@ static void add_git_identity(const struct view *view)
 		git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/.gitconfig", home)));
 	const char *text = "";
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		struct strings values = { 0 };
-		git_config_values(arena, config, keys[i][0], keys[i][1], &values);
-		if (values.count && !strpbrk(values.items[values.count - 1], "\"\\"))
-			text = arena_format(arena, "%s[%s]\n\t%s = \"%s\"\n", text, keys[i][0],
-			                    keys[i][1], values.items[values.count - 1]);
+		git_config_values(arena, config, names[i], &values);
+		if (values.count && !strpbrk(values.items[values.count - 1], "\"\\\n"))
+			text = arena_format(arena, "%s[%.*s]\n\t%s = \"%s\"\n", text,
+			                    (int)strcspn(names[i], "."), names[i],
+			                    strchr(names[i], '.') + 1,
+			                    values.items[values.count - 1]);
 	}
 	add_file(view, "/etc/gitconfig", text, false);
 }

@@ -78,6 +78,45 @@ load here
 	assert_pending "added missing held" "modified tools/other held" "modified tools/step held"
 }
 
+@test "what the user's and the system's git settings name is held, in every repository" {
+	make_repository
+	git init -q nested
+	export GIT_CONFIG_SYSTEM=$BATS_TEST_TMPDIR/system HOME=$BATS_TEST_TMPDIR/home
+	mkdir "$HOME"
+	ln -s "$PWD/dotfile" "$HOME/more"
+	git config --system core.hooksPath hooks
+	git config --global includeIf.gitdir:/.path '~/more'
+	git config -f dotfile filter.x.clean 'python3 "my tools/clean.py" src'
+	git config --global alias.check '!$(git rev-parse --show-toplevel)/check'
+	git config --global alias.plain 'log README'
+	inside 'mkdir -p {.,nested,src,new}/hooks new/.git "my tools"
+		echo "#" | tee -a {.,nested,src,new}/hooks/pre-commit "my tools"/{clean.py,other} check dotfile README'
+	tuckbox changes apply
+	assert_pending "added check held" "modified dotfile held" "added hooks/pre-commit held" \
+		"added my tools/clean.py held" "added nested/hooks/pre-commit held" "added new/hooks/pre-commit held"
+	tuckbox changes discard
+
+	# src/hooks has arrived, and a repository around it would run it.
+	inside 'git init -q src'
+	tuckbox changes apply
+	[[ -e src/hooks/pre-commit && ! -e src/.git ]]
+}
+
+@test "what a submodule's git settings name is held, and what those around a submodule name" {
+	make_repository
+	git clone -q . ../library
+	git -c protocol.file.allow=always submodule -q add "$PWD/../library" lib
+	git -C lib config core.hooksPath .
+	git -C lib config diff.x.textconv ../convert
+	git config core.hooksPath lib/shared
+	inside 'touch convert'
+	assert_pending "added convert held"
+	tuckbox changes discard
+	cd lib
+	inside 'mkdir shared; touch shared/pre-push pre-commit plain'
+	assert_pending "added plain" "added pre-commit held" "added shared/pre-push held"
+}
+
 @test "apply never overwrites what the host changed, during the run or after it" {
 	mkdir dir
 	echo old | tee during after removed deleted dir/file calm

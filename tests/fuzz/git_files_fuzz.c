@@ -11,7 +11,7 @@ static void read_as_config(struct arena *arena, const char *text)
 {
 	struct strings values = { 0 };
 
-	git_config_values(arena, text, "core", "hooksPath", &values);
+	git_config_values(arena, text, "core.hooksPath", &values);
 	for (size_t i = 0; i < values.count; i++)
 		if (strlen(values.items[i]) >= strlen(text))
 			abort();

@@ -95,11 +95,13 @@ static void git_config_is_read_as_people_write_it(void **state)
 	(void)state;
 	git_config_values(&arena,
 	                  "[other]\r\nhookspath = no\r\n [Core]\r\n\tHooksPath=\"a ; b\" # c\r\n"
-	                  "; hooksPath = no\n hooksPathToo = no\n[core \"x\"] hooksPath = d e  ",
-	                  "core", "hooksPath", &values);
-	assert_int_equal(values.count, 2);
+	                  "; hooksPath = no\n hooksPathToo = no\n[core \"x\"] hooksPath = d e  \n"
+	                  "[core \"]\"]hooksPath = f\\\r\ng\\\"\n",
+	                  "core.hooksPath", &values);
+	assert_int_equal(values.count, 3);
 	assert_string_equal(values.items[0], "a ; b");
 	assert_string_equal(values.items[1], "d e");
+	assert_string_equal(values.items[2], "fg\"");
 }
 
 int main(void)
