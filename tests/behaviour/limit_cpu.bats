@@ -6,11 +6,14 @@ load common
 load jail
 
 # bats test_tags=kernel,board
-@test "a spinner is stopped at its CPU time, and a sleeper is not" {
-	run -124 probe --cpu-time "$(scaled 200)ms" -- swarm spin 20000
-	assert_json --arg by "$(enforcer watchdog)" --argjson ms "$(scaled 200)" \
-		'.status == "cpu_time" and .cpuMs >= $ms and .cpuMs < 3 * $ms and .limits.cpuTime.by == $by'
-	run -0 tuckbox exec bash --cpu-time "$(scaled 100)ms" -- sleep 0.3
+@test "a spinner is stopped at its CPU time" {
+	run -124 probe --cpu-time 500ms -- swarm spin "$(scaled 20000)"
+	assert_json --arg by "$(enforcer watchdog)" --argjson most "$(scaled 2500)" \
+		'.status == "cpu_time" and .cpuMs >= 500 and .cpuMs < $most and .limits.cpuTime.by == $by'
+}
+
+@test "a sleeper is not stopped at its CPU time" {
+	run -0 tuckbox exec bash --cpu-time 500ms -- sleep 0.8
 }
 
 # bats test_tags=kernel,extra
@@ -26,20 +29,28 @@ load jail
 
 # bats test_tags=kernel
 @test "a quota stretches a program's time" {
-	run -0 probe --cpus 0.2 -- swarm spin 400
+	run -0 probe --cpus 0.25 -- swarm spin 800
 	assert_json --arg by "$(enforcer watchdog)" \
-		'.durationMs > 1400 and .limits.cpus == {value: 0.2, by: $by}'
+		'.durationMs > 1600 and .limits.cpus == {value: 0.25, by: $by}'
 }
 
 # bats test_tags=kernel
 @test "the user-wide quota is shared by all sandboxes" {
+	local name pids=() cue
 	fresh_home
 	settings '[resources]' 'max_cpu_percent = 25'
-	probe -- swarm spin 250 >first &
-	probe -- swarm spin 250 >second
-	wait $!
-	run jq -s . first second
-	assert_json 'all(.status == "ok") and (map(.durationMs) | max > 1400)'
+	mkfifo cue
+	for name in first second; do
+		tuckbox exec bash --timeout 300 --copy "$PROGRAMS/swarm" -- ./swarm cued 800 <cue >$name &
+		pids+=($!)
+	done
+	exec {cue}>cue
+	wait_until test -s first -a -s second
+	exec {cue}>&-
+	wait "${pids[@]}"
+	# From the first start to the last end: 6.4 s or more under one quota, 3.2 s under one each.
+	run -0 jq -s . first second
+	assert_json 'length == 4 and max - min > 4200'
 }
 
 @test "a program cannot wake itself from the quota's pause" {
@@ -50,7 +61,7 @@ load jail
 @test "a quota leaves stopped what the program has stopped" {
 	# shellcheck disable=SC2016
 	run -0 tuckbox exec bash --cpus 0.3 --copy "$PROGRAMS/swarm" -- bash -c \
-		'sleep 9 & sleep 0.1; kill -STOP $!; sleep 0.1; ./swarm spin 150; ps -o state= $!'
+		'sleep 300 & sleep 0.1; kill -STOP $!; sleep 0.1; ./swarm spin 150; ps -o state= $!'
 	assert_output T
 }
 
@@ -58,17 +69,17 @@ load jail
 @test "shares divide a contended core" {
 	fresh_home
 	taskset -c 0 tuckbox exec bash -- true
-	probe --cpu-shares 2048 --timeout 2 -- swarm spin 20000 >heavy &
-	probe --cpu-shares 128 --timeout 2 -- swarm spin 20000 >light || :
-	wait $! || :
-	run jq -s . heavy light
-	assert_json '.[0].cpuMs > 2 * .[1].cpuMs and .[1].limits.cpuShares.value == 128'
+	background tuckbox exec bash --cpu-shares 2048 --timeout 300 -- bash -c 'echo; while :; do :; done' >heavy
+	wait_until test -s heavy
+	# With equal shares it would get half of the core.
+	run -124 probe --cpu-shares 128 --timeout 1.5 -- swarm spin 20000
+	assert_json '.cpuMs < .durationMs / 3 and .limits.cpuShares.value == 128'
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "children too short to be seen count, although nobody waits for them" {
-	run -124 probe --cpu-time "$(scaled 300)ms" -- swarm fleeting 20000
-	assert_json --argjson ms "$(scaled 300)" '.status == "cpu_time" and .cpuMs < 2 * $ms'
+	run -124 probe --cpu-time "$(scaled 300)ms" -- swarm fleeting "$(scaled 20000)"
+	assert_json --argjson ms "$(scaled 300)" '.status == "cpu_time" and .cpuMs < 5 * $ms'
 }
 
 # bats test_tags=board

@@ -110,6 +110,18 @@ static void spin(long ms)
 			;
 }
 
+/* Prints an empty line and waits for stdin to end. Then spins, and prints from when to when. */
+static void cued(long ms)
+{
+	puts("");
+	fflush(stdout);
+	while (getchar() != EOF)
+		;
+	long began = clock_ms(CLOCK_MONOTONIC);
+	spin(clock_ms(CLOCK_PROCESS_CPUTIME_ID) + ms);
+	printf("%ld %ld\n", began, clock_ms(CLOCK_MONOTONIC));
+}
+
 /* One child after another, each for a tenth of a second. */
 static void relay(long ms)
 {
@@ -218,7 +230,7 @@ static const struct {
 	{ "restless", restless },     { "hop", hop },
 	{ "flight", flight },         { "instances", instances },
 	{ "watches", watches },       { "fleeting", fleeting },
-	{ "idle-pipes", idle_pipes },
+	{ "idle-pipes", idle_pipes }, { "cued", cued },
 };
 
 int main(int argc, char **argv)
