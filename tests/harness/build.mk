@@ -9,6 +9,10 @@ ifdef SANITIZE
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 override CFLAGS := -g1 $(SANITIZERS) $(if $(filter fuzz,$(SANITIZE)),-O1 -fsanitize=fuzzer-no-link)
 endif
+ifeq ($(SANITIZE),1)
+$(PROGRAMS): $(call objects_of,tests/harness/sanitizer_log.c)
+$(PROGRAMS): private LDLIBS += $(call objects_of,tests/harness/sanitizer_log.c)
+endif
 ifeq ($(SANITIZE),fuzz)
 FUZZ_DRIVER := -fsanitize=fuzzer
 # clang 14 calls a variable unused if only its cleanup function uses it.
