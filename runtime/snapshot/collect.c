@@ -55,6 +55,17 @@ static int mark(struct object_store *objects, struct digest_map *marks, struct e
 	return 0;
 }
 
+static int forget_family(struct object_store *objects, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *forks = arena_format(&arena, FORKS_FOLDER, objects->family.text);
+
+	if (store_sweep(objects->store, objects->folder, err) < 0 ||
+	    store_sweep(objects->store, forks, err) < 0)
+		return -1;
+	return store_remove(objects->store, FAMILIES_FOLDER, objects->family.text, err);
+}
+
 int collect_family(struct object_store *objects, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -69,9 +80,7 @@ int collect_family(struct object_store *objects, struct error *err)
 		if (!(digest_parse(names.items[i], &name) && digest_map_find(&marks, &name)) &&
 		    store_remove(objects->store, objects->folder, names.items[i], err) < 0)
 			return -1;
-	return marks.root
-	               ? 0
-	               : store_remove(objects->store, FAMILIES_FOLDER, objects->family.text, err);
+	return marks.root ? 0 : forget_family(objects, err);
 }
 
 int collect_store(struct store *store, uint64_t wait_ms, struct error *err)
@@ -80,7 +89,10 @@ int collect_store(struct store *store, uint64_t wait_ms, struct error *err)
 	struct strings families = { 0 };
 	int status = 0;
 
-	if (store_list(store, FAMILIES_FOLDER, &arena, &families, err) < 0)
+	if (store_sweep(store, HEADS_FOLDER, err) < 0 ||
+	    store_sweep(store, BACKUPS_FOLDER, err) < 0 ||
+	    store_sweep(store, FAMILIES_FOLDER, err) < 0 ||
+	    store_list(store, FAMILIES_FOLDER, &arena, &families, err) < 0)
 		return -1;
 	for (size_t i = 0; i < families.count; i++) {
 		struct digest family;

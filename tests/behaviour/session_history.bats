@@ -152,7 +152,11 @@ with open(sys.argv[1], "w") as tar:
 	tuckbox stop
 	rm "$STORE"/{heads,backups}/"$(session_id gone)"
 	touch "$STORE/objects/$(session_id s)/$(session_id stray)"{,.new}
+	touch "$STORE"/{heads,backups,families}/"$(session_id stray).new"
+	touch "$STORE/families/$(session_id empty)"
+	mkdir -p "$STORE"/{objects,forks}/"$(session_id empty)"
 	tuckbox cleanup
+	assert_equal "$(find "$STORE" -name '*.new' -o -name "$(session_id empty)")" ''
 	assert_equal "$(find "$STORE/objects" -type f | wc -l) $(saved_file s f)" '2 kept'
 }
 

@@ -1,5 +1,6 @@
 /* snapshot_test.c - what a snapshot's reader refuses, and what its writer leaves alone. */
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "../fuzz/memory_store.h"
 #include "snapshot/reader.h"
@@ -203,6 +204,20 @@ static void a_newer_format_is_refused_by_name(void **state)
 	assert_int_equal(err.kind, ERROR_UNSUPPORTED);
 }
 
+static void a_sweep_leaves_a_value_that_is_being_written(void **state)
+{
+	AUTO_STORE struct store writer = { 0 }, sweeper = { 0 };
+
+	assert_ok(store_open_directory(".", &writer, &err));
+	assert_ok(store_open_directory(".", &sweeper, &err));
+	assert_ok(store_put(&writer, "heads", "live", &(struct buffer){ .data = "" }, &err));
+	assert_ok(mknod("heads/dead.new", S_IFREG, 0));
+	assert_ok(store_sweep(&sweeper, "heads", &err));
+	assert_ok(store_sync(&writer, &err));
+	assert_int_equal(access("heads/live", F_OK), 0);
+	assert_int_equal(access("heads/dead.new", F_OK), -1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +228,7 @@ int main(void)
 		cmocka_unit_test(removing_a_file_changes_only_the_pages_near_it),
 		cmocka_unit_test(a_head_notices_every_changed_byte),
 		cmocka_unit_test(a_newer_format_is_refused_by_name),
+		unit_test_in_scratch(a_sweep_leaves_a_value_that_is_being_written),
 	};
 
 	return cmocka_run_group_tests(tests, open_objects, close_objects);

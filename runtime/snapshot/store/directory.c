@@ -2,6 +2,7 @@
  *
  * A value is written beside its name, synced and then renamed, so that no crash tears one. Syncs
  * are put off and done together, which lets the disk work on many files at once. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +22,7 @@ struct directory {
 	struct staged_value {
 		int fd;
 		const char *path, *final_path;
+		bool locked;
 	} staged[MAX_STAGED];
 	size_t staged_count;
 	struct strings touched; /* folders whose entries have changed */
@@ -71,8 +73,50 @@ static int get_value(struct store *store, const char *folder, const char *name, 
 	return file_read_fd(fd, STORE_MAX_BYTES, out, err) < 0 ? error_wrap(err, "%s", path) : 1;
 }
 
-static int commit_staged(struct directory *dir, struct error *err)
+/* Each lock is one byte of one file, which leaves nothing to clean up, and works over NFS. */
+static int set_lock(struct store *store, const char *name, int command, short type,
+                    struct error *err)
 {
+	struct directory *dir = store->state;
+	struct digest digest = digest_of(name, strlen(name));
+	struct cursor bytes = { .at = (const char *)digest.bytes, .left = DIGEST_SIZE };
+	struct flock lock = { .l_type = type, .l_start = cursor_number(&bytes, 7), .l_len = 1 };
+
+	if (dir->locks_fd < 0)
+		dir->locks_fd = openat(dir->fd, "locks", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (dir->locks_fd < 0)
+		return error_errno(err, "open locks");
+	if (TEMP_FAILURE_RETRY(fcntl(dir->locks_fd, command, &lock)) == 0)
+		return command != F_OFD_GETLK || lock.l_type != F_UNLCK;
+	return errno == EAGAIN ? 0 : error_errno(err, "lock %s", name);
+}
+
+static int try_lock(struct store *store, const char *name, struct error *err)
+{
+	return set_lock(store, name, F_OFD_SETLK, F_WRLCK, err);
+}
+
+static int unlock(struct store *store, const char *name, struct error *err)
+{
+	return set_lock(store, name, F_OFD_SETLK, F_UNLCK, err) < 0 ? -1 : 0;
+}
+
+static int is_locked(struct store *store, const char *name, struct error *err)
+{
+	return set_lock(store, name, F_OFD_GETLK, F_WRLCK, err);
+}
+
+/* A nested folder has one writer at a time. In the others, a temporary file is locked for as long
+ * as it has that name, which tells it from one that a killed writer left. */
+static bool is_nested(const char *folder)
+{
+	return strchr(folder, '/');
+}
+
+static int commit_staged(struct store *store, struct error *err)
+{
+	struct directory *dir = store->state;
+
 	for (size_t i = 0; i < dir->staged_count; i++)
 		if (fdatasync(dir->staged[i].fd) < 0)
 			return error_errno(err, "write %s", dir->staged[i].final_path);
@@ -80,6 +124,8 @@ static int commit_staged(struct directory *dir, struct error *err)
 		const struct staged_value *temporary = &dir->staged[dir->staged_count - 1];
 		if (renameat(dir->fd, temporary->path, dir->fd, temporary->final_path) < 0)
 			return error_errno(err, "write %s", temporary->final_path);
+		if (temporary->locked && unlock(store, temporary->path, err) < 0)
+			return -1;
 		close(temporary->fd);
 	}
 	return 0;
@@ -89,7 +135,7 @@ static int sync_directory(struct store *store, struct error *err)
 {
 	struct directory *dir = store->state;
 
-	if (commit_staged(dir, err) < 0)
+	if (commit_staged(store, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dir->touched.count; i++) {
 		const char *folder = dir->touched.items[i];
@@ -128,10 +174,13 @@ static int put_value(struct store *store, const char *folder, const char *name,
 
 	for (size_t i = 0; i < dir->staged_count; i++)
 		must_settle |= strcmp(dir->staged[i].final_path, temporary.final_path) == 0;
-	if (must_settle && commit_staged(dir, err) < 0)
+	if (must_settle && commit_staged(store, err) < 0)
 		return -1;
 
 	temporary.path = arena_format(&dir->arena, "%s" TEMPORARY_SUFFIX, temporary.final_path);
+	temporary.locked = !is_nested(folder);
+	if (temporary.locked && set_lock(store, temporary.path, F_OFD_SETLKW, F_WRLCK, err) < 0)
+		return -1;
 	temporary.fd = create_temporary(dir, folder, temporary.path, err);
 	if (temporary.fd < 0)
 		return -1;
@@ -153,8 +202,7 @@ static int remove_value(struct store *store, const char *folder, const char *nam
 	if (unlinkat(dir->fd, path, 0) < 0 && errno != ENOENT)
 		return error_errno(err, "remove %s", path);
 	touch(dir, folder);
-	/* A nested folder has one writer at a time, so it can go with its last value. */
-	if (strchr(folder, '/'))
+	if (is_nested(folder)) /* it goes with its last value */
 		unlinkat(dir->fd, folder, AT_REMOVEDIR);
 	return 0;
 }
@@ -172,37 +220,29 @@ static int list_names(struct store *store, const char *folder, struct arena *are
 	return errno ? error_errno(err, "list %s", folder) : 0;
 }
 
-/* Each lock is one byte of one file, which leaves nothing to clean up, and works over NFS. */
-static int set_lock(struct store *store, const char *name, int command, short type,
-                    struct error *err)
+static int sweep_folder(struct store *store, const char *folder, struct error *err)
 {
-	struct directory *dir = store->state;
-	struct digest digest = digest_of(name, strlen(name));
-	struct cursor bytes = { .at = (const char *)digest.bytes, .left = DIGEST_SIZE };
-	struct flock lock = { .l_type = type, .l_start = cursor_number(&bytes, 7), .l_len = 1 };
+	const struct directory *dir = store->state;
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings names = { 0 };
 
-	if (dir->locks_fd < 0)
-		dir->locks_fd = openat(dir->fd, "locks", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (dir->locks_fd < 0)
-		return error_errno(err, "open locks");
-	if (TEMP_FAILURE_RETRY(fcntl(dir->locks_fd, command, &lock)) == 0)
-		return command != F_OFD_GETLK || lock.l_type != F_UNLCK;
-	return errno == EAGAIN ? 0 : error_errno(err, "lock %s", name);
-}
+	if (sync_directory(store, err) < 0 || list_names(store, folder, &arena, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		if (fnmatch("*" TEMPORARY_SUFFIX, names.items[i], 0) != 0)
+			continue;
 
-static int try_lock(struct store *store, const char *name, struct error *err)
-{
-	return set_lock(store, name, F_OFD_SETLK, F_WRLCK, err);
-}
-
-static int unlock(struct store *store, const char *name, struct error *err)
-{
-	return set_lock(store, name, F_OFD_SETLK, F_UNLCK, err) < 0 ? -1 : 0;
-}
-
-static int is_locked(struct store *store, const char *name, struct error *err)
-{
-	return set_lock(store, name, F_OFD_GETLK, F_WRLCK, err);
+		const char *path = arena_format(&arena, "%s/%s", folder, names.items[i]);
+		int abandoned = try_lock(store, path, err);
+		if (abandoned < 0)
+			return -1;
+		if (abandoned && (remove_value(store, folder, names.items[i], err) < 0 ||
+		                  unlock(store, path, err) < 0))
+			return -1;
+	}
+	if (is_nested(folder))
+		unlinkat(dir->fd, folder, AT_REMOVEDIR);
+	return 0;
 }
 
 static int swap_value(struct store *store, const char *folder, const char *name,
@@ -233,6 +273,7 @@ const struct store_driver store_directory = {
 	.swap = swap_value,
 	.remove = remove_value,
 	.list = list_names,
+	.sweep = sweep_folder,
 	.sync = sync_directory,
 	.try_lock = try_lock,
 	.unlock = unlock,

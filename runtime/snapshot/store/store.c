@@ -168,6 +168,12 @@ int store_list(struct store *store, const char *folder, struct arena *arena, str
 	return blame(store, store->driver->list(store, folder, arena, out, err), err);
 }
 
+int store_sweep(struct store *store, const char *folder, struct error *err)
+{
+	return store->driver->sweep ? blame(store, store->driver->sweep(store, folder, err), err)
+	                            : 0;
+}
+
 int store_try_lock(struct store *store, const char *name, struct error *err)
 {
 	if (store->lock_count == STORE_MAX_LOCKS)

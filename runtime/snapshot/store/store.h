@@ -42,7 +42,8 @@ struct store_driver {
 	int (*remove)(struct store *store, const char *folder, const char *name, struct error *err);
 	int (*list)(struct store *store, const char *folder, struct arena *arena,
 	            struct strings *out, struct error *err);
-	int (*sync)(struct store *store, struct error *err); /* may be NULL */
+	int (*sweep)(struct store *store, const char *folder, struct error *err); /* may be NULL */
+	int (*sync)(struct store *store, struct error *err);                      /* may be NULL */
 	int (*try_lock)(struct store *store, const char *name, struct error *err);
 	int (*unlock)(struct store *store, const char *name, struct error *err);
 	int (*is_locked)(struct store *store, const char *name, struct error *err);
@@ -83,6 +84,9 @@ int store_swap(struct store *store, const char *folder, const char *name, const 
 /* May include the leftovers of writes that were cut short, which can be removed like any name. */
 int store_list(struct store *store, const char *folder, struct arena *arena, struct strings *out,
                struct error *err);
+
+/* Removes those leftovers. For a nested folder, the caller holds the lock that covers it. */
+int store_sweep(struct store *store, const char *folder, struct error *err);
 
 /* Returns whether the lock was free. It ends with its process, or after timeout_ms of silence. */
 int store_try_lock(struct store *store, const char *name, struct error *err);
