@@ -62,6 +62,12 @@ static bool has_status(const struct record *record, const char *wanted)
 	       inifile_same_name(wanted, sandbox_state_names[record->state]);
 }
 
+static int run_docker(const struct paths *paths, const char *verb, const char *id,
+                      struct error *err)
+{
+	return sandbox_list_await_docker(sandbox_list_start_docker(paths, verb, id, -1, err), err);
+}
+
 static int remove_one(const struct settings *settings, const struct record *record,
                       struct error *err)
 {
@@ -69,8 +75,7 @@ static int remove_one(const struct settings *settings, const struct record *reco
 		return monitor_dismiss(settings, record->id, MONITOR_STOP, err) < 0
 		               ? session_blame(record->name, err)
 		               : 0;
-	return sandbox_list_await_docker(
-		sandbox_list_start_docker(&settings->paths, "remove", record->id, -1, err), err);
+	return run_docker(&settings->paths, "remove", record->id, err);
 }
 
 static int report_removed(const struct context *context, const struct records *removed,
@@ -116,6 +121,8 @@ static int clean_up(struct context *context, struct error *err)
 			return -1;
 		*LIST_ADD(&context->arena, &removed) = *record;
 	}
+	if (run_docker(&context->settings.paths, "sweep", NULL, err) < 0)
+		return -1;
 	if (run_upkeep("collect", err) < 0)
 		report_line("unused snapshot data was not collected: %s", err->text);
 	return report_removed(context, &removed, err);

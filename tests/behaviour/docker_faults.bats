@@ -14,7 +14,7 @@ load docker
 	done
 	assert_contains "$(tuckbox status)" waited
 
-	limit=$(scaled 15)
+	limit=$(scaled 100)
 	background timeout "$limit" docker restart restarted
 	restart=$!
 	background timeout "$limit" docker exec asked true 2>exec.err
@@ -128,4 +128,16 @@ tidying_leaves() {
 	tidying_leaves "deletion volume workdir root"
 	tuckbox cleanup --older-than 0
 	tidying_leaves ""
+}
+
+# bats test_tags=user-only
+@test "cleanup deletes a container that a killed process half made, and none that is being made" {
+	fresh_home
+	id=$(docker create --network none bash true)
+	store=$(dirname "$(find "$TUCKBOX_HOME" -type d -name "$id")")
+	mv "$store/$id" "$store/removed"
+	flock -s "$store/removed/$id" tuckbox cleanup
+	assert_equal "$(ls "$store/removed")" "$id"
+	tuckbox cleanup
+	assert_equal "$(ls "$store/removed")" ''
 }

@@ -2,6 +2,7 @@
  *
  *     tuckbox-docker containers remove ID...    running or not
  *     tuckbox-docker containers stop            all that run
+ *     tuckbox-docker containers sweep           what killed processes left
  *     tuckbox-docker containers list            writes a struct record for each */
 #include <stdio.h>
 #include <string.h>
@@ -39,7 +40,6 @@ static int remove_each(struct store *store, char *const *ids)
 {
 	int exit_code = 0;
 
-	container_store_sweep(store);
 	for (; *ids; ids++) {
 		AUTO_CONTAINER struct container container = CONTAINER_NONE;
 		struct error err;
@@ -78,6 +78,11 @@ int cli_housekeep(struct store *store, char *const *argv)
 
 	if (strcmp(*argv, "remove") == 0)
 		return remove_each(store, argv + 1);
+	if (strcmp(*argv, "sweep") == 0) {
+		container_store_sweep(store);
+		control_sweep(store);
+		return 0;
+	}
 	if (listing_containers(store, !stopping, 0, NULL, &found, &err) < 0)
 		return report_failure(&err, false);
 	if (stopping)

@@ -69,19 +69,6 @@ static bool still_lingers(struct store *store, const char *place)
 	       time_now_ns() / NS_PER_SECOND - info.st_ctime < LINGER_SECONDS;
 }
 
-void container_store_sweep(struct store *store)
-{
-	struct strings ids = { 0 };
-	struct error ignored; /* the next sweep tries again */
-
-	list_ids(store, "removed", &ids, &ignored);
-	for (size_t i = 0; i < ids.count; i++) {
-		const char *place = arena_format(&store->arena, "removed/%s", ids.items[i]);
-		if (!still_lingers(store, place))
-			tree_remove(store->fd, place, &ignored);
-	}
-}
-
 static int no_such(const char *reference, struct error *err)
 {
 	return error_set(err, ERROR_NOT_FOUND, "No such container: %s", reference);
@@ -328,6 +315,36 @@ static int lock_names(struct store *store, struct error *err)
 	return take_fd(&fd);
 }
 
+/* Whether it is the record of a container that removed itself a moment ago. */
+static bool is_kept(struct store *store, const char *place, struct container *container)
+{
+	struct error ignored;
+
+	return still_lingers(store, place) && read_record(container, &ignored) == 0 &&
+	       container->config.auto_remove && container->state.status == STATE_EXITED;
+}
+
+void container_store_sweep(struct store *store)
+{
+	struct strings ids = { 0 };
+	struct error ignored; /* the next sweep tries again */
+	int names_fd = lock_names(store, &ignored);
+
+	if (names_fd < 0)
+		return;
+	list_ids(store, "removed", &ids, &ignored);
+	close(names_fd);
+	for (size_t i = 0; i < ids.count; i++) {
+		const char *place = arena_format(&store->arena, "removed/%s", ids.items[i]);
+		AUTO_CONTAINER struct container container = CONTAINER_NONE;
+
+		if (open_directory(store, place, &container, &ignored) == 0 &&
+		    flock(container.dir_fd, LOCK_EX | LOCK_NB) == 0 &&
+		    !is_kept(store, place, &container))
+			tree_remove(store->fd, place, &ignored);
+	}
+}
+
 /* Links the container's name to it, and returns the lock. */
 static int link_name(const struct container *container, struct error *err)
 {
@@ -368,6 +385,20 @@ static int take_name(const struct container *container, struct error *err)
 	return 0;
 }
 
+/* Under the lock of the names, so that no sweep lists the directory before it is locked. */
+static int make_locked_directory(struct container *container, struct error *err)
+{
+	AUTO_CLOSE int names_fd = lock_names(container->store, err);
+
+	if (names_fd < 0)
+		return -1;
+	if (mkdir(container->path, 0700) < 0 ||
+	    (container->dir_fd = open(container->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
+	    flock(container->dir_fd, LOCK_SH) < 0)
+		return error_errno(err, "create %s", container->path);
+	return 0;
+}
+
 int container_add(struct container *container, struct error *err)
 {
 	struct store *store = container->store;
@@ -377,13 +408,13 @@ int container_add(struct container *container, struct error *err)
 	/* It is built in removed/, where the sweep finds what a killed caller left. */
 	const char *final_path = container->path;
 	container->path = arena_format(&store->arena, "%s/removed/%s", store->path, id);
-	if (mkdir(container->path, 0700) < 0 ||
-	    (container->dir_fd = open(container->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-		return error_errno(err, "create %s", container->path);
+	if (make_locked_directory(container, err) < 0)
+		return -1;
 	if (container_save(container, err) < 0 || take_name(container, err) < 0) {
 		tree_remove(AT_FDCWD, container->path, &ignored);
 		return -1;
 	}
+	flock(container->dir_fd, LOCK_UN);
 	container->path = final_path;
 	return 0;
 }

@@ -2,7 +2,7 @@
  *
  *     ID/           the record, the logs, and in files/ the root's writes and anonymous volumes
  *     names/NAME    a link to ID
- *     removed/ID/   being created or deleted
+ *     removed/ID/   being created or deleted, by whoever has a flock on it
  *
  * Once a container exists, only its monitor changes the record. The monitor keeps a flock on the
  * directory, by which readers tell whether a record that says "running" is still true. */
@@ -29,7 +29,7 @@ void container_store_close(struct store *store);
 /* The ids of all containers. */
 int container_store_list(struct store *store, struct strings *ids, struct error *err);
 
-/* Deletes what has been in removed/ for long enough. */
+/* Deletes from removed/ what a killed process left, and records that have lingered long enough. */
 void container_store_sweep(struct store *store);
 
 /* Gives a new container its directory and its name. */
