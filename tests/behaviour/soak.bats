@@ -12,7 +12,6 @@ soak() {
 	assert_contains "$output" "kills of tuckbox-"
 }
 
-# Without kills, since a writer that is killed may leave its draft in a session store.
 # bats test_tags=user-only
 @test "sessions, containers and here at once give no wrong result and leak nothing" {
 	run -0 soak --only evaluate detach files ports container here --runs 40 --runs-per-kill 1000000
