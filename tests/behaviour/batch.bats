@@ -27,7 +27,7 @@ assert_results() {
 
 @test "limits apply to each case, and a case without expect must still be ok" {
 	printf '{"args": ["%s"]}\n' 100 0 >cases
-	run -1 tuckbox batch bash 'sleep "$1"' --cases cases --timeout 2
+	run -1 tuckbox batch bash 'sleep "$1"' --cases cases --timeout 3
 	assert_results 'map(.status) == ["timeout", "ok"]'
 }
 

@@ -63,10 +63,10 @@ scaled() {
 }
 
 wait_until() {
-	local deadline=$((SECONDS + 30 * TIME_SCALE))
+	local deadline=$((SECONDS + 60 * TIME_SCALE))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "still not true: $*" || return
-		sleep 0.05
+		sleep "$((TIME_SCALE * 50))e-3"
 	done
 }
 

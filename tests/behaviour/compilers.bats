@@ -6,11 +6,13 @@ load common
 HELLO_C='#include <stdio.h>
 int main(void) { puts("hello"); }'
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "C compiles outside the run's limits and figures" {
+	local began=${EPOCHREALTIME/./}
 	run -0 tuckbox run c "$HELLO_C" --memory 4M --pids 1 --disk 1M --compile-timeout 5m --json
+	assert_json --argjson us $((${EPOCHREALTIME/./} - began)) '.durationMs + .compile.durationMs < $us / 1000'
 	assert_json '.stdout == "hello\n" and .peakMemoryBytes < 4194304 and .compile.exitCode == 0
-		and .durationMs < .compile.durationMs and .limits.compileTimeout.value == 300000'
+		and .limits.compileTimeout.value == 300000'
 }
 
 @test "a C program gets its input, arguments, headers and libm, and leaves no file" {

@@ -12,7 +12,7 @@ setup() {
 
 # soon COMMAND...: ends it if it waits for ever
 soon() {
-	timeout -s KILL "$(scaled 25)" "$@"
+	timeout -s KILL "$(scaled 100)" "$@"
 }
 
 # pause PID: stops a process until the test's end
@@ -28,7 +28,7 @@ pause() {
 	old=$(keepers)
 	pause "$old"
 	background sh -c 'tuckbox status 2>&1; echo "status $?"' >said
-	run -0 soon tuckbox run bash 'echo served' --timeout 5s
+	run -0 soon tuckbox run bash 'echo served'
 	assert_output served
 	wait_until grep -q 'status 125' said
 	assert_contains "$(<said)" "process $old is stopped"
@@ -74,7 +74,7 @@ pause() {
 @test "a stopped jail and a stopped image server are continued, and the timeout holds" {
 	local status=0
 	settings '[keeper]' 'spares = 0'
-	background soon tuckbox exec bash --timeout 3s -- sleep 300
+	background soon tuckbox exec bash --timeout 8s -- sleep 300
 	local client=$!
 	wait_until count_is 1 sleep
 	pause "$(named tuckbox-jail)"

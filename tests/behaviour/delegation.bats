@@ -15,7 +15,7 @@ sandbox_cgroup() {
 }
 
 assert_limited_by_cgroup() {
-	run -137 probe --memory 16 --disk 4 -- hog heap 64 10
+	run -137 probe --memory 16 --disk 4 -- hog heap 64 300
 	assert_json '.status == "memory" and ([.limits | .memory, .pids, .cpuShares | .by] | unique == ["cgroup"])'
 }
 
@@ -50,7 +50,7 @@ assert_limited_by_cgroup() {
 	echo +pids >"$TUCKBOX_TEST_CGROUP/cgroup.subtree_control"
 	echo +pids >"$TUCKBOX_TEST_CGROUP/only-pids/cgroup.subtree_control"
 	settings '[keeper]' "cgroup = $TUCKBOX_TEST_CGROUP/only-pids/named"
-	run -137 probe --memory 16 --cpus 0.5 -- hog heap 64 10
+	run -137 probe --memory 16 --cpus 0.5 -- hog heap 64 300
 	assert_json '.status == "memory" and (.limits | [.pids.by, .memory.by, .cpus.by]) == ["cgroup", "watchdog", "watchdog"]'
 }
 

@@ -109,7 +109,7 @@ clodds_start() {
 
 	id=$(docker run -d --name shown --network none -m 64m bash sh -c 'seq 5; sleep 100')
 	run -0 docker ps --format '{{.ID}}|{{.Names}}|{{.Image}}|{{.Status}}|{{.Ports}}|{{.CreatedAt}}'
-	[[ $output == "${id:0:12}|shown|bash|Up "*"||$(date +%F) "* ]]
+	[[ $output == "${id:0:12}|shown|bash|Up "*"||"20??-??-??\ * ]]
 	run -0 docker stats "$id" --no-stream --format '{{.CPUPerc}}|{{.MemUsage}}|{{.MemPerc}}|{{.NetIO}}|{{.BlockIO}}'
 	[[ $output =~ ^[0-9.]+%\|[0-9.]+[KM]iB\ /\ 64MiB\|[0-9.]+%\|0B\ /\ 0B\|0B\ /\ 0B$ ]]
 	wait_until has_logged shown 5

@@ -103,7 +103,7 @@ load docker
 }
 
 @test "the pids, tmpfs and disk limits hold" {
-	run once --pids-limit 5 -- 'for i in 1 2 3 4 5 6 7 8; do sleep 5 & done; echo all'
+	run once --pids-limit 5 -- 'for i in 1 2 3 4 5 6 7 8; do sleep 300 & done; echo all'
 	assert_contains "$output" "Cannot fork"
 	run -1 once --tmpfs /t:size=64k -- 'head -c 32k /dev/zero >/t/a && echo fits && head -c 64k /dev/zero >/t/b'
 	assert_contains "$output" $'fits\nhead: '

@@ -85,7 +85,8 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 	evaluate python 'import signal, sys; open("kept", "w").write("yes"); x = 1'
 	evaluate python $'try:\n    signal.pause()\nexcept KeyboardInterrupt:\n    pass' --timeout 100ms
 	assert_kept timeout
-	evaluate python 'signal.signal(2, signal.SIG_IGN); signal.pause()' --timeout 100ms
+	evaluate python 'signal.pthread_sigmask(signal.SIG_BLOCK, [2])'
+	evaluate python 'signal.pause()' --timeout 100ms
 	assert_restarted timeout "did not stop"
 	evaluate python 'open("kept").read(), "x" in dir()'
 	assert_value "('yes', False)"
@@ -100,7 +101,7 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 
 @test "the memory limit ends the interpreter, and says so" {
 	tuckbox session open "s$BATS_TEST_NUMBER" --memory 64M
-	evaluate python 'import time; x = b"x" * (200 << 20); time.sleep(20)'
+	evaluate python 'import time; x = b"x" * (200 << 20); time.sleep(200)'
 	assert_restarted memory "raise --memory above 64M"
 	evaluate python 1
 	assert_value 1

@@ -50,9 +50,9 @@ load jail
 	background tuckbox exec bash --timeout 300 -- \
 		bash -c 'head -n 1; for i in {1..20}; do touch "$RANDOM"; done; echo fine' <>go >neighbour
 	local neighbour=$!
-	probe --memory 32 -- hog heap 400 10 >memory &
+	probe --memory 32 -- hog heap 400 300 >memory &
 	pids+=($!)
-	probe --cpu-time 200ms -- swarm spin 20000 >cpu &
+	probe --cpu-time 200ms -- swarm spin 300000 >cpu &
 	pids+=($!)
 	probe --pids 30 -- swarm processes 1000 >forks &
 	pids+=($!)

@@ -129,19 +129,18 @@ END
 # bats test_tags=kernel
 @test "a waiting sandbox takes the run's memory limit, lower or higher" {
 	cat >main.py <<'END'
-import os, time
+import os, sys, time
 print(open("/sys/fs/cgroup/memory.max").read().strip(), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"),
       open("/proc/sys/user/max_inotify_watches").read().strip())
-held = b"x" * (280 << 20)
-time.sleep(0.3)
+held = b"x" * (int(sys.argv[1]) << 20)
+time.sleep(float(sys.argv[2]))
 END
 	tuckbox run python 1 --json >/dev/null
-	PRIMED=1 run -0 ahead main.py --memory 400M
+	PRIMED=1 run -0 ahead main.py --memory 400M -- 280 0.3
 	assert_json '.status == "ok" and .stdout == "419430400 419430400 25600\n"'
-	sed -i s/280/150/ main.py
-	PRIMED=1 run -0 ahead main.py --memory 100M
+	PRIMED=1 run -0 ahead main.py --memory 100M -- 110 300
 	assert_json '.status == "memory" and .limits.memory.value == 104857600 and .stdout == "104857600 104857600 6400\n"'
-	PRIMED=1 run -0 ahead main.py
+	PRIMED=1 run -0 ahead main.py -- 110 0.3
 	assert_json '.status == "ok" and .stdout == "268435456 268435456 16384\n"'
 }
 
@@ -199,7 +198,7 @@ again_in_session() {
 # bats test_tags=user-only
 @test "the wait is off the run's clock, and code that asks for Node's starts cold" {
 	echo 'console.log(1)' >main.js
-	LINGER=1 run -0 ahead main.js --timeout 900ms
+	LINGER=3 run -0 ahead main.js --timeout 3
 	assert_json '.status == "ok"'
 	echo 'console.log(Math.abs(performance.nodeTiming.duration - performance.now()) < 900)' >main.js
 	sleep 1

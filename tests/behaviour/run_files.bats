@@ -158,7 +158,7 @@ for name in "locked/deep/file", "locked/deep", "locked", ".":
 @test "--out is filled after a timeout too, and leaves binds out" {
 	mkdir data
 	touch data/input
-	run -124 tuckbox run bash 'touch made; sleep 60' --timeout 1 --bind data:/workspace/data --out out
+	run -124 tuckbox run bash 'touch made; sleep 60' --timeout 3 --bind data:/workspace/data --out out
 	assert_equal "$(find out -type f)" out/made
 }
 

@@ -37,7 +37,7 @@ on_terminal() {
 @test "many small writes fit in a pipe that is read only afterwards" {
 	python3 -c 'import subprocess
 p = subprocess.Popen(["tuckbox", "run", "bash", "for i in {1..300}; do echo; sleep .001; done"], stdout=-1)
-assert p.wait(30) == 0 and p.stdout.read() == b"\n" * 300'
+assert p.wait(120) == 0 and p.stdout.read() == b"\n" * 300'
 }
 
 @test "stdin that the program does not read is left for the next reader" {

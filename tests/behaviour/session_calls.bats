@@ -18,7 +18,7 @@ setup() {
 
 @test "a call that fails, times out or is killed is saved too" {
 	run -3 in_session s 'echo failed > a; exit 3'
-	run -124 in_session s 'echo late > b; sleep 100' --timeout "$(scaled 1)"
+	run -124 in_session s 'echo late > b; sleep 100' --timeout "$(scaled 3)"
 	hold_turn s
 	kill -KILL $!
 	run -0 in_session s 'cat a b held'
@@ -92,7 +92,7 @@ time.sleep(0.05)'
 @test "a live sandbox keeps its processes through a timeout and a memory kill" {
 	in_session s 'sleep 200 & echo $! > /tmp/pid' --lifecycle idle --memory 64
 	run -124 in_session s 'sleep 100' --timeout 0.2 --memory 64
-	run -137 in_session s 'head -c 200M /dev/zero | tail' --memory 64
+	run -137 in_session s '{ head -c 200M /dev/zero; sleep 300; } | tail' --memory 64
 	in_session s 'kill -0 $(cat /tmp/pid)' --memory 64
 }
 
@@ -120,7 +120,7 @@ time.sleep(0.05)'
 
 # bats test_tags=user-only
 @test "an idle sandbox ends after idle_timeout" {
-	configure 'lifecycle = idle' 'idle_timeout = 2s'
+	configure 'lifecycle = idle' 'idle_timeout = 3s'
 	in_session s '(sleep 0.3; echo late > a) &'
 	wait_until are_live ''
 	assert_equal "$(saved_file s a)" late

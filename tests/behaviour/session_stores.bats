@@ -238,7 +238,7 @@ is_connected() {
 }
 
 dead_monitor() {
-	new_host 'claim_timeout = 2s'
+	new_host 'claim_timeout = 3s'
 	in_session s 'echo one > f' --lifecycle idle
 	kill -KILL "$(monitor_pid s)"
 	new_host
@@ -251,7 +251,7 @@ dead_monitor() {
 
 stalled_monitor() {
 	local monitor stalled
-	new_host 'claim_timeout = 2s'
+	new_host 'claim_timeout = 3s'
 	stalled=$TUCKBOX_HOME
 	hold_turn s
 	monitor=$(monitor_pid s)

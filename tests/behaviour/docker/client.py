@@ -36,7 +36,7 @@ def lifecycle():
     result = box.exec_run(["sh", "-c", "echo $A; echo err >&2; exit 3"], demux=True)
     assert result == (3, (b"1\n", b"err\n")), result
     fails(409, box.remove)
-    box.stop(timeout=1)
+    box.stop(timeout=30)
     assert box.wait()["StatusCode"] == 143
     box.remove()
     fails(404, box.reload)

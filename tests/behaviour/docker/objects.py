@@ -16,7 +16,7 @@ SERVER = (pathlib.Path(__file__).parent / "server.py").read_text()
 
 
 def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

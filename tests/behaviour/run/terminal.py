@@ -24,7 +24,7 @@ if child == 0:
     os.execvp(command[0], command)
 os.close(slave)
 signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"stuck after {shown!r}"))
-signal.alarm(30)
+signal.alarm(120)
 
 shown = b""
 for step in steps:

@@ -12,7 +12,9 @@ const oneCore = await serve("[resources]\nmax_cpu_percent = 100\n");
 after(stopAll);
 
 const batch = (body, server = api, options) => server.call("POST", "/api/v1/batch", body, options);
-const runCode = (body, server = api, options) => server.call("POST", "/run_code", body, options);
+// compile_timeout is also how long a request may wait for a core.
+const runCode = (body, server = api, options) =>
+  server.call("POST", "/run_code", { compile_timeout: 100, run_timeout: 100, ...body }, options);
 const many = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
 const outcome = ({ body: { status, run_result: run } }) => [status, run.status, run.return_code, run.stdout];
 
@@ -62,10 +64,10 @@ test("/run_code gives each outcome in SandboxFusion's terms", async () => {
     runCode({ ...usual, language: "python", code: "print(input())", stdin: "é" }),
     runCode({ ...usual, language: "nodejs", code: "process.exit(3)" }),
     runCode(bash("kill -SEGV $$")),
-    runCode(bash("echo so far; sleep 100", { run_timeout: 1.5 })),
-    runCode({ language: "python", code: "b'x' * (200 << 20)", memory_limit_MB: 32 }),
+    runCode(bash("echo so far; sleep 100", { run_timeout: 3 })),
+    runCode({ language: "python", code: "import time; held = b'x' * (200 << 20); time.sleep(300)", memory_limit_MB: 32 }),
     runCode(bash("true", { run_timeout: 1e6, memory_limit_MB: 1e6 })),
-    runCode({ language: "java", code: "class A { public static void main(String[] a) { assert false; } }", compile_timeout: 60 }),
+    runCode({ language: "java", code: "class A { public static void main(String[] a) { assert false; } }" }),
     runCode({ language: "cobol", code: "" }),
   ]);
   assert.deepEqual(outcomes.map(outcome), [
@@ -103,7 +105,7 @@ test("the token comes as Basic credentials too, and a busy server answers 504", 
 
   const full = await serve("[serve]\nmax_running = 1\nmax_queue = 0\n");
   const hangUp = new AbortController();
-  const running = runCode(bash("sleep 100", { run_timeout: 100 }), full, hangUp);
+  const running = runCode(bash("sleep 100"), full, hangUp);
   await full.reaches("tuckbox_running", 1);
   assertFailure(await runCode(bash("true"), full), 504, /queue is full/);
   hangUp.abort();
@@ -115,7 +117,7 @@ test("waiting", { concurrency: true }, (t) =>
   Promise.all([
     t.test("a request gets its 504 before its caller gives up", async () => {
       const hangUp = new AbortController();
-      const running = runCode(bash("sleep 100", { run_timeout: 100 }), oneCore, hangUp);
+      const running = runCode(bash("sleep 100"), oneCore, hangUp);
       await oneCore.reaches("tuckbox_running", 1);
       assertFailure(await runCode(bash("true", { compile_timeout: 0.1 }), oneCore), 504, /no core was free/);
       hangUp.abort();
@@ -123,7 +125,7 @@ test("waiting", { concurrency: true }, (t) =>
     }),
     t.test("256 callers get their own replies, and no more compute than there are cores", async () => {
       const code = "a=$EPOCHREALTIME; for ((i = 0; i < 2000; i++)); do :; done; echo $a $EPOCHREALTIME; cat";
-      const replies = await many(256, (id) => runCode(bash(code, { stdin: `${id}`, compile_timeout: 100 })));
+      const replies = await many(256, (id) => runCode(bash(code, { stdin: `${id}` })));
       const lines = replies.map(({ body }) => body.run_result.stdout.split(/\s/).map(Number));
       assert.deepEqual(replies.filter(({ body }) => body.status !== "Success"), []);
       assert.deepEqual(lines.map((line) => line[2]), [...Array(256).keys()]);
@@ -137,8 +139,8 @@ test("a timeout is no verdict for as long as other runs crowd the cores", async 
   const hog = bash("while :; do :; done", { limits: { timeout: 100 } });
   const hogs = many(CORES, () => api.run(hog, hangUp));
   await api.reaches("tuckbox_running", CORES);
-  const starved = runCode(bash("sleep 100", { run_timeout: 0.3, compile_timeout: 100 }));
   const before = await api.metric('tuckbox_runs_total{status="timeout"}');
+  const starved = runCode(bash("sleep 100", { run_timeout: 0.3 }));
   await waitUntil(async () => (await api.metric('tuckbox_runs_total{status="timeout"}')) >= before + 2);
   hangUp.abort();
   await assert.rejects(hogs);

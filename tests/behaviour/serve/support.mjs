@@ -1,5 +1,6 @@
 // Starting programs and servers that end with the test file.
 import { execFile, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import net from "node:net";
@@ -47,19 +48,17 @@ export async function stopAll() {
 }
 
 export async function waitUntil(condition) {
-  for (const deadline = Date.now() + 30_000; !(await condition()); await sleep(20))
+  for (const deadline = Date.now() + 60_000; !(await condition()); await sleep(20))
     if (Date.now() > deadline) throw new Error(`still not true: ${condition}`);
 }
 
 export const sandboxesRunning = async (env) =>
   (await tuckboxJson(["status"], { env })).sandboxes.filter((one) => one.status === "running").length;
 
+// Below the ports that the kernel hands to outgoing connections and to other servers.
 export async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  const port = randomInt(10_000, 32_000);
+  return (await isListening({ host: "127.0.0.1", port })) ? freePort() : port;
 }
 
 export async function isListening(address) {
