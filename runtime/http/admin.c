@@ -99,6 +99,27 @@ static int relay_session(struct exchange *exchange, const char *verb, const char
 	return reply_with(exchange, answer);
 }
 
+/* For what shows or changes a session's files. It counts as a run, as a file's transfer does. */
+static int relay_admitted(struct exchange *exchange, const char *verb, const char *first,
+                          const char *second, struct error *err)
+{
+	struct queue *runs = &exchange->server->runs;
+	struct call call = { .request.session = exchange->name };
+
+	if (exchange_admit(exchange, &call, err) < 0)
+		return -1;
+
+	struct ticket ticket = { call.request.tenant ?: "local",
+		                 .caller_fd = exchange->connection->fd };
+	if (queue_enter(runs, &ticket, err) < 0) {
+		exchange->retry_after_s = ticket.retry_after_s;
+		return -1;
+	}
+	/* It may now wait for the session's turn, and must hold no place meanwhile. */
+	queue_leave(runs, &ticket);
+	return relay_session(exchange, verb, first, second, err);
+}
+
 static int read_revision(struct arena *arena, json_t *value, void *field, struct error *err)
 {
 	uint32_t revision;
@@ -127,7 +148,7 @@ int endpoint_session_diff(struct exchange *exchange, struct error *err)
 		return -1;
 	if (revisions[1] && !revisions[0])
 		return error_set(err, ERROR_INVALID, "give \"from\" with \"to\"");
-	return relay_session(exchange, "diff", revisions[0], revisions[1], err);
+	return relay_admitted(exchange, "diff", revisions[0], revisions[1], err);
 }
 
 static int read_sole_field(struct exchange *exchange, const char *name, member_reader *read,
@@ -147,7 +168,7 @@ int endpoint_session_restore(struct exchange *exchange, struct error *err)
 
 	if (read_sole_field(exchange, "revision", read_revision, &revision, err) < 0)
 		return -1;
-	return relay_session(exchange, "restore", revision, NULL, err);
+	return relay_admitted(exchange, "restore", revision, NULL, err);
 }
 
 int endpoint_session_fork(struct exchange *exchange, struct error *err)
@@ -156,7 +177,7 @@ int endpoint_session_fork(struct exchange *exchange, struct error *err)
 
 	if (read_sole_field(exchange, "name", member_text, &name, err) < 0)
 		return -1;
-	return relay_session(exchange, "fork", exchange_session(exchange, name), NULL, err);
+	return relay_admitted(exchange, "fork", exchange_session(exchange, name), NULL, err);
 }
 
 int endpoint_session_close(struct exchange *exchange, struct error *err)
