@@ -81,6 +81,7 @@ void monitor_wire_call(struct wire *wire, struct monitor_call *call)
 	wire_text(wire, &call->image);
 	wire_text(wire, &call->net);
 	wire_spec(wire, &call->spec);
+	wire_u32(wire, &call->company);
 	wire_bool(wire, &call->idle);
 	wire_bool(wire, &call->join);
 	wire_bool(wire, &call->join_any);

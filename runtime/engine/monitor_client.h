@@ -47,16 +47,24 @@ enum monitor_message {
 	MONITOR_PROCESS,
 };
 
+/* Any process of a sandbox can read the variables of any other, so the last two never share one. */
+enum company {
+	COMPANY_ANY,
+	COMPANY_PRIVATE, /* the owner's, with variables that a remote caller does not get */
+	COMPANY_REMOTE,
+};
+
 struct monitor_call {
 	const char *store; /* as the caller's settings name it */
 	const char *image, *net;
 	struct spec spec;
-	bool idle;       /* the lifecycle of a sandbox that is made for this call */
-	bool join;       /* a live sandbox of the same kind will do */
-	bool join_any;   /* so will one of any kind */
-	bool no_notices; /* its caller cannot pass them on, so they wait for the next call */
-	bool only_opens; /* it runs nothing */
-	bool must_exist; /* a session that was never saved is ERROR_NOT_FOUND */
+	uint32_t company; /* enum company */
+	bool idle;        /* the lifecycle of a sandbox that is made for this call */
+	bool join;        /* a live sandbox of the same kind will do */
+	bool join_any;    /* so will one of any kind */
+	bool no_notices;  /* its caller cannot pass them on, so they wait for the next call */
+	bool only_opens;  /* it runs nothing */
+	bool must_exist;  /* a session that was never saved is ERROR_NOT_FOUND */
 };
 
 struct monitor_grant {

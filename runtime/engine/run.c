@@ -87,6 +87,8 @@ int run_request(const struct run *given, struct result *out, struct error *err)
 	if (status == 0)
 		status = session_options_apply(&arena, run->settings, run->opening, &request,
 		                               &changed_options, err);
+	whole.is_private = status == 0 && request.session &&
+	                   session_options_are_private(run->settings, given->request, &request);
 	if (status == 0)
 		status = choose_provider(run, &choice, err);
 	if (status == 0)

@@ -50,6 +50,7 @@ struct run {
 	/* For the engine's own calls: session_open, eval_request and processes_start. */
 	const struct executor *executor;
 	enum opening opening;
+	bool is_private;                      /* see session_options_are_private */
 	const struct buffer *changed_options; /* to be stored in the session's turn */
 	struct daemon_link *monitor;          /* during that turn */
 };

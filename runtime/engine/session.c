@@ -69,6 +69,8 @@ static int describe_call(const struct run *run, const struct plan *plan, struct 
 		                      .idle = lifecycle == LIFECYCLE_IDLE,
 		                      .join = lifecycle == LIFECYCLE_IDLE || !asked.value,
 		                      .only_opens = run->opening >= OPEN_AMEND };
+	if (!out->only_opens && (run->request->foreign || run->is_private))
+		out->company = run->is_private ? COMPANY_PRIVATE : COMPANY_REMOTE;
 	return check_installed(err) < 0 ? -1 : session_check_name(run->request->session, err);
 }
 
@@ -277,6 +279,7 @@ struct session_visit *session_visit_begin(const struct run *run, const struct pl
 	if (describe_call(run, plan, &call, err) < 0)
 		return NULL;
 	call.join = call.join_any = true;
+	call.company = COMPANY_ANY;
 	call.must_exist = must_exist;
 	call.no_notices = !run->notices;
 

@@ -33,6 +33,7 @@ static const struct option_row rows[] = {
 	{ "workdir", .kind = OPTION_TEXT, FIELD(request.workdir) },
 	{ "env", .kind = OPTION_LIST, FIELD(request.env) },
 	{ "bind", .kind = OPTION_LIST, FIELD(request.binds) },
+	{ "device", .kind = OPTION_LIST, FIELD(request.devices) },
 	{ "pkg", .kind = OPTION_LIST, FIELD(request.packages) },
 	{ "publish", .kind = OPTION_LIST, FIELD(request.publish) },
 	{ "writable", .kind = OPTION_SWITCH, FIELD(request.writable) },
@@ -156,6 +157,8 @@ static void inherit(struct arena *arena, const struct settings *settings,
 	request->env = env;
 	if (request->binds.count == 0)
 		request->binds = stored->binds;
+	if (request->devices.count == 0)
+		request->devices = stored->devices;
 	unite(arena, &stored->packages, &request->packages);
 	if (!request->foreign)
 		unite(arena, &stored->publish, &request->publish);
@@ -240,6 +243,7 @@ static void remember(struct arena *arena, const struct request *request, bool is
 	kept->profile = request->profile;
 	kept->net = request->net;
 	kept->binds = request->binds;
+	kept->devices = request->devices;
 	kept->publish = request->foreign ? kept->publish : request->publish;
 	kept->writable = request->writable;
 	for (int i = is_asked_to_open ? 0 : LIMIT_FIRST_OF_SANDBOX; i < LIMIT_COUNT; i++)
@@ -267,12 +271,15 @@ int session_options_apply(struct arena *arena, const struct settings *settings,
 		return session_blame(request->session, err);
 	if (!is_open && opening == OPEN_NOT)
 		return 0;
-	if (request->foreign && (stored.host_values || stored.request.binds.count))
+	if (request->foreign &&
+	    (stored.host_values || stored.request.binds.count || stored.request.devices.count))
 		return error_set(
 			err, ERROR_REFUSED,
 			"the owner opened this session with %s of the host, which a remote "
 			"caller cannot have; use another session",
-			stored.host_values ? "variables" : "files");
+			stored.host_values           ? "variables"
+			: stored.request.binds.count ? "files"
+						     : "devices");
 	if (opening == OPEN_AFRESH) {
 		stored = (struct stored){ 0 };
 		is_open = 0;
@@ -294,6 +301,28 @@ int session_options_apply(struct arena *arena, const struct settings *settings,
 	if (changed && buffer_equals(changed, &before))
 		changed->size = 0;
 	return 0;
+}
+
+bool session_options_are_private(const struct settings *settings, const struct request *given,
+                                 const struct request *whole)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_BUFFER struct buffer bytes = { 0 };
+	const char *name = whole->profile ?: settings->profile;
+	struct stored stored = { 0 };
+	struct profile profile;
+	struct error ignored;
+
+	if (whole->foreign)
+		return false;
+	if (given->env.count ||
+	    profile_load(&arena, &settings->paths, name, &profile, &ignored) < 0)
+		return true;
+	if (profile.env.count && strcmp(name, settings->profile) != 0)
+		return true;
+	return whole->env.count && (load(&arena, path_of(&arena, &settings->paths, whole->session),
+	                                 &bytes, &stored, &ignored) <= 0 ||
+	                            stored.host_values);
 }
 
 int session_options_store(const struct paths *paths, const char *name, const struct buffer *changed,

@@ -16,11 +16,17 @@ enum opening {
 /* Fills in what `request` omits. Packages add up. If what the session remembers is to change,
  * `changed`, which may be NULL, gets the bytes for session_options_store.
  *
- * A foreign request is refused if the session has binds or values from the owner's environment.
- * Whether it may have the network, the profile and the packages is for admit_call to check. */
+ * A foreign request is refused if the session has binds, devices or values from the owner's
+ * environment. Whether it may have the network, the profile and the packages is for admit_call to
+ * check. */
 int session_options_apply(struct arena *arena, const struct settings *settings,
                           enum opening opening, struct request *request, struct buffer *changed,
                           struct error *err);
+
+/* Whether the owner's call has variables that a remote caller of its session might not get.
+ * `given` and `whole` are the request before and after session_options_apply. */
+bool session_options_are_private(const struct settings *settings, const struct request *given,
+                                 const struct request *whole);
 
 /* In the session's turn, once its sandbox is known to work. */
 int session_options_store(const struct paths *paths, const char *name, const struct buffer *changed,

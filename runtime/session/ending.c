@@ -73,6 +73,9 @@ const char *ending_by_call(const struct session_sandbox *sandbox, const char *im
 		return "another host took the session over";
 	if (!call->join)
 		return "a call asked for the per-call lifecycle";
+	if (!session_sandbox_suits_company(sandbox, call))
+		return "a remote caller's programs never run beside the owner's that have "
+		       "variables of their own";
 	monitor_wire_call(&wire, &had);
 	if (strcmp(image, call->image) != 0)
 		need = arena_format(&arena, "the image %.64s in place of %.64s", call->image,

@@ -117,7 +117,7 @@ static void retire(struct monitor *monitor, struct client *cause, const char *re
 static int grant(struct monitor *monitor, struct client *caller, const struct monitor_call *call,
                  bool fresh, struct error *err)
 {
-	const struct session_sandbox *sandbox = &monitor->sandbox;
+	struct session_sandbox *sandbox = &monitor->sandbox;
 	struct monitor_grant terms = { .live = sandbox->live, .fresh = fresh };
 	const int fds[] = { sandbox_share(&sandbox->instance.sandbox, err),
 		            sandbox->instance.network.channel };
@@ -129,6 +129,8 @@ static int grant(struct monitor *monitor, struct client *caller, const struct mo
 		notices_merge(&terms.notices, &monitor->processes.notices);
 		monitor->processes.notices.count = 0;
 	}
+	if (call->company != COMPANY_ANY)
+		sandbox->company = call->company;
 	monitor->has_run |= !call->join_any && !call->only_opens;
 	expect_end(monitor, NULL);
 	post_record(monitor, false);

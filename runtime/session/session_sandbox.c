@@ -21,6 +21,13 @@ static void describe_shape(const struct monitor_call *call, struct buffer *out)
 	monitor_wire_call(&wire, &shape);
 }
 
+bool session_sandbox_suits_company(const struct session_sandbox *sandbox,
+                                   const struct monitor_call *call)
+{
+	return sandbox->company == COMPANY_ANY || call->company == COMPANY_ANY ||
+	       sandbox->company == call->company;
+}
+
 bool session_sandbox_matches(const struct session_sandbox *sandbox, const struct monitor_call *call)
 {
 	AUTO_BUFFER struct buffer shape = { 0 };
@@ -28,7 +35,8 @@ bool session_sandbox_matches(const struct session_sandbox *sandbox, const struct
 	/* Files that exist only here can go nowhere else, and the call may be the one that makes
 	 * them fit. */
 	if (!instance_is_open(&sandbox->instance) || sandbox->workspace.superseded ||
-	    !(call->join || sandbox->in_memory || sandbox->is_reset))
+	    !(call->join || sandbox->in_memory || sandbox->is_reset) ||
+	    !session_sandbox_suits_company(sandbox, call))
 		return false;
 	describe_shape(call, &shape);
 	if (sandbox->is_reset && !sandbox->in_memory)

@@ -13,11 +13,12 @@ struct session_sandbox {
 	struct instance instance; /* closed once it has died, though the workspace stays */
 	struct workspace workspace;
 	struct change_watch watch;
-	struct buffer shape; /* all that a call must agree with to run here */
-	bool live;           /* it stays between calls */
-	bool single_use;     /* it is not to be reset */
-	bool is_reset;       /* it is not live, but as good as new for the next per-call command */
-	bool in_memory;      /* its last save was SAVE_IN_MEMORY */
+	struct buffer shape;  /* all that a call must agree with to run here */
+	enum company company; /* of the calls that have run in it */
+	bool live;            /* it stays between calls */
+	bool single_use;      /* it is not to be reset */
+	bool is_reset;        /* it is not live, but as good as new for the next per-call command */
+	bool in_memory;       /* its last save was SAVE_IN_MEMORY */
 };
 
 bool session_sandbox_is_open(const struct session_sandbox *sandbox);
@@ -25,6 +26,8 @@ bool session_sandbox_is_open(const struct session_sandbox *sandbox);
 /* The lease must be held. */
 int session_sandbox_open(struct session_sandbox *sandbox, struct lease *lease,
                          const struct monitor_call *call, struct error *err);
+bool session_sandbox_suits_company(const struct session_sandbox *sandbox,
+                                   const struct monitor_call *call);
 bool session_sandbox_matches(const struct session_sandbox *sandbox,
                              const struct monitor_call *call);
 

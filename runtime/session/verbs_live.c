@@ -35,8 +35,9 @@ const struct option_row send_options[] = {
 
 void open_options_fill(void)
 {
-	static const char *const names[] = { "image",    "env", "workdir", "copy", "bind",
-		                             "writable", "net", "publish", "pkg",  "profile" };
+	static const char *const names[] = { "image",   "env",    "workdir",  "copy",
+		                             "bind",    "device", "writable", "net",
+		                             "publish", "pkg",    "profile" };
 	struct option_row *row = open_options;
 
 	for (const struct option_row *known = request_options; known->name; known++)

@@ -27,10 +27,13 @@ TALK='exec 3<>/dev/ttyS0; stty 9600 <&3; echo ping >&3; read -r line <&3; echo $
 }
 
 # bats test_tags=user-only
-@test "a profile, here and Docker name devices too" {
+@test "a profile, a session, here and Docker name devices too" {
 	open_port
 	printf '%s\n' '[profile]' 'inherit = default' '[binds]' "device = $PORT:/dev/ttyS0" >board.ini
 	run -0 tuckbox run bash "$TALK" --profile board.ini
+	assert_output "PING 9600"
+	tuckbox session open board --image bash --device "$PORT:/dev/ttyS0"
+	run -0 tuckbox run bash "$TALK" --session board
 	assert_output "PING 9600"
 	mkdir project && cd project
 	run -0 --separate-stderr tuckbox here --device "$PORT:/dev/ttyS0" -- bash -c "$TALK"

@@ -1,5 +1,6 @@
 // Live sessions over HTTP: open, eval and processes.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 
 import { assertFailure, bash, description, operationsSeen, serve } from "./client.mjs";
@@ -46,12 +47,14 @@ test("a process is started, fed, followed, signalled and waited for", async () =
 });
 
 test("a remote caller gains nothing that the owner opened a session with", async () => {
-  const gains = [["--net=host", /network/], ["--bind=.:/data", /files of the host/], ["--env=SECRET", /variables of the host/], ["--profile=strict", /profile/]];
+  const gains = [["--net=host", /network/], ["--bind=.:/data", /files of the host/], ["--device=/dev/null:/dev/ttyS0", /devices of the host/], ["--env=SECRET", /variables of the host/], ["--profile=strict", /profile/]];
   for (const [option, refusal] of gains) {
     assert.equal((await owner("session", "open", "ann/o", "--reset", "--image=bash", option)).code, 0);
     assertFailure(await post("o/eval", bash(":")), 403, refusal);
     assertFailure(await api.run(bash(":", { session: "o" })), 403, refusal);
     assert.equal((await api.send("GET", at("o/ports/8000/"))).status, 403);
+    for (const [verb, body] of [["diff", {}], ["fork", { name: "copy" }], ["restore", { revision: 1 }]])
+      assertFailure(await post(`o/${verb}`, body), 403, refusal);
   }
   await owner("session", "open", "ann/o", "--reset", "--image=bash");
   assert.equal((await post("o/eval", bash(":"))).body.status, "ok");
@@ -67,6 +70,24 @@ test("a remote caller cannot join a process that has the owner's variables", asy
 
   await owner("eval", "bash", ":", "--session=ann/w", "--env=SECRET");
   assertFailure(await post("w/eval", bash("echo $SECRET")), 403, /variables of the host/);
+});
+
+test("a remote caller never runs beside the owner's variables", async () => {
+  const run = (...args) => owner("run", "bash", "--session=ann/p", ...args);
+  const peek = async () => (await api.run(bash("cat /proc/[0-9]*/environ", { session: "p" }))).body;
+  writeFileSync("secret.ini", "[profile]\ninherit = default\n[environment]\nKEY = private\n");
+  await owner("session", "open", "ann/p", "--image=bash", "--env=SHARED=public");
+  for (const option of ["--env=SECRET", "--env=KEY=private", "--profile=./secret.ini"]) {
+    assert.equal((await run("sleep 200 &", option)).code, 0);
+    const { stdout, notices } = await peek();
+    assert.match(stdout, /SHARED=public/);
+    assert.doesNotMatch(stdout, /private/, option);
+    assert.equal(notices[0].kind, "restarted");
+  }
+
+  await post("p/processes", { command: ["sleep", "200"] });
+  assert.match((await run("cat /proc/[0-9]*/comm")).stdout, /sleep/);
+  assert.doesNotMatch((await run("cat /proc/[0-9]*/comm", "--env=SECRET")).stdout, /sleep/);
 });
 
 test("each operation on a live session was tried", () => {
