@@ -7,6 +7,7 @@
 #include "api/fusion_json.h"
 #include "fuzz.h"
 #include "mcp/rpc.h"
+#include "mcp/schema.h"
 
 static void check_paths(const struct file_entries *files)
 {
@@ -37,6 +38,15 @@ static void check_round_trip(struct arena *arena, const struct call *call)
 		abort();
 }
 
+static void fit_arguments(const json_t *params)
+{
+	AUTO_BUFFER struct buffer ignored = { 0 };
+	const char *tool = json_string_value(json_object_get(params, "name"));
+
+	if (tool)
+		json_decref(schema_fit(tool, json_object_get(params, "arguments"), &ignored));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -55,5 +65,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_paths(&run_code.transfer.in);
 	if (document)
 		batch_read_case(&arena, document, &(struct batch_cases){ 0 }, &err);
+	fit_arguments(document);
 	return 0;
 }

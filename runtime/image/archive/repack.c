@@ -64,7 +64,7 @@ static bool has_inode(const struct source *source, uint32_t number)
 
 static int index_base(struct repack *repack, struct error *err)
 {
-	static sqfs_traverse walk;
+	__attribute__((cleanup(sqfs_traverse_close))) sqfs_traverse walk;
 	sqfs *fs = &repack->base.fs;
 	sqfs_err outcome = sqfs_traverse_open(&walk, fs, sqfs_inode_root(fs));
 	sqfs_inode inode;
@@ -271,13 +271,10 @@ static int copy_fragment(struct repack *repack, const struct fragment *fragment,
 	return squashfs_writer_add_stored_fragment(&repack->writer, block, entry.size, err);
 }
 
-/* The process ends with this, so nothing is freed. */
-static int write_image(void *context, int channel, struct error *err)
+static int write_image(struct repack *repack, struct error *err)
 {
-	struct repack *repack = context;
 	const struct squashfs_super_block *super = &repack->packed.fs.sb;
 
-	(void)channel;
 	if (open_source(repack, repack->fds[0], &repack->base, err) < 0 ||
 	    open_source(repack, repack->fds[1], &repack->packed, err) < 0 ||
 	    index_base(repack, err) < 0)
@@ -297,10 +294,30 @@ static int write_image(void *context, int channel, struct error *err)
 	                              super->inodes, err);
 }
 
+static void close_source(struct source *source)
+{
+	if (source->fragment_numbers)
+		sqfs_destroy(&source->fs);
+	string_map_free(&source->extents);
+}
+
+static int run_repack(void *context, int channel, struct error *err)
+{
+	struct repack *repack = context;
+	const int status = write_image(repack, err);
+
+	(void)channel;
+	squashfs_writer_free(&repack->writer);
+	close_source(&repack->base);
+	close_source(&repack->packed);
+	arena_free(&repack->arena);
+	return status;
+}
+
 int repack_image(int base_fd, int packed_fd, int out_fd, uint64_t max_bytes, struct error *err)
 {
 	struct repack repack = { .fds = { base_fd, packed_fd, out_fd }, .max_bytes = max_bytes };
-	const struct confined_task task = { .run = write_image,
+	const struct confined_task task = { .run = run_repack,
 		                            .context = &repack,
 		                            .fds = repack.fds,
 		                            .fd_count = ARRAY_SIZE(repack.fds) };

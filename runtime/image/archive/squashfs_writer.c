@@ -290,3 +290,13 @@ int squashfs_writer_finish(struct squashfs_writer *writer, uint64_t root,
 		return -1;
 	return write_at(writer->fd, 0, &super, sizeof(super), err);
 }
+
+void squashfs_writer_free(struct squashfs_writer *writer)
+{
+	ZSTD_freeCCtx(writer->compressor);
+	buffer_free(&writer->inodes.stored);
+	buffer_free(&writer->inodes.pending);
+	buffer_free(&writer->directories.stored);
+	buffer_free(&writer->directories.pending);
+	buffer_free(&writer->fragments);
+}

@@ -1,8 +1,7 @@
 /* squashfs_writer.h - writing a zstd squashfs file: data first, then the tables that describe it.
  *
  * Every file belongs to root and has no extended attributes. The caller numbers the inodes from 1,
- * and adds a directory after all that it holds. There is no cleanup: this is for a process that
- * ends with the file. */
+ * and adds a directory after all that it holds. */
 #pragma once
 
 #include <squashfuse.h>
@@ -53,3 +52,4 @@ uint64_t squashfs_writer_add_inode(struct squashfs_writer *writer, const sqfs_in
 /* `references` has one for each inode, by its number less one. */
 int squashfs_writer_finish(struct squashfs_writer *writer, uint64_t root,
                            const uint64_t *references, uint32_t inode_count, struct error *err);
+void squashfs_writer_free(struct squashfs_writer *writer);
