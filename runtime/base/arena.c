@@ -2,24 +2,50 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* One allocation each, so that the sanitizers see every overrun. */
+#include "base/buffer.h"
+
+/* Small allocations share a block, which touches fewer pages than a malloc for each. That counts
+ * most after a fork, where each page that is touched is copied. The sanitizers must see every
+ * overrun, so with them nothing is shared. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+enum { MAX_SHARED_BYTES = 0 };
+#else
+enum { MAX_SHARED_BYTES = 1024 };
+#endif
+enum { FIRST_BLOCK_BYTES = 512, MAX_BLOCK_BYTES = 8192 };
+
 struct arena_block {
 	struct arena_block *older;
 	max_align_t data[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+static char *add_block(struct arena *arena, struct arena_block *block)
 {
-	struct arena_block *block = calloc(1, sizeof(*block) + size);
-
 	if (!block)
 		abort();
 	block->older = arena->newest;
 	arena->newest = block;
-	return block->data;
+	return (char *)block->data;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	if (size >= MAX_SHARED_BYTES)
+		return add_block(arena, calloc(1, sizeof(struct arena_block) + size));
+
+	size = roundup(MAX(size, 1), _Alignof(max_align_t));
+	if (size > arena->shared_size - arena->shared_used) {
+		arena->shared_size = MIN(2 * MAX(arena->shared_size, size) + FIRST_BLOCK_BYTES,
+		                         MAX_BLOCK_BYTES);
+		arena->shared =
+			add_block(arena, malloc(sizeof(struct arena_block) + arena->shared_size));
+		arena->shared_used = 0;
+	}
+	arena->shared_used += size;
+	return memset(arena->shared + arena->shared_used - size, 0, size);
 }
 
 char *arena_copy(struct arena *arena, const void *data, size_t size)
@@ -36,15 +62,13 @@ char *arena_text(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *fmt, ...)
 {
-	AUTO_FREE char *text = NULL;
+	AUTO_BUFFER struct buffer text = { 0 };
 	va_list args;
 
 	va_start(args, fmt);
-	int size = vasprintf(&text, fmt, args);
+	buffer_vformat(&text, fmt, args);
 	va_end(args);
-	if (size < 0)
-		abort();
-	return arena_copy(arena, text, (size_t)size);
+	return arena_copy(arena, text.data, text.size);
 }
 
 void arena_free(struct arena *arena)
@@ -54,6 +78,7 @@ void arena_free(struct arena *arena)
 		arena->newest = block->older;
 		free(block);
 	}
+	*arena = (struct arena){ 0 };
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)

@@ -1,7 +1,6 @@
 /* job.h - one admitted call, from the queue to its result.
  *
- * It runs in a thread of its own. That lets the connection's thread send output meanwhile, and
- * keeps the deep stacks down to the number of runs rather than of connections. */
+ * A streamed call runs in a thread of its own, so that the connection's can send its output. */
 #pragma once
 
 #include "http/exchange.h"
