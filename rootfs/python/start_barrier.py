@@ -6,14 +6,9 @@ Where it cannot become what a cold start would be, it executes the command afres
 import os
 import sys
 
-
-def preload(modules: "list[str]") -> "set[str] | None":
-    # In a file of its own, since every start compiles this one.
-    names: dict = {}  # type: ignore[type-arg]
-    with open("/usr/lib/tuckbox/preload.py") as source:
-        exec(source.read(), names)
-    looked_for: set[str] | None = names["preload"](modules)
-    return looked_for
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def find_config() -> "object | None":
@@ -37,22 +32,13 @@ def is_shadowed(names: "set[str]") -> bool:
     return bool(names) and any(entry.partition(".")[0] in names for entry in os.listdir())
 
 
-def wait_at_barrier() -> None:
-    barrier = int(os.environ.pop("TUCKBOX_START_BARRIER"))
-    os.set_inheritable(barrier, False)
-    modules = os.environ.pop("TUCKBOX_START_MODULES", "").split()
-    looked_for = preload(modules) if modules else set()
-
-    with open(barrier, "rb", buffering=0) as pipe:
-        workdir, *words = os.fsdecode(pipe.read()).split("\0")[:-1]
-    end = words.index("")
-    variables = dict(assignment.split("=", 1) for assignment in words[:end])
-    argv = words[end + 1 :]
+def take_command(
+    looked_for: "set[str] | None", variables: "dict[str, str]", argv: "list[str]"
+) -> None:
     command = [*getattr(sys, "orig_argv", ["python3", ""])[:-1], *argv]
     is_renamed = argv[0] != sys.argv[0]
     config = find_config() if is_renamed else None
 
-    os.chdir(workdir)
     if looked_for is None or is_shadowed(looked_for) or (is_renamed and not config):
         os.execve(sys.executable, command, variables)
     if is_renamed:
@@ -63,4 +49,37 @@ def wait_at_barrier() -> None:
     getattr(sys, "orig_argv", [])[:] = command
 
 
-wait_at_barrier()
+def wait_at_barrier() -> None:
+    with open(int(os.environ.pop("TUCKBOX_START_BARRIER")), "rb", buffering=0) as pipe:
+        workdir, *words = os.fsdecode(pipe.read()).split("\0")[:-1]
+    end = words.index("")
+    os.chdir(workdir)
+    take_command(set(), dict(word.split("=", 1) for word in words[:end]), words[end + 1 :])
+
+
+def become_template() -> None:
+    # In a file of its own, since every start compiles this one.
+    names: dict = {}  # type: ignore[type-arg]
+    with open("/usr/lib/tuckbox/template.py") as file:
+        source = file.read()
+    exec(source, names)
+    start = len(names["read_words"]("/proc/self/cmdline")) - 1
+    looked_for, variables, command = names["fork_runs"]()
+    take_command(looked_for, variables, command[start:])
+
+
+def run_after_site(hook: "Callable[[], None]") -> None:
+    """This file runs amid site's work, which is better done before the command comes."""
+    names = vars(sys.modules["site"])
+    name = "execusercustomize" if names["ENABLE_USER_SITE"] else "execsitecustomize"
+    last_step = names[name]
+
+    def take_both_steps() -> None:
+        names[name] = last_step
+        last_step()
+        hook()
+
+    names[name] = take_both_steps
+
+
+run_after_site(wait_at_barrier if "TUCKBOX_START_BARRIER" in os.environ else become_template)

@@ -33,6 +33,16 @@ static int parse_search_path(const struct inifile_entry *entry, void *field, str
 	return inifile_text(entry, field, err);
 }
 
+static int parse_import_syntax(const struct inifile_entry *entry, void *field, struct error *err)
+{
+	int index = inifile_choice(entry, (const char *[]){ "python", "ruby", NULL }, err);
+
+	if (index < 0)
+		return -1;
+	*(enum import_syntax *)field = IMPORTS_PYTHON + index;
+	return 0;
+}
+
 static const struct inifile_key keys[] = {
 	{ "aliases", inifile_words, FIELD(aliases) },
 	{ "suffixes", inifile_words, FIELD(suffixes) },
@@ -49,8 +59,10 @@ static const struct inifile_key keys[] = {
 	{ "reads_memory_limit", inifile_switch, FIELD(reads_memory_limit) },
 	{ "cold_if", inifile_words, FIELD(cold_if) },
 	{ "cold_variables", inifile_words, FIELD(cold_variables) },
+	{ "template", inifile_switch, FIELD(template) },
+	{ "import_syntax", parse_import_syntax, FIELD(import_syntax) },
 	{ "preload", inifile_words, FIELD(preload) },
-	{ "preload_after", inifile_words, FIELD(preload_after) },
+	{ "preload_slow", inifile_words, FIELD(preload_slow) },
 	{ 0 },
 };
 

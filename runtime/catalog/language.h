@@ -4,6 +4,8 @@
 #include "contract/spec.h"
 #include "settings/paths.h"
 
+enum import_syntax { IMPORTS_UNKNOWN, IMPORTS_PYTHON, IMPORTS_RUBY };
+
 /* Words of `command` and values of `env` may hold {file}, {memory_mb} and {threads}, and a number
  * may be divided: {memory_mb/16}. */
 struct language {
@@ -26,9 +28,13 @@ struct language {
 	bool reads_memory_limit; /* [language] reads_memory_limit: likewise */
 	struct strings cold_if;  /* [language] cold_if: code that holds one of these starts cold */
 	struct strings cold_variables; /* [language] cold_variables: patterns; read at start-up */
-	struct strings preload;        /* [language] preload: packages to import ahead of time */
-	struct strings preload_after;  /* [language] preload_after: may be imported before those */
-	struct strings env;            /* [environment], as NAME=VALUE */
+
+	bool template;                    /* [language] template: that hook can also fork runs */
+	enum import_syntax import_syntax; /* [language] import_syntax */
+	struct strings preload;           /* [language] preload: what a template may import */
+	struct strings preload_slow;      /* [language] preload_slow: more; in a session, all */
+
+	struct strings env;       /* [environment], as NAME=VALUE */
 	struct inner_files files; /* [files] PATH INSIDE = a file in `dir`, with its text read */
 };
 

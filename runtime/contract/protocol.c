@@ -2,12 +2,11 @@
 #include "contract/protocol.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/spawn.h"
 
 /* Raise this when a message or a record changes its form and the version number stays. */
-enum { PROTOCOL_REVISION = 4 };
+enum { PROTOCOL_REVISION = 5 };
 
 static uint64_t mix(uint64_t stamp, uint64_t value)
 {
@@ -23,17 +22,32 @@ uint64_t protocol_version(void)
 	return stamp;
 }
 
+static uint64_t mix_file(uint64_t stamp, const struct stat *file)
+{
+	stamp = mix(mix(stamp, file->st_ino), (uint64_t)file->st_size);
+	return mix(mix(stamp, (uint64_t)file->st_mtim.tv_sec), (uint64_t)file->st_mtim.tv_nsec);
+}
+
 /* The jail is linked last, and anew whenever the keeper is. */
 uint64_t build_stamp(void)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct stat file = { 0 };
-	uint64_t stamp = protocol_version();
 
 	stat(spawn_sibling(&arena, JAIL_PROGRAM), &file);
-	stamp = mix(stamp, file.st_ino);
-	stamp = mix(stamp, (uint64_t)file.st_mtim.tv_sec);
-	return mix(stamp, (uint64_t)file.st_mtim.tv_nsec);
+	return mix_file(protocol_version(), &file);
+}
+
+uint64_t sandbox_stamp(uint64_t build, const struct buffer *spec, const struct stat *layers,
+                       size_t layer_count)
+{
+	uint64_t stamp = build;
+
+	for (size_t i = 0; i < spec->size; i++)
+		stamp = mix(stamp, (unsigned char)spec->data[i]);
+	for (size_t i = 0; i < layer_count; i++)
+		stamp = mix_file(stamp, &layers[i]);
+	return stamp;
 }
 
 uint64_t network_stamp(void)

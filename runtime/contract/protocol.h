@@ -1,6 +1,9 @@
 /* protocol.h - the messages between callers, the keeper and the jail. */
 #pragma once
 
+#include <sys/stat.h>
+
+#include "base/buffer.h"
 #include "contract/spec.h"
 
 #define KEEPER_PROGRAM "tuckbox-keeper"
@@ -14,7 +17,10 @@ enum message_type {
 	KEEPER_DESCRIBE, /* struct greeting; answered with struct keeper_facts */
 	KEEPER_RETIRED,  /* in place of an answer: ask again, of a new keeper */
 
-	JAIL_OPEN,     /* answered with its disk's dev_t, root_fd and code_fd */
+	KEEPER_FIND_TEMPLATE, /* a key; answered with struct template_advice, and any template */
+	KEEPER_KEEP_TEMPLATE, /* a key, with the template unless none could be made */
+
+	JAIL_OPEN,     /* answered with struct jail_facts, root_fd and code_fd */
 	JAIL_START,    /* a command; answered with its streams, and later with JAIL_RESULT */
 	JAIL_RESULT,   /* struct result */
 	JAIL_SIGNAL,   /* struct signal_order */
@@ -53,6 +59,14 @@ uint64_t build_stamp(void);
 
 /* Differs between network namespaces. */
 uint64_t network_stamp(void);
+
+/* Differs between builds, between specs, and once the file of a layer has been replaced. */
+uint64_t sandbox_stamp(uint64_t build, const struct buffer *spec, const struct stat *layers,
+                       size_t layer_count);
+
+struct jail_facts {
+	uint64_t disk_device, stamp;
+};
 
 struct signal_order {
 	int32_t signal, to_group;

@@ -9,6 +9,7 @@ void wire_setup(struct wire *wire, struct setup *setup)
 	wire_u32(wire, &setup->host_id);
 	wire_u32(wire, &setup->controllers);
 	wire_u32(wire, &setup->server_count);
+	wire_u64(wire, &setup->stamp);
 	wire->broken |= setup->server_count > SPEC_MAX_LAYERS ||
 	                setup->layer_dirs.count != setup->spec.layers.count;
 }

@@ -39,6 +39,7 @@ struct setup {
 	uint32_t host_id;          /* the program's uid and gid; 0 in an ordinary user's keeper */
 	uint32_t controllers;      /* of enum controller */
 	uint32_t server_count;
+	uint64_t stamp; /* sandbox_stamp() */
 };
 
 struct order {

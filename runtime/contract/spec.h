@@ -135,6 +135,7 @@ struct command {
 	 * runs with different limits can share their spares. */
 	uint64_t memory_bytes;
 	struct prestart prestart; /* with leave_running, one is then started for the next command */
+	const int *template_fd;   /* or NULL. It is sent beside the wire form; see template.h */
 };
 
 struct spec {

@@ -198,6 +198,7 @@ int batch_run(const struct batch *batch, struct error *err)
 {
 	const struct streams *streams = &batch->run->streams;
 	AUTO_BATCH_PROGRAM struct batch_program program = { .run = batch->run,
+		                                            .case_count = batch->cases.count,
 		                                            .compilation = COMPILATION_NONE };
 	const struct batch_step first = { open_program, &program, true, streams->cancel_fd,
 		                          streams->cancel_events };

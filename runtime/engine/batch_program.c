@@ -2,8 +2,10 @@
 #include "engine/batch_program.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/random.h>
 
 #include "engine/runlog.h"
 #include "engine/transfer.h"
@@ -41,11 +43,21 @@ static int check_plan(const struct plan *plan, struct error *err)
 	return plan->spec.host_network ? refuse_sharing("the host's network", err) : 0;
 }
 
+static const char *make_name(struct arena *arena)
+{
+	uint64_t bits[2];
+
+	if (getrandom(bits, sizeof(bits), 0) != sizeof(bits))
+		return NULL;
+	return arena_format(arena, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+}
+
 int batch_program_open(struct batch_program *program, struct error *err)
 {
 	const struct run *run = program->run;
 
 	program->request = *run->request;
+	program->request.batch = program->case_count > 1 ? make_name(&program->arena) : NULL;
 	if (check_request(run, err) < 0 ||
 	    route_choose(run->settings, run->request, &program->provider, err) < 0)
 		return -1;
@@ -59,21 +71,11 @@ int batch_program_open(struct batch_program *program, struct error *err)
 	return run_compile(run, &program->plan, NULL, &program->compilation, err);
 }
 
-/* The one place where a case gets its sandbox and its process. */
-static int run_in_new_sandbox(const struct run *run, const struct plan *plan, struct result *out,
-                              struct error *err)
-{
-	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
-
-	if (instance_open(run->settings, plan, SANDBOX_RUN, &instance, err) < 0)
-		return -1;
-	return run_in_instance(run, plan, &instance, NULL, out, err);
-}
-
 static int run_locally(const struct batch_program *program, const struct run *run,
                        struct result *out, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_INSTANCE struct instance instance = INSTANCE_NONE;
 	struct plan plan = program->plan;
 
 	if (run->request->args.count != program->request.args.count &&
@@ -81,7 +83,9 @@ static int run_locally(const struct batch_program *program, const struct run *ru
 		return -1;
 	plan.compile = program->plan.compile;
 
-	int status = run_in_new_sandbox(run, &plan, out, err);
+	int status = instance_open(run->settings, &plan, SANDBOX_RUN, &instance, err);
+	if (status == 0)
+		status = run_in_instance(run, &plan, &instance, NULL, out, err);
 	runlog_add(run->settings, &(struct runlog_entry){ run->front, NULL, run->request,
 	                                                  status == 0 ? out : NULL, err });
 	return status;

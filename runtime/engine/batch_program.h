@@ -9,6 +9,7 @@
 /* Only read once it is open. */
 struct batch_program {
 	const struct run *run;
+	size_t case_count;
 	struct arena arena;
 	struct route_choice provider;
 	struct request request; /* the run's, with the layers of its packages */
@@ -16,7 +17,8 @@ struct batch_program {
 	struct compilation compilation;
 };
 
-/* Plans, installs packages and compiles. `program` starts with its run and COMPILATION_NONE. */
+/* Plans, installs packages and compiles. `program` starts with its run, its number of cases and
+ * COMPILATION_NONE. */
 int batch_program_open(struct batch_program *program, struct error *err);
 
 /* Runs one case and judges it. The case is cancelled once `cancel_fd` is readable. */

@@ -4,6 +4,7 @@
 #include "engine/run.h"
 #include "engine/workspace.h"
 #include "sandbox/code.h"
+#include "sandbox/prestart/template.h"
 
 struct execution {
 	struct arena *arena;
@@ -71,6 +72,25 @@ static int move_files(struct execution *execution, int (*move)(void *, struct er
 	return move(execution, err);
 }
 
+static int run_command(const struct execution *execution, struct process *process,
+                       struct result *out, struct error *err)
+{
+	const struct run *run = execution->run;
+	const struct plan *plan = execution->plan;
+	struct command command = execution->command;
+	AUTO_CLOSE int template_fd = -1;
+
+	if (!execution->code->path ||
+	    !code_suits_early_start(execution->arena, execution->code, plan))
+		command.prestart = (struct prestart){ 0 };
+	else if (plan->template.family)
+		template_fd = template_open(run->settings, plan, &execution->instance->sandbox,
+		                            &run->streams);
+	if (template_fd >= 0)
+		template_attach(execution->arena, &template_fd, &command);
+	return instance_run(execution->instance, &command, &run->streams, process, out, err);
+}
+
 static int execute(const struct execution *execution, struct process *process, struct result *out,
                    struct error *err)
 {
@@ -79,7 +99,7 @@ static int execute(const struct execution *execution, struct process *process, s
 		                             execution->command, execution->code->path };
 
 	if (!run->executor)
-		return instance_run(site.instance, &site.command, &run->streams, process, out, err);
+		return run_command(execution, process, out, err);
 	if (run->executor->execute(&site, out, err) < 0)
 		return -1;
 	code_leave(execution->code);

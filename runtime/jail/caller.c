@@ -40,13 +40,14 @@ static int serve_open(struct request *request, struct error *err)
 
 	if (fstat(jail->disk_fd, &disk) < 0)
 		return error_errno(err, "examine the sandbox's disk");
-	return channel_send_fds(request->caller->fd, ANSWER, &disk.st_dev, sizeof(disk.st_dev),
+	const struct jail_facts facts = { disk.st_dev, jail->setup.stamp };
+	return channel_send_fds(request->caller->fd, ANSWER, &facts, sizeof(facts),
 	                        (int[]){ jail->root_fd, code_fd }, 2, err);
 }
 
 static int serve_start(struct request *request, struct error *err)
 {
-	return launch_command(request->jail, request->caller, &request->message.body, err);
+	return launch_command(request->jail, request->caller, &request->message, err);
 }
 
 /* Orders for a command can cross its result, and are then too late. */

@@ -14,6 +14,7 @@
 
 #include "base/channel.h"
 #include "base/file.h"
+#include "contract/template.h"
 #include "jail/limits/cpu.h"
 #include "jail/pidns_call.h"
 #include "jail/seccomp.h"
@@ -197,6 +198,13 @@ static int explain_exec(const char *program, struct error *err)
 	return -1;
 }
 
+static int keep_template(int fd, struct error *err)
+{
+	if ((fd == TEMPLATE_FD ? ioctl(fd, FIONCLEX) : dup3(fd, TEMPLATE_FD, 0)) < 0)
+		return error_errno(err, "pass on the template");
+	return 0;
+}
+
 static int become_program(const struct child *child, struct error *err)
 {
 	static char *no_variables[] = { NULL };
@@ -209,7 +217,8 @@ static int become_program(const struct child *child, struct error *err)
 		return -1;
 	struct wire wire = wire_reader(&arena, &message.body);
 	wire_command(&wire, &command);
-	if (wire_finish(&wire, err) < 0)
+	if (wire_finish(&wire, err) < 0 ||
+	    (message.fd_count && keep_template(message.fds[0], err) < 0))
 		return -1;
 	if (command.terminal == TERMINAL_MERGED && dup3(STDOUT_FILENO, STDERR_FILENO, 0) < 0)
 		return error_errno(err, "join stderr to stdout");

@@ -57,11 +57,12 @@ static struct task *make_task(struct jail *jail, uint32_t uid, uint32_t gid, boo
 }
 
 /* A child that has failed cannot take it, and has left its reason on the link. */
-static void send_command(struct task *task, const struct buffer *command)
+static void send_command(struct task *task, const struct message *command)
 {
 	struct error ignored;
 
-	channel_send(task->link_fd, JAIL_START, command->data, command->size, &ignored);
+	channel_send_fds(task->link_fd, JAIL_START, command->body.data, command->body.size,
+	                 command->fds, command->fd_count, &ignored);
 	task->launched = true;
 }
 
@@ -104,7 +105,7 @@ static int start_interpreter(struct jail *jail, struct error *err)
 		                   .workdir = "/",
 		                   .terminal = prestart.merged ? TERMINAL_MERGED : TERMINAL_NONE };
 	wire_command(&writer, &command);
-	send_command(task, &bytes);
+	send_command(task, &(struct message){ .body = bytes });
 	init_show_task(jail, task, NULL);
 	memory_wake(jail, task->made_us);
 	return 0;
@@ -209,11 +210,11 @@ static void name_task(struct task *task, const struct command *command)
 		                         i ? " " : "", command->argv.items[i]);
 }
 
-int launch_command(struct jail *jail, struct caller *caller, const struct buffer *request,
+int launch_command(struct jail *jail, struct caller *caller, const struct message *request,
                    struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct wire wire = wire_reader(&arena, request);
+	struct wire wire = wire_reader(&arena, &request->body);
 	struct command command = { 0 };
 
 	wire_command(&wire, &command);

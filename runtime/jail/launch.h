@@ -1,6 +1,7 @@
 /* launch.h - starting commands, ahead of time where that is possible. */
 #pragma once
 
+#include "base/channel.h"
 #include "jail/jail.h"
 
 /* Confines a process for the first command. In a spare it goes on to be spec->prestart. */
@@ -11,5 +12,5 @@ int launch_ahead(struct jail *jail, struct error *err);
 uint64_t launch_tick(struct jail *jail, uint64_t now_us);
 
 /* Answers JAIL_START. */
-int launch_command(struct jail *jail, struct caller *caller, const struct buffer *request,
+int launch_command(struct jail *jail, struct caller *caller, const struct message *request,
                    struct error *err);

@@ -41,9 +41,13 @@ static int send_setup(const struct keeper *keeper, const struct cached_spec *cac
 		               .controllers = keeper->facts.controllers,
 		               .server_count =
 		                       keeper->facts.fuse ? (uint32_t)cached->layers.count : 0 };
+	struct stat files[SPEC_MAX_LAYERS];
 
-	for (size_t i = 0; i < cached->layers.count; i++)
+	for (size_t i = 0; i < cached->layers.count; i++) {
 		strings_add(&arena, &setup.layer_dirs, cached->layers.items[i]->dir);
+		files[i] = cached->layers.items[i]->identity;
+	}
+	setup.stamp = sandbox_stamp(keeper->build, &cached->key, files, cached->layers.count);
 	wire_setup(&wire, &setup);
 	return channel_send(link_fd, SETUP_BEGIN, bytes.data, bytes.size, err);
 }

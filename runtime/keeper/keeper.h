@@ -110,6 +110,7 @@ struct keeper {
 	struct filter_entry *filters;
 	struct cached_spec *specs;
 	struct jail_entry *jails;
+	struct template_entry *templates;
 	struct clients clients;
 };
 

@@ -12,6 +12,7 @@
 #include "keeper/spare.h"
 #include "keeper/spec_cache.h"
 #include "keeper/starter.h"
+#include "keeper/templates.h"
 
 /* What a request's server returns in place of 0 while the connection is to stay open. */
 enum { KEEP_WAITING = 1 };
@@ -132,6 +133,10 @@ static int serve(struct keeper *keeper, struct client *client, struct error *err
 		return serve_open(keeper, client, err);
 	case KEEPER_DESCRIBE:
 		return serve_describe(keeper, client, err);
+	case KEEPER_FIND_TEMPLATE:
+		return templates_serve_find(keeper, client, spare_room_for_templates(keeper), err);
+	case KEEPER_KEEP_TEMPLATE:
+		return templates_serve_keep(keeper, client, err);
 	case KEEPER_STOP:
 		keeper->stopping = true;
 		return KEEP_WAITING; /* the connection closes when the keeper exits */

@@ -8,6 +8,7 @@
 #include "keeper/jails.h"
 #include "keeper/sources.h"
 #include "keeper/spec_cache.h"
+#include "keeper/templates.h"
 
 enum {
 	MAX_PER_SPEC = 4,
@@ -79,11 +80,17 @@ static uint64_t memory_budget(const struct keeper *keeper)
 	return MIN(left, keeper->pool.spare_memory_bytes);
 }
 
+uint64_t spare_room_for_templates(const struct keeper *keeper)
+{
+	return memory_budget(keeper) / 4 * 3;
+}
+
 /* The spec that was used last gets all that it wants, and the others take turns. */
 static void share_budget(struct keeper *keeper)
 {
 	uint64_t count = keeper->pool.spare_count, bytes = memory_budget(keeper);
 
+	bytes -= templates_trim(keeper, spare_room_for_templates(keeper));
 	for (struct cached_spec *cached = keeper->specs; cached; cached = cached->next)
 		cached->allowed = 0;
 	for (const struct jail_entry *jail = keeper->jails; jail; jail = jail->next)

@@ -12,3 +12,6 @@ uint64_t spare_refill(struct keeper *keeper, uint64_t now_us);
 
 /* Ends those whose settings or profile have been edited. */
 void spare_drop_outdated(struct keeper *keeper);
+
+/* Templates come out of the same memory as spares, and first. */
+uint64_t spare_room_for_templates(const struct keeper *keeper);

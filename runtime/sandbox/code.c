@@ -229,6 +229,11 @@ static bool can_enter(const struct sandbox *sandbox, const char *dir)
 	return fd >= 0 && fstat(fd, &status) == 0 && (status.st_mode & S_IXUSR);
 }
 
+static bool lies_in(struct arena *arena, const struct code *code, const char *dir)
+{
+	return strcmp(code->path, inner_path_join(arena, dir, basename(code->path))) == 0;
+}
+
 void code_adjust_command(struct arena *arena, const struct code *code, const struct plan *plan,
                          struct command *command)
 {
@@ -249,13 +254,16 @@ void code_adjust_command(struct arena *arena, const struct code *code, const str
 	}
 	command->argv = argv;
 
-	bool in_workdir = strcmp(code->path, inner_path_join(arena, command->workdir,
-	                                                     basename(code->path))) == 0;
-	if (language->search_path && !in_workdir)
+	if (language->search_path && !lies_in(arena, code, command->workdir))
 		search_workdir(arena, language->search_path, command);
-	if (!in_workdir || !can_enter(code->sandbox, command->workdir) ||
-	    (command->prestart.blank_file && strcmp(code->path, planned) != 0))
-		command->prestart = (struct prestart){ 0 };
+}
+
+bool code_suits_early_start(struct arena *arena, const struct code *code, const struct plan *plan)
+{
+	const char *workdir = plan->command.workdir;
+
+	return lies_in(arena, code, workdir) && can_enter(code->sandbox, workdir) &&
+	       (!plan->language.opens_script || strcmp(basename(code->path), plan->code_name) == 0);
 }
 
 static void remove_file(const struct code *code)

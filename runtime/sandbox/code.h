@@ -41,6 +41,9 @@ int code_place(struct arena *arena, const struct request *request, const struct 
 void code_adjust_command(struct arena *arena, const struct code *code, const struct plan *plan,
                          struct command *command);
 
+/* Whether an interpreter that was started before the code was placed can run it as planned. */
+bool code_suits_early_start(struct arena *arena, const struct code *code, const struct plan *plan);
+
 /* Leaves the files as they were before code_place, unless the program has changed the script.
  * Needs the sandbox's channel, with no command running on it. May be called twice. */
 void code_remove(struct code *code);

@@ -14,13 +14,12 @@ struct daemon keeper_daemon(const char *runtime_dir)
 	return (struct daemon){ "the keeper", runtime_dir, "keeper", KEEPER_SILENCE_MS };
 }
 
-static int ask(const struct settings *settings, uint32_t type, const struct buffer *body,
+static int ask(const struct settings *settings, const struct message *request,
                struct message *answer, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct paths *paths = &settings->paths;
 	const struct daemon keeper = keeper_daemon(paths->runtime);
-	const struct message request = { .type = type, .body = *body };
 	const struct spawn program = {
 		.program = spawn_sibling(&arena, KEEPER_PROGRAM),
 		.argv = (const char *[]){ KEEPER_PROGRAM, paths->runtime, paths->cache,
@@ -32,7 +31,7 @@ static int ask(const struct settings *settings, uint32_t type, const struct buff
 	for (int tries = 0, stuck = 0, starts = 0; tries < MAX_REPLACEMENTS && starts < MAX_STARTS;
 	     tries++) {
 		AUTO_LINK struct daemon_link link = LINK_NONE;
-		if (daemon_call(&keeper, program, &request, &link, answer, err) < 0) {
+		if (daemon_call(&keeper, program, request, &link, answer, err) < 0) {
 			if (err->errnum != ETIME || ++stuck == MAX_STUCK)
 				return -1;
 			daemon_set_aside(&keeper, link.pid);
@@ -70,7 +69,9 @@ int keeper_open(const struct settings *settings, const struct spec *spec, enum s
 
 	wire_greeting(&wire, &greeting);
 	wire_spec(&wire, (struct spec *)spec);
-	if (kernel_check_version(err) < 0 || ask(settings, KEEPER_OPEN, &request, &answer, err) < 0)
+	if (kernel_check_version(err) < 0 ||
+	    ask(settings, &(struct message){ .type = KEEPER_OPEN, .body = request }, &answer, err) <
+	            0)
 		return -1;
 	if (answer.fd_count != 1)
 		return error_set(err, ERROR_SYSTEM, "the keeper sent no channel");
@@ -89,9 +90,32 @@ int keeper_describe(const struct settings *settings, struct keeper_facts *out, s
 		                     .image = "" };
 
 	wire_greeting(&wire, &greeting);
-	if (ask(settings, KEEPER_DESCRIBE, &request, &answer, err) < 0)
+	if (ask(settings, &(struct message){ .type = KEEPER_DESCRIBE, .body = request }, &answer,
+	        err) < 0)
 		return -1;
 	return message_read(&answer, out, sizeof(*out), err);
+}
+
+int keeper_find_template(const struct settings *settings, const struct buffer *key,
+                         struct template_advice *out)
+{
+	const struct message request = { .type = KEEPER_FIND_TEMPLATE, .body = *key };
+	AUTO_MESSAGE struct message answer = { 0 };
+	struct error ignored;
+
+	*out = (struct template_advice){ 0 };
+	if (ask(settings, &request, &answer, &ignored) < 0 ||
+	    message_read(&answer, out, sizeof(*out), &ignored) < 0)
+		return -1;
+	return answer.fd_count ? take_fd(&answer.fds[0]) : -1;
+}
+
+void keeper_keep_template(const struct settings *settings, const struct buffer *key, int fd)
+{
+	const struct message request = { KEEPER_KEEP_TEMPLATE, *key, { fd }, fd >= 0 };
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	ask(settings, &request, &answer, &(struct error){ 0 });
 }
 
 /* The present keeper, and those that it replaced. */

@@ -1,6 +1,7 @@
 /* keeper.h - the caller's side of the keeper. */
 #pragma once
 
+#include "contract/template.h"
 #include "sandbox/daemon.h"
 #include "settings/settings.h"
 
@@ -26,3 +27,9 @@ int keeper_open(const struct settings *settings, const struct spec *spec, enum s
 
 /* Counts one run against the hourly limit, for a command in a sandbox that is open already. */
 int keeper_count_run(const struct settings *settings, struct error *err);
+
+/* Returns the template that the keeper has under `key`, or -1. A caller who is advised to make one
+ * must then call keeper_keep_template, with -1 if it could not. */
+int keeper_find_template(const struct settings *settings, const struct buffer *key,
+                         struct template_advice *out);
+void keeper_keep_template(const struct settings *settings, const struct buffer *key, int fd);

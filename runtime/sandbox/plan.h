@@ -12,9 +12,17 @@
 #define PLAN_PROGRAM_NAME "program"
 #define PLAN_PROGRAM_DIR PLAN_PROGRAM_PARENT "/" PLAN_PROGRAM_NAME
 
+/* What a command's interpreter may be forked from; see contract/template.h. */
+struct template_plan {
+	const char *family; /* names the runs that may share it; NULL if there is to be none */
+	struct prestart start;
+	const char *modules; /* to import, with spaces between */
+};
+
 struct plan {
 	struct spec spec;
 	struct command command;
+	struct template_plan template;
 	struct limits limits; /* all of them, resolved */
 	struct image image;
 	struct language language;   /* of the code or the image; name is NULL if neither has one */

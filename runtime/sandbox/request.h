@@ -52,6 +52,7 @@ struct request {
 	uint64_t dropped_capabilities; /* those of SPEC_ROOT_CAPABILITIES that uid 0 is to lack */
 	const char *image_label; /* what `tuckbox status` shows for an image named by digest */
 	const char *hostname;
+	const char *batch;          /* a name that only the cases of one batch have */
 	struct strings hosts;       /* more lines for /etc/hosts */
 	struct mount_points mounts; /* in any order; the plan fills in what it finds at a source */
 	struct strings layers;      /* squashfs files in place of the image's, the topmost first */

@@ -72,12 +72,18 @@ static int expect(const struct sandbox *sandbox, uint32_t type, size_t fd_count,
 }
 
 /* A jail that has gone is no failure here: the next answer that is awaited tells why it went. */
+static int tell_with(const struct sandbox *sandbox, uint32_t type, const void *body, size_t size,
+                     const int *fd, struct error *err)
+{
+	if (channel_send_fds(sandbox->channel, type, body, size, fd, fd != NULL, err) == 0)
+		return 0;
+	return err->errnum == EPIPE || err->errnum == ECONNRESET ? 0 : -1;
+}
+
 static int tell(const struct sandbox *sandbox, uint32_t type, const void *body, size_t size,
                 struct error *err)
 {
-	if (channel_send(sandbox->channel, type, body, size, err) == 0)
-		return 0;
-	return err->errnum == EPIPE || err->errnum == ECONNRESET ? 0 : -1;
+	return tell_with(sandbox, type, body, size, NULL, err);
 }
 
 static int ask(const struct sandbox *sandbox, uint32_t type, const void *body, size_t size,
@@ -93,6 +99,7 @@ static int ask(const struct sandbox *sandbox, uint32_t type, const void *body, s
 static int await_open(int channel, int timeout_ms, struct sandbox *out, struct error *err)
 {
 	AUTO_MESSAGE struct message ready = { 0 };
+	struct jail_facts facts;
 
 	*out = SANDBOX_NONE;
 	out->channel = channel;
@@ -104,10 +111,12 @@ static int await_open(int channel, int timeout_ms, struct sandbox *out, struct e
 		                   "s; one may be on a file system that does not answer",
 		                   timeout_ms / 1000);
 	if (status < 0 || expect(out, ANSWER, 2, &ready, err) < 0 ||
-	    message_read(&ready, &out->disk_device, sizeof(out->disk_device), err) < 0) {
+	    message_read(&ready, &facts, sizeof(facts), err) < 0) {
 		sandbox_close(out);
 		return -1;
 	}
+	out->disk_device = facts.disk_device;
+	out->stamp = facts.stamp;
 	out->root_fd = take_fd(&ready.fds[0]);
 	out->code_fd = take_fd(&ready.fds[1]);
 	return 0;
@@ -126,14 +135,13 @@ static bool may_be_other_view(const struct error *err)
 	       err->kind == ERROR_BUSY;
 }
 
-int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
-                 const char *image, struct sandbox *out, struct error *err)
+int sandbox_open_uncounted(const struct settings *settings, const struct spec *spec,
+                           enum sandbox_kind kind, const char *image, struct sandbox *out,
+                           struct error *err)
 {
 	enum { BIND_TIMEOUT_MS = 12000 };
 	bool has_binds = spec_has_binds(spec);
 
-	if (keeper_count_run(settings, err) < 0)
-		return -1;
 	/* Nothing has run yet, so another can take the place of a sandbox that was killed. */
 	for (int tries = 1;; tries++) {
 		int channel = keeper_open(settings, spec, kind, image, err);
@@ -146,6 +154,14 @@ int sandbox_open(const struct settings *settings, const struct spec *spec, enum 
 		else if (tries == 3 || (err->errnum != EPIPE && err->errnum != ECANCELED))
 			return -1;
 	}
+}
+
+int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
+                 const char *image, struct sandbox *out, struct error *err)
+{
+	if (keeper_count_run(settings, err) < 0)
+		return -1;
+	return sandbox_open_uncounted(settings, spec, kind, image, out, err);
 }
 
 int sandbox_share(const struct sandbox *sandbox, struct error *err)
@@ -178,7 +194,9 @@ int sandbox_start(const struct sandbox *sandbox, const struct command *command, 
 	size_t count = command->terminal == TERMINAL_NONE ? 3 : 2;
 
 	wire_command(&wire, (struct command *)command);
-	if (ask(sandbox, JAIL_START, request.data, request.size, count, &streams, err) < 0)
+	if (tell_with(sandbox, JAIL_START, request.data, request.size, command->template_fd, err) <
+	            0 ||
+	    expect(sandbox, ANSWER, count, &streams, err) < 0)
 		return -1;
 	out->input = take_fd(&streams.fds[0]);
 	out->output[0] = take_fd(&streams.fds[1]);

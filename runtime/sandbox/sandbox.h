@@ -20,6 +20,7 @@ struct sandbox {
 	int root_fd; /* its root with every mount, as O_PATH; use file_open_in_root below it */
 	int code_fd; /* SPEC_CODE_DIR, writable; its owner is the owner of the program's files */
 	dev_t disk_device; /* of every MOUNT_DISK */
+	uint64_t stamp;    /* sandbox_stamp() */
 };
 
 /* The caller's ends of a command's streams, not blocking. With a pty, `input` and output[0] are
@@ -34,6 +35,11 @@ struct process {
  * Each call counts as one run for the hourly limit. */
 int sandbox_open(const struct settings *settings, const struct spec *spec, enum sandbox_kind kind,
                  const char *image, struct sandbox *out, struct error *err);
+
+/* The same, for a sandbox that only serves a run that has been counted. */
+int sandbox_open_uncounted(const struct settings *settings, const struct spec *spec,
+                           enum sandbox_kind kind, const char *image, struct sandbox *out,
+                           struct error *err);
 
 enum { SANDBOX_LOOK_MS = 2000 };
 

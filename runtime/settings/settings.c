@@ -82,6 +82,16 @@ static int parse_percent_cap(const struct inifile_entry *entry, void *field, str
 	return 0;
 }
 
+static int parse_forking(const struct inifile_entry *entry, void *field, struct error *err)
+{
+	int index = inifile_choice(entry, (const char *[]){ "related", "tenant", "no", NULL }, err);
+
+	if (index < 0)
+		return -1;
+	*(enum forking *)field = index;
+	return 0;
+}
+
 static int parse_spares(const struct inifile_entry *entry, void *field, struct error *err)
 {
 	if (inifile_count(entry, field, err) < 0)
@@ -136,11 +146,12 @@ static const struct inifile_key resource_keys[] = {
 };
 
 static const struct inifile_key keeper_keys[] = {
-	{ "spares", parse_spares, POOL(spare_count) },
-	{ "spare_memory", inifile_bytes, POOL(spare_memory_bytes) },
-	{ "idle_timeout", inifile_ms, POOL(keeper_idle_ms) },
-	{ "cgroup", parse_cgroup, POOL(cgroup) },
-	{ "root_uid", parse_root_uid, POOL(root_uid) },
+	{ "spares", parse_spares, FIELD(pool.spare_count) },
+	{ "spare_memory", inifile_bytes, FIELD(pool.spare_memory_bytes) },
+	{ "fork", parse_forking, FIELD(forking) },
+	{ "idle_timeout", inifile_ms, FIELD(pool.keeper_idle_ms) },
+	{ "cgroup", parse_cgroup, FIELD(pool.cgroup) },
+	{ "root_uid", parse_root_uid, FIELD(pool.root_uid) },
 	{ 0 },
 };
 
@@ -161,7 +172,7 @@ static int read_file(struct arena *arena, const char *path, struct settings *out
 		{ .name = "defaults", .keys = default_keys },
 		{ .name = "ceilings", .keys = ceiling_keys },
 		{ .name = "resources", .keys = resource_keys },
-		{ .name = "keeper", .keys = keeper_keys, .offset = FIELD(pool) },
+		{ .name = "keeper", .keys = keeper_keys },
 		{ .name = "sessions", .keys = session_settings_keys, .offset = FIELD(sessions) },
 		{ .name = "here", .keys = project_keys, .offset = FIELD(here.all) },
 		{ .name = "here-ceilings", .keys = here_ceiling_keys },

@@ -11,6 +11,9 @@
 #include "settings/serve_settings.h"
 #include "settings/session_settings.h"
 
+/* Which runs may be forked from one template. */
+enum forking { FORK_RELATED, FORK_TENANT, FORK_NO };
+
 struct settings {
 	struct paths paths;
 	struct limits defaults, ceilings; /* every value is set; no default is above its ceiling */
@@ -18,6 +21,7 @@ struct settings {
 	const char *ceiling_keys[LIMIT_COUNT];
 	const char *profile; /* used when a request names none */
 	struct pool pool;
+	enum forking forking;
 
 	struct here_settings here;
 	struct session_settings sessions;

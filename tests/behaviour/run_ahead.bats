@@ -6,7 +6,7 @@ setup_file() {
 	common_setup_file
 	export COLD_HOME=$HOME/cold
 	make_home "$COLD_HOME"
-	printf '[keeper]\nspares = 0\n' >"$COLD_HOME/config.ini"
+	printf '[keeper]\nspares = 0\nfork = no\n' >"$COLD_HOME/config.ini"
 }
 
 teardown_file() {
@@ -157,42 +157,15 @@ END
 	[[ $output == *'enter the working directory'* ]]
 }
 
-# A session's interpreter, with `fractions` standing for a package that is slow to import.
-in_session() {
-	tuckbox run python "$1" --session s --lifecycle idle 2>errors
-}
-
-# Runs the code twice, and the second time in the interpreter that the first has left waiting.
-again_in_session() {
-	local waiting
-	in_session "$1" >/dev/null || true
-	wait_until find_waiting main.py
-	"${@:2}"
-	in_session "$1"
-}
-
 # bats test_tags=user-only
-@test "a live session has an interpreter waiting, with the leading imports done" {
-	local script='import fractions, gc; print(gc.get_freeze_count() > 0, hasattr(fractions, "mine"))'
-	export TUCKBOX_HOME=$BATS_TEST_TMPDIR/home
-	make_home "$TUCKBOX_HOME"
-	mkdir "$TUCKBOX_HOME/rootfs"
-	cp -r "$BATS_TEST_DIRNAME/../../rootfs/python" "$TUCKBOX_HOME/rootfs"
-	sed -i 's/^preload = .*/preload = fractions/' "$TUCKBOX_HOME/rootfs/python/language.ini"
-
-	assert_equal "$(again_in_session "$script")" 'True False'
-	run -3 again_in_session 'import fractions; fractions.file = open("f", "w"); fractions.file.write("kept"); exit(3)'
-	assert_equal "$(tuckbox exec python --session s -- cat f)" kept
-	again_in_session 'import fractions, sqlite3; f = lambda: 1; db = sqlite3.connect("db"); db.executescript("pragma journal_mode = wal; create table if not exists t (a); insert into t values (1)")'
-	assert_equal "$(tuckbox exec python --session s -- sh -c 'echo db*')" db
-	run -0 again_in_session 'import fractions, atexit; atexit.register(print, "last")'
-	assert_output last
-	run -0 in_session 'import sys; print("fractions" in sys.modules)'
-	assert_output False
-
-	echo 'mine = 1' >fractions.py
-	assert_equal "$(again_in_session "$script" tuckbox session put s fractions.py)" 'False True'
-	stop_home "$TUCKBOX_HOME"
+@test "a live session has an interpreter waiting for its next call" {
+	local waiting pid
+	fresh_home
+	tuckbox run python 1 --session s --lifecycle idle
+	wait_until find_waiting main.py
+	pid=$(awk '/^NSpid/ { print $NF }' "/proc/${waiting[0]}/status")
+	run -0 tuckbox run python 'import os; print(os.getpid())' --session s
+	assert_output "$pid"
 }
 
 # bats test_tags=user-only

@@ -10,9 +10,11 @@
 static void read_as_script(struct arena *arena, const char *text, size_t size)
 {
 	AUTO_BUFFER struct buffer clean = { 0 };
-	const struct strings modules = leading_imports(arena, text, size);
+	struct strings modules = leading_imports(arena, IMPORTS_PYTHON, text, size);
+	const struct strings libraries = leading_imports(arena, IMPORTS_RUBY, text, size);
 	struct error err;
 
+	strings_extend(arena, &modules, &libraries);
 	for (size_t i = 0; i < modules.count; i++)
 		if (strpbrk(modules.items[i], " \t\r\n,;()'\"\\#"))
 			abort();

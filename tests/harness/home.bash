@@ -30,6 +30,7 @@ make_home() {
 	{ flock 9 && fill_catalog "$catalog"; } 9>"$catalog.lock" || return
 	install -d -m 700 "$1"
 	cp -al "$catalog/images" "$1"
+	[[ -z ${TUCKBOX_TEST_FORK-} ]] || printf '[keeper]\nfork = tenant\n' >"$1/config.ini"
 	[[ $TIER != board ]] || { mkdir "$1/cache" && ln -s "$catalog/cache/unpacked" "$1/cache"; }
 }
 

@@ -3,6 +3,17 @@
 
 #include "sandbox/prestart/leading_imports.h"
 
+static void assert_found(enum import_syntax syntax, const char *code, const char *wanted)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct strings found = leading_imports(&arena, syntax, code, strlen(code));
+	const char *joined = "";
+
+	for (size_t i = 0; i < found.count; i++)
+		joined = arena_format(&arena, "%s %s", joined, found.items[i]);
+	assert_string_equal(joined, wanted);
+}
+
 static void only_imports_that_are_sure_to_run_first_are_found(void **state)
 {
 	static const char *const cases[][2] = {
@@ -16,21 +27,26 @@ static void only_imports_that_are_sure_to_run_first_are_found(void **state)
 		{ "\"\"\"never closed\nimport a", "" },
 		{ "", "" },
 	};
-	AUTO_ARENA struct arena arena = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct strings found = leading_imports(&arena, cases[i][0], strlen(cases[i][0]));
-		const char *joined = "";
-		for (size_t j = 0; j < found.count; j++)
-			joined = arena_format(&arena, "%s %s", joined, found.items[j]);
-		assert_string_equal(joined, cases[i][1]);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_found(IMPORTS_PYTHON, cases[i][0], cases[i][1]);
+	assert_found(IMPORTS_UNKNOWN, "import a", "");
+}
+
+static void a_require_with_a_condition_or_a_computed_name_ends_the_search(void **state)
+{
+	assert_found(IMPORTS_RUBY, "# a\r\nrequire 'a/b' # c\r\nrequire \"d\"; p 1", " a/b d");
+	assert_found(IMPORTS_RUBY, "require 'a'\nrequire 'b' if x\nrequire 'c'", " a");
+	assert_found(IMPORTS_RUBY, "require \"a#{b}\"", "");
+	assert_found(IMPORTS_RUBY, "require 'a' + b", "");
+	assert_found(IMPORTS_RUBY, "require 'a", "");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_imports_that_are_sure_to_run_first_are_found),
+		cmocka_unit_test(a_require_with_a_condition_or_a_computed_name_ends_the_search),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,7 +47,7 @@ def bench_grade_batch(bench: Bench) -> None:
 
 def bench_grade_run_code(bench: Bench) -> None:
     count = max(round(200 * bench.scale), 20)
-    port = start_server(bench, image="python")[1]
+    port = start_server(bench, "[keeper]\nfork = tenant\n", "python")[1]
     body: dict[str, object] = {"language": "python", "code": WITH_IMPORTS}
     contenders = {
         "tuckbox": requests(bench, port, lambda _: (body, "1\n"), count, 4, "/run_code"),

@@ -1,4 +1,4 @@
-/* leading_imports.c - the modules that a Python script imports before it does anything else. */
+/* leading_imports.c - the modules that a script imports before it does anything else. */
 #include "sandbox/prestart/leading_imports.h"
 
 #include <string.h>
@@ -50,22 +50,43 @@ static bool take_import(struct arena *arena, const char **at, struct strings *ou
 	return true;
 }
 
-struct strings leading_imports(struct arena *arena, const char *code, size_t size)
+/* The same for Ruby, where a condition can follow. */
+static bool take_require(struct arena *arena, const char **at, struct strings *out)
+{
+	if (!skip(at, "require '") && !skip(at, "require \""))
+		return false;
+	const char *name = *at, *end = name + strspn(name, NAME_CHARACTERS "/");
+	if (*end != name[-1])
+		return false;
+	*at = end + 1 + strspn(end + 1, " ");
+	if (!strchr("#;\r\n", **at))
+		return false;
+	strings_add(arena, out, arena_copy(arena, name, (size_t)(end - name)));
+	return true;
+}
+
+static bool take_python_statement(struct arena *arena, const char **at, struct strings *out)
+{
+	if (!skip(at, QUOTES))
+		return take_import(arena, at, out);
+	*at += strcspn(*at, "\"\\");
+	return skip(at, QUOTES);
+}
+
+struct strings leading_imports(struct arena *arena, enum import_syntax syntax, const char *code,
+                               size_t size)
 {
 	const char *at = arena_copy(arena, code, MIN(size, MAX_READ_BYTES));
 	struct strings modules = { 0 };
 
 	skip(&at, BOM);
-	for (;;) {
+	while (syntax != IMPORTS_UNKNOWN) {
 		at += strspn(at, " ;\r\n");
-		if (*at == '#') {
+		if (*at == '#')
 			at += strcspn(at, "\n");
-		} else if (skip(&at, QUOTES)) {
-			at += strcspn(at, "\"\\");
-			if (!skip(&at, QUOTES))
-				return modules;
-		} else if (!take_import(arena, &at, &modules)) {
-			return modules;
-		}
+		else if (!(syntax == IMPORTS_RUBY ? take_require
+		                                  : take_python_statement)(arena, &at, &modules))
+			break;
 	}
+	return modules;
 }

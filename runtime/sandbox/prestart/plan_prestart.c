@@ -8,8 +8,6 @@
 #include "sandbox/planner.h"
 #include "sandbox/prestart/leading_imports.h"
 
-#define MODULES_VARIABLE "TUCKBOX_START_MODULES"
-
 /* What the loader and libc read while any program starts. */
 static const char *const cold_variables[] = {
 	"PATH",  "HOME", "LANG",     "LANGUAGE", "LC_*",       "LOCPATH",         "TZ",
@@ -67,22 +65,52 @@ static bool copies_outside_workspace(const struct planner *planner)
 }
 
 /* Only in the image of its own recipe is a language's hook known to lie where it is found. */
-static bool has_place_to_wait(const struct planner *planner)
+static bool can_start_early(const struct planner *planner)
 {
 	const struct request *request = planner->request;
 	const struct language *language = &planner->plan->language;
-	const struct pool *pool = &planner->settings->pool;
 
 	if (!request->code || !language->start_barrier || !planner->own_image ||
 	    strcmp(language->command.items[language->command.count - 1], "{file}") != 0)
 		return false;
-	if (spec_has_binds(&planner->plan->spec) || request->mounts.count || request->hostname ||
-	    request->upper_dir || request->learn_file || request->tty)
-		return false;
-	if (language->opens_script && (request->session || request->workdir))
+	return !spec_has_binds(&planner->plan->spec) && !request->mounts.count &&
+	       !request->hostname && !request->upper_dir && !request->learn_file && !request->tty;
+}
+
+static bool can_wait(const struct planner *planner)
+{
+	const struct request *request = planner->request;
+	const struct pool *pool = &planner->settings->pool;
+
+	if (planner->plan->language.opens_script && (request->session || request->workdir))
 		return false;
 	/* A session's interpreter is outside the keeper's budget for spares. */
 	return !request->session || (pool->spare_count && !pool->memory_bytes);
+}
+
+/* Names the runs that this one may share a template with; NULL if there are none. A template has
+ * read the root and the working directory, so those must be the same for them all. */
+static const char *find_family(const struct planner *planner)
+{
+	const struct request *request = planner->request;
+	const struct plan *plan = planner->plan;
+	enum forking forking = planner->settings->forking;
+	const char *tenant = request->tenant ?: "";
+
+	if (!plan->language.template || forking == FORK_NO || plan->spec.writable ||
+	    spec_has_mount(&plan->spec, MOUNT_OVERLAY) ||
+	    strcmp(plan->command.workdir, SPEC_WORKSPACE) != 0)
+		return NULL;
+	if (forking == FORK_RELATED && !request->batch && !request->session)
+		return NULL;
+	/* The owner's own runs are no tenant's. */
+	const char *family =
+		arena_format(planner->arena, "%d %zu %s", request->foreign, strlen(tenant), tenant);
+	if (forking == FORK_TENANT)
+		return family;
+	return arena_format(planner->arena, "%s %s %s", family,
+	                    request->batch ? "batch" : "session",
+	                    request->batch ?: request->session);
 }
 
 static bool changes_start_up(const struct planner *planner, const struct strings *asked)
@@ -96,24 +124,24 @@ static bool changes_start_up(const struct planner *planner, const struct strings
 	       copies_outside_workspace(planner);
 }
 
-/* Returns the variable that names them, or NULL if there are none. */
+/* A session's scripts differ from call to call, so only the slow imports choose its template. */
 static const char *modules_to_preload(const struct planner *planner)
 {
 	const struct language *language = &planner->plan->language;
 	const struct request *request = planner->request;
 	struct arena *arena = planner->arena;
-	const char *text = NULL;
+	const struct strings modules =
+		leading_imports(arena, language->import_syntax, request->code, request->code_size);
+	const char *text = "";
 
-	if (!request->session || !language->preload.count)
-		return NULL;
-	const struct strings modules = leading_imports(arena, request->code, request->code_size);
 	for (size_t i = 0; i < modules.count; i++) {
 		const char *module = modules.items[i];
-		const char *package = arena_copy(arena, module, strcspn(module, "."));
-		if (strings_has(&language->preload, package))
-			text = arena_format(arena, "%s %s", text ?: MODULES_VARIABLE "=", module);
-		else if (!strings_has(&language->preload_after, package))
+		const char *package = arena_copy(arena, module, strcspn(module, "./"));
+		bool is_slow = strings_has(&language->preload_slow, package);
+		if (!is_slow && !strings_has(&language->preload, package))
 			break;
+		if (is_slow || !request->session)
+			text = arena_format(arena, "%s %s", text, module);
 	}
 	return text;
 }
@@ -139,35 +167,52 @@ static void defer_memory_limit(const struct planner *planner)
 				arena_format(planner->arena, "%" PRIu64 "\n", usual);
 }
 
-void planner_prestart(const struct planner *planner)
+/* Its variables are the command's, less those named in `later`. */
+static struct prestart make_prestart(const struct planner *planner, const struct strings *later)
 {
 	struct arena *arena = planner->arena;
-	struct plan *plan = planner->plan;
+	const struct plan *plan = planner->plan;
 	const struct language *language = &plan->language;
-	struct command *command = &plan->command;
-	struct prestart *prestart = &command->prestart;
-	const struct strings asked = asked_names(planner);
-
-	if (!has_place_to_wait(planner) || changes_start_up(planner, &asked))
-		return;
-	for (size_t i = 0; i + 1 < language->command.count; i++)
-		strings_add(arena, &prestart->argv, command->argv.items[i]);
-	prestart->blank_file = language->opens_script ? plan->code_name : NULL;
-	prestart->merged = command->terminal == TERMINAL_MERGED;
+	const struct command *command = &plan->command;
 	const char *usual_name = arena_format(arena, "main%s", language->suffixes.items[0]);
-	strings_add(arena, &prestart->argv,
-	            inner_path_join(arena, SPEC_WORKSPACE, prestart->blank_file ?: usual_name));
+	struct prestart prestart = { .merged = command->terminal == TERMINAL_MERGED,
+		                     .blank_file =
+		                             language->opens_script ? plan->code_name : NULL };
 
-	/* A module may read any variable as it is imported. */
-	const char *modules = modules_to_preload(planner);
+	for (size_t i = 0; i + 1 < language->command.count; i++)
+		strings_add(arena, &prestart.argv, command->argv.items[i]);
+	strings_add(arena, &prestart.argv,
+	            inner_path_join(arena, SPEC_WORKSPACE, prestart.blank_file ?: usual_name));
 	for (size_t i = 0; i < command->env.count; i++)
-		if (modules || !strings_has(&asked, name_of(arena, command->env.items[i])))
-			strings_add(arena, &prestart->env, command->env.items[i]);
-	if (modules)
-		strings_add(arena, &prestart->env, modules);
-	/* The calls of a session must agree on its spec. */
-	if (planner->request->session)
+		if (!strings_has(later, name_of(arena, command->env.items[i])))
+			strings_add(arena, &prestart.env, command->env.items[i]);
+	return prestart;
+}
+
+void planner_prestart(const struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+	const struct strings asked = asked_names(planner), none = { 0 };
+	bool in_session = planner->request->session;
+
+	if (!can_start_early(planner) || changes_start_up(planner, &asked))
 		return;
-	plan->spec.prestart = *prestart;
+	const char *family = find_family(planner);
+	const char *modules = family ? modules_to_preload(planner) : "";
+
+	/* A session has time between its calls, and an interpreter that waits then is the quicker.
+	 * A module may read any variable as it is imported. */
+	if (family && (*modules || !in_session || !can_wait(planner)))
+		plan->template = (struct template_plan){
+			family, make_prestart(planner, *modules ? &none : &asked), modules
+		};
+	else if (can_wait(planner))
+		plan->command.prestart = make_prestart(planner, &asked);
+	else
+		return;
+	/* The calls of a session must agree on its spec. */
+	if (in_session)
+		return;
+	plan->spec.prestart = plan->command.prestart;
 	defer_memory_limit(planner);
 }
