@@ -85,6 +85,7 @@ load here
 	mkdir "$HOME"
 	ln -s "$PWD/dotfile" "$HOME/more"
 	git config --system core.hooksPath hooks
+	# shellcheck disable=SC2088 # git expands it
 	git config --global includeIf.gitdir:/.path '~/more'
 	git config -f dotfile filter.x.clean 'python3 "my tools/clean.py" src'
 	git config --global alias.check '!$(git rev-parse --show-toplevel)/check'

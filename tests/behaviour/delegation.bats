@@ -33,7 +33,7 @@ assert_limited_by_cgroup() {
 	assert_equal "$(<"$TUCKBOX_TEST_CGROUP/shell/cgroup.subtree_control")" ''
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,slow
 @test "it stays under the limits of the cgroup that it was started in" {
 	local dir=$TUCKBOX_TEST_CGROUP/limited
 	echo +pids >"$TUCKBOX_TEST_CGROUP/cgroup.subtree_control"

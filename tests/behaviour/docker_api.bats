@@ -23,6 +23,7 @@ api() {
 	curl -s --unix-socket "${DOCKER_HOST#unix://}" -w ' %{http_code}' "${@:2}" "http://docker$1" | tr -d '\n'
 }
 
+# bats test_tags=extra
 @test "the link and Docker's own client give the same output and exit codes" {
 	need_real_docker
 	transcript docker >by-link
@@ -60,6 +61,7 @@ api() {
 	docker rm -f shared
 }
 
+# bats test_tags=extra
 @test "docker-py creates, attaches, execs, copies and removes, and loses no output" {
 	/usr/bin/python3 "$DATA/client.py" lifecycle attach terminal_and_archives many_execs
 }

@@ -50,6 +50,7 @@ shown() {
 	assert_equal "$(grep -c 'GET /pool/book' requests)" 1
 }
 
+# bats test_tags=extra
 @test "docker-py builds, serves a WebSocket from the image, and hears of failures" {
 	/usr/bin/python3 -B "$DATA/builds.py" kernels sandboxes failures
 }

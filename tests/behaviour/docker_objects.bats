@@ -13,6 +13,7 @@ has_grown() {
 	(($(stat -c %s "$1") > $2))
 }
 
+# bats test_tags=extra
 @test "docker-py publishes ports for a WebSocket, commits, pauses, detaches and follows logs" {
 	/usr/bin/python3 -B "$DATA/objects.py" ports commit pause_and_volumes logs_by_line detach versions
 }

@@ -4,7 +4,7 @@
 load common
 load image
 
-# bats test_tags=user-only
+# bats test_tags=user-only,slow
 @test "the user's own recipe builds, with a setup script that sees nothing of the host" {
 	mkdir mine && echo carried >mine/note
 	printf '%s\n' '[recipe]' 'from = bash' 'packages = hello' 'setup = setup.sh' \
@@ -63,6 +63,7 @@ load image
 	refused "in a circle" build a
 }
 
+# bats test_tags=extra
 @test "--from-host takes what is named, and leaves private files and the home's path behind" {
 	mkdir -p mine kit/{bin,lib/site-packages}
 	cp /usr/bin/jq kit/bin/tool

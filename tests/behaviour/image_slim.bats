@@ -24,8 +24,8 @@ build_slim() {
 	assert_contains "$output" "leave out one"
 }
 
+# bats test_tags=slow
 @test "slim Python fits in 16 MB, with ssl, sqlite3, asyncio and time zones" {
-	[[ ${TUCKBOX_TEST_EXTRA-} ]] || skip "it takes a minute; use --extra"
 	build_slim python 16
 	run -0 tuckbox run python --image slim '
 import asyncio, datetime, sqlite3, ssl, zoneinfo

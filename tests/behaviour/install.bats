@@ -81,6 +81,7 @@ complete_in_zsh() {
 	local program facts
 	! grep -qa __asan_init "$BUILD/tuckbox" || skip "a sanitizer takes the place of fortification"
 	for program in "$BUILD"/tuckbox*; do
+		[[ $program != *.so ]] || continue # it has no C library, and runs only inside a sandbox
 		echo "$program"
 		facts=$(readelf --wide --dynamic --program-headers --dyn-syms "$program")
 		grep -q 'Flags:.* NOW.* PIE' <<<"$facts"

@@ -69,7 +69,7 @@ kill_during_run() {
 	kill_during_run tuckbox-jail
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "killing the keeper is an error, and leaves nothing" {
 	kill_during_run tuckbox-keeper
 }
@@ -220,7 +220,7 @@ holds() {
 	[[ $(holdings) == "$1" ]]
 }
 
-# bats test_tags=kernel,user-only
+# bats test_tags=kernel,user-only,extra
 @test "mixed runs leave the counts of processes, mounts, cgroups and descriptors as they were" {
 	local before runs=$((${TUCKBOX_TEST_RUNS:-1000} / TIME_SCALE / TIME_SCALE))
 	settings '[keeper]' 'spares = 0'

@@ -3,7 +3,7 @@
 
 load common
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "a pipeline works under what was learned from it, and another program does not" {
 	local script='for i in 1 2 3; do echo $i | sort | tr 1 x; done; trap "echo caught" USR1; kill -USR1 $$'
 	run -0 tuckbox run bash "$script" --learn learned.ini --timeout "$(scaled 30)"

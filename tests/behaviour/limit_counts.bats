@@ -115,7 +115,7 @@ load jail
 	assert_json '[.notices[].kind] == ["disk"]'
 }
 
-# bats test_tags=kernel,user-only
+# bats test_tags=kernel,user-only,extra
 @test "the next result tells of a background process that a limit has ended" {
 	local session=(--session s --lifecycle idle --memory 16 --disk 4)
 	fresh_home

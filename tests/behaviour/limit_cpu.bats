@@ -34,7 +34,7 @@ load jail
 		'.durationMs > 1600 and .limits.cpus == {value: 0.25, by: $by}'
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "the user-wide quota is shared by all sandboxes" {
 	local name pids=() cue
 	fresh_home

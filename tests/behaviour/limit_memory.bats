@@ -90,7 +90,7 @@ assert_within() {
 	assert_contains "$output" 'No space left on device'
 }
 
-# bats test_tags=kernel,user-only
+# bats test_tags=kernel,user-only,extra
 @test "the user-wide cap ends the largest sandbox, and spares its neighbour" {
 	fresh_home
 	settings '[resources]' 'max_memory_mb = 64'
@@ -124,7 +124,7 @@ assert_within() {
 	assert_within 16 left-shared+trimmed-shared+mapped-memfd 3+3+4
 }
 
-# bats test_tags=board,user-only
+# bats test_tags=board,user-only,extra
 @test "what was never touched, or was given back, does not count" {
 	assert_within 16 sparse-shared+threads+churn+closed-memfds 128+2+64+64
 	assert_json '.peakMemoryBytes < 8 * 1048576'

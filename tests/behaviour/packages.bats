@@ -245,12 +245,14 @@ func main() { fmt.Println(greet.Version, sub.On) }' --pkg index.test/greet@v1.0.
 	assert_equal "$(requests_for /npm/@corp/base/-/)" "$before"
 }
 
+# bats test_tags=extra
 @test "lodash from npm loads with require and import" {
 	run -0 --separate-stderr tuckbox run node --pkg lodash@4 \
 		'import("lodash").then((m) => console.log(m.default.sum([1, 2]), require("lodash").max([4])))'
 	assert_output "3 4"
 }
 
+# bats test_tags=extra
 @test "jq from Debian works in bash" {
 	run -0 --separate-stderr tuckbox run bash 'jq -n 6*7' --pkg jq
 	assert_output 42
@@ -258,7 +260,7 @@ func main() { fmt.Println(greet.Version, sub.On) }' --pkg index.test/greet@v1.0.
 	assert_contains "$output" "Unable to locate package no-such-package"
 }
 
-# bats test_tags=extra
+# bats test_tags=slow
 @test "pandas and numpy from Debian run within the default limits" {
 	run -0 --separate-stderr tuckbox run python --pkg apt:python3-pandas '
 import numpy, pandas

@@ -126,7 +126,7 @@ END
 	assert_json '.stdout | contains("two words")'
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "a waiting sandbox takes the run's memory limit, lower or higher" {
 	cat >main.py <<'END'
 import os, sys, time

@@ -54,7 +54,7 @@ with_module() {
 	echo '/usr/lib/python3/dist-packages/extra.py = extra.py' >>"$folder/language.ini"
 }
 
-# bats test_tags=kernel
+# bats test_tags=kernel,extra
 @test "forked Python cannot tell" {
 	echo 'NAME = __name__' >helper.py
 	same_both_ways other.py --copy helper.py --env 'A=b=c é' --timeout "$(scaled 30)" -- '' 'two words' -x <<'END'

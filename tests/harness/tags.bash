@@ -2,11 +2,11 @@
 
 # tags_wanted TIER root|user: an argument for bats --filter-tags.
 tags_wanted() {
-	local brief=',!extra'
+	local brief=',!extra,!slow'
 	[[ -z ${TUCKBOX_TEST_EXTRA-} ]] || brief=
 	case $1-$2 in
 	host-root) echo "!vm-only,!user-only$brief" ;;
-	host-user) echo '!vm-only,!root-only' ;;
+	host-user) echo "!vm-only,!root-only${brief:+,!slow}" ;;
 	*-root) echo "$1,root-only$brief" ;;
 	*-user) echo "$1,!root-only$brief" ;;
 	esac
