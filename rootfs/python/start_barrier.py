@@ -49,12 +49,12 @@ def take_command(
     getattr(sys, "orig_argv", [])[:] = command
 
 
-def wait_at_barrier() -> None:
-    with open(int(os.environ.pop("TUCKBOX_START_BARRIER")), "rb", buffering=0) as pipe:
+def wait_at_barrier(descriptor: str, looked_for: "set[str] | None") -> None:
+    with open(int(descriptor), "rb", buffering=0) as pipe:
         workdir, *words = os.fsdecode(pipe.read()).split("\0")[:-1]
     end = words.index("")
     os.chdir(workdir)
-    take_command(set(), dict(word.split("=", 1) for word in words[:end]), words[end + 1 :])
+    take_command(looked_for, dict(word.split("=", 1) for word in words[:end]), words[end + 1 :])
 
 
 def become_template() -> None:
@@ -65,7 +65,10 @@ def become_template() -> None:
     exec(source, names)
     start = len(names["read_words"]("/proc/self/cmdline")) - 1
     looked_for, variables, command = names["fork_runs"]()
-    take_command(looked_for, variables, command[start:])
+    if "TUCKBOX_START_BARRIER" in variables:
+        wait_at_barrier(variables["TUCKBOX_START_BARRIER"], looked_for)
+    else:
+        take_command(looked_for, variables, command[start:])
 
 
 def run_after_site(hook: "Callable[[], None]") -> None:
@@ -82,4 +85,5 @@ def run_after_site(hook: "Callable[[], None]") -> None:
     names[name] = take_both_steps
 
 
-run_after_site(wait_at_barrier if "TUCKBOX_START_BARRIER" in os.environ else become_template)
+barrier = os.environ.pop("TUCKBOX_START_BARRIER", None)
+run_after_site((lambda: wait_at_barrier(barrier, set())) if barrier else become_template)

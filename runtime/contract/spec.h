@@ -136,6 +136,7 @@ struct command {
 	uint64_t memory_bytes;
 	struct prestart prestart; /* with leave_running, one is then started for the next command */
 	const int *template_fd;   /* or NULL. It is sent beside the wire form; see template.h */
+	bool saves_template;      /* that file is then only the library */
 };
 
 struct spec {

@@ -9,10 +9,11 @@
 
 #define TEMPLATE_LIBRARY "tuckbox-template.so"
 
-enum { TEMPLATE_FD = 4, TEMPLATE_LIBRARY_BYTES = 64 << 10 };
+enum { TEMPLATE_FD = 5, TEMPLATE_LIBRARY_BYTES = 64 << 10 };
 
-#define TEMPLATE_SAVE_VARIABLE "LD_PRELOAD=/proc/self/fd/4"
-#define TEMPLATE_RESUME_VARIABLE "LD_AUDIT=/proc/self/fd/4"
+/* The jail adds one of these after all of the command's variables. */
+#define TEMPLATE_SAVE_VARIABLE "LD_PRELOAD=/proc/self/fd/5"
+#define TEMPLATE_RESUME_VARIABLE "LD_AUDIT=/proc/self/fd/5"
 
 /* Follows either. The kernel would go on writing to the area that a process has registered for
  * rseq(2), and only the C library knows where that is. */

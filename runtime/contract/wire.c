@@ -176,6 +176,7 @@ void wire_command(struct wire *wire, struct command *command)
 	wire_bool(wire, &command->leave_running);
 	wire_u64(wire, &command->memory_bytes);
 	wire_prestart(wire, &command->prestart);
+	wire_bool(wire, &command->saves_template);
 	wire->broken |= command->argv.count == 0;
 }
 

@@ -86,8 +86,7 @@ static int run_command(const struct execution *execution, struct process *proces
 	else if (plan->template.family)
 		template_fd = template_open(run->settings, plan, &execution->instance->sandbox,
 		                            &run->streams);
-	if (template_fd >= 0)
-		template_attach(execution->arena, &template_fd, &command);
+	command.template_fd = template_fd >= 0 ? &template_fd : NULL;
 	return instance_run(execution->instance, &command, &run->streams, process, out, err);
 }
 

@@ -198,10 +198,17 @@ static int explain_exec(const char *program, struct error *err)
 	return -1;
 }
 
-static int keep_template(int fd, struct error *err)
+static int pass_template(struct arena *arena, int fd, struct command *command, struct error *err)
 {
+	struct strings env = { 0 };
+
 	if ((fd == TEMPLATE_FD ? ioctl(fd, FIONCLEX) : dup3(fd, TEMPLATE_FD, 0)) < 0)
 		return error_errno(err, "pass on the template");
+	strings_extend(arena, &env, &command->env);
+	strings_add(arena, &env,
+	            command->saves_template ? TEMPLATE_SAVE_VARIABLE : TEMPLATE_RESUME_VARIABLE);
+	strings_add(arena, &env, TEMPLATE_LAST_VARIABLE);
+	command->env = env;
 	return 0;
 }
 
@@ -218,7 +225,7 @@ static int become_program(const struct child *child, struct error *err)
 	struct wire wire = wire_reader(&arena, &message.body);
 	wire_command(&wire, &command);
 	if (wire_finish(&wire, err) < 0 ||
-	    (message.fd_count && keep_template(message.fds[0], err) < 0))
+	    (message.fd_count && pass_template(&arena, message.fds[0], &command, err) < 0))
 		return -1;
 	if (command.terminal == TERMINAL_MERGED && dup3(STDOUT_FILENO, STDERR_FILENO, 0) < 0)
 		return error_errno(err, "join stderr to stdout");

@@ -132,6 +132,7 @@ struct jail {
 	struct task *tasks; /* the newest first */
 	uint32_t tasks_made;
 	struct buffer prestart; /* in wire form: the interpreter that waits, or is to */
+	int template_fd;        /* which that interpreter is forked from, or -1 */
 	bool owes_prestart;     /* once no task is left */
 	uint64_t prestart_due_us;
 	bool doomed;

@@ -105,7 +105,9 @@ static int start_interpreter(struct jail *jail, struct error *err)
 		                   .workdir = "/",
 		                   .terminal = prestart.merged ? TERMINAL_MERGED : TERMINAL_NONE };
 	wire_command(&writer, &command);
-	send_command(task, &(struct message){ .body = bytes });
+	send_command(task,
+	             &(struct message){
+			     JAIL_START, bytes, { jail->template_fd }, jail->template_fd >= 0 });
 	init_show_task(jail, task, NULL);
 	memory_wake(jail, task->made_us);
 	return 0;
@@ -165,6 +167,13 @@ static bool send_to_barrier(const struct task *task, const struct command *comma
 	return write(task->barrier[1], words.data, words.size) == (ssize_t)words.size;
 }
 
+static ino_t identify_template(const int *fd)
+{
+	struct stat file;
+
+	return fd && fstat(*fd, &file) == 0 ? file.st_ino : 0;
+}
+
 /* Returns whether the task that was started ahead of time has taken the command. */
 static bool offer(const struct jail *jail, const struct task *task, const struct command *command)
 {
@@ -177,7 +186,9 @@ static bool offer(const struct jail *jail, const struct task *task, const struct
 	if (!task->launched)
 		return true;
 	encode(command->prestart, &wanted);
-	return buffer_equals(&jail->prestart, &wanted) && send_to_barrier(task, command);
+	return buffer_equals(&jail->prestart, &wanted) &&
+	       identify_template(&jail->template_fd) == identify_template(command->template_fd) &&
+	       send_to_barrier(task, command);
 }
 
 static struct task *find_task(struct jail *jail, const struct command *command, struct error *err)
@@ -198,8 +209,12 @@ static struct task *find_task(struct jail *jail, const struct command *command, 
 /* The next command is likely to be like the last that an interpreter could have waited for. */
 static void expect_next(struct jail *jail, const struct command *command)
 {
-	if (command->leave_running && command->prestart.argv.count)
+	if (command->leave_running && command->prestart.argv.count) {
 		encode(command->prestart, &jail->prestart);
+		close_slot(&jail->template_fd);
+		if (command->template_fd)
+			jail->template_fd = fcntl(*command->template_fd, F_DUPFD_CLOEXEC, 0);
+	}
 	jail->owes_prestart = jail->prestart.size && !jail->spec->prestart.argv.count;
 }
 
@@ -215,7 +230,7 @@ int launch_command(struct jail *jail, struct caller *caller, const struct messag
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct wire wire = wire_reader(&arena, &request->body);
-	struct command command = { 0 };
+	struct command command = { .template_fd = request->fd_count ? request->fds : NULL };
 
 	wire_command(&wire, &command);
 	if (wire_finish(&wire, err) < 0)

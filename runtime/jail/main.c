@@ -19,6 +19,7 @@
 #include "jail/setup/heir.h"
 #include "jail/setup/loopback.h"
 #include "jail/setup/mounts.h"
+#include "jail/setup/proc_sizes.h"
 #include "jail/setup/root.h"
 #include "jail/setup/skeleton.h"
 #include "jail/setup/upper.h"
@@ -95,6 +96,7 @@ static int (*const steps[])(struct jail *jail, struct error *err) = {
 	seccomp_prepare,
 	leave_keepers_mounts,
 	skeleton_build,
+	proc_sizes_prepare,
 	root_mount,
 	mounts_make_dev,
 	root_shed_host,
@@ -130,6 +132,7 @@ int main(int argc, char **argv)
 {
 	static struct jail jail = { .first_channel = -1,
 		                    .root_fd = -1,
+		                    .template_fd = -1,
 		                    .upper_fd = -1,
 		                    .scratch_fd = -1,
 		                    .cgroup_fd = -1,

@@ -158,6 +158,30 @@ print(hash("a"), random.random(), uuid.uuid4(), tempfile.mktemp(), multiprocessi
 	assert_equal "${#lines[@]}" 3
 }
 
+@test "a session's forked interpreter waits, for a script with the same imports" {
+	local script=$'import extra, os, sys\nprint(hash("a"), extra.mark, sys.argv[1:], os.getcwd(), os.getpid())' first keeper pid
+	with_module <<<'mark = "image"'
+	tuckbox session open s --image python
+	first=$(tuckbox run python "$script" --session s)
+	keeper=$(pgrep -o -f "^tuckbox-keeper $TUCKBOX_HOME/run")
+	find_waiting() {
+		pid=$(pgrep -s "$(($(ps -o sid= "$keeper")))" -f '^python3 /workspace/main.py$') &&
+			[[ $(ps -o stat= "$pid") == S* ]] && pid=$(awk '/^NSpid/ { print $NF }' "/proc/$pid/status")
+	}
+	wait_until find_waiting
+	run -0 --separate-stderr tuckbox run python "$script" --session s -- word
+	assert_output "${first%% *} image ['word'] /workspace $pid"
+
+	wait_until find_waiting
+	run -0 --separate-stderr tuckbox run python 'import sys; print("extra" in sys.modules)' --session s
+	assert_output False
+	tuckbox run python "$script" --session s
+	wait_until find_waiting
+	tuckbox session put s - extra.py <<<'mark = "mine"'
+	run -0 --separate-stderr tuckbox run python "$script" --session s
+	assert_contains "$output" " mine "
+}
+
 @test "two tenants never share a template" {
 	local tenant
 	for tenant in a b; do
@@ -213,14 +237,14 @@ seen = [open("/workspace/" + name).read() for name in os.listdir("/workspace")],
 reached = attempt(lambda: os.listdir(os.environ["HOST_DIR"])), os.listdir("/sys/class/net")
 status = [line.split()[1] for line in open("/proc/self/status") if line.startswith(("CapEff", "Seccomp:"))]
 if "HOG" in os.environ:
-    held = b"x" * (200 << 20)
+    held = b"x" * (400 << 20)
     time.sleep(300)
 END
 	echo secret >input
 	run -0 tuckbox run python $'import extra\nprint(extra.seen, extra.reached, extra.status)' \
 		--copy input --env "HOST_DIR=$PWD" <<<secret
 	assert_output "([], b'') (None, ['lo']) ['0000000000000000', '2']"
-	run -137 tuckbox run python 'import extra' --env HOST_DIR=/ --env HOG=1 --memory 64 --json
+	run -137 tuckbox run python 'import extra' --env HOST_DIR=/ --env HOG=1 --json
 	assert_json '.status == "memory"'
 }
 

@@ -105,14 +105,15 @@ static int write_changing(const struct jail *jail, struct error *err)
 	return hides_cores ? write_for_cores(jail, "stat", "cpu", "\n", err) : 0;
 }
 
-int proc_sizes_create(struct jail *jail, struct strings *out, struct error *err)
+int proc_sizes_prepare(struct jail *jail, struct error *err)
 {
 	hides_cores = jail->spec->cores < (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	return hides_cores ? write_for_cores(jail, "cpuinfo", "processor\t: ", "\n\n", err) : 0;
+}
+
+int proc_sizes_create(struct jail *jail, struct strings *out, struct error *err)
+{
 	strings_split(&jail->arena, out, hides_cores ? "meminfo stat cpuinfo" : "meminfo", " ");
-	/* An heir finds it written. */
-	if (hides_cores && faccessat(jail->generated_fd, "cpuinfo", F_OK, 0) < 0 &&
-	    write_for_cores(jail, "cpuinfo", "processor\t: ", "\n\n", err) < 0)
-		return -1;
 	return write_changing(jail, err);
 }
 

@@ -3,8 +3,11 @@
 
 #include "jail/jail.h"
 
-/* Writes them among the generated files, and adds their names to `out`. cpuinfo and stat are left
- * to the kernel where the sandbox has all the host's cores. */
+/* Writes what all of a jail's heirs have in common. */
+int proc_sizes_prepare(struct jail *jail, struct error *err);
+
+/* Writes the rest among the generated files, and adds the names of all to `out`. cpuinfo and stat
+ * are left to the kernel where the sandbox has all the host's cores. */
 int proc_sizes_create(struct jail *jail, struct strings *out, struct error *err);
 
 /* Brings meminfo and stat up to date, unless that was done a moment ago. */

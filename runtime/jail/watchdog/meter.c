@@ -13,7 +13,8 @@
 #include "jail/watchdog/trace.h"
 
 enum {
-	FIRST_POLL_US = 3000,
+	FIRST_POLL_US = 10000, /* a short command is over by then, and pays for none */
+	SOON_POLL_US = 3000,
 	MIN_POLL_US = 200,
 	MAX_POLL_US = 100000,
 	DOZING_POLL_US = 2000000,
@@ -264,8 +265,8 @@ static uint64_t poll_interval_us(const struct watchdog *watchdog, const struct e
 		wait_us = MAX(wait_us, slack_bytes(meter) / FILL_BYTES_PER_US);
 	if (threads > threads_before)
 		wait_us =
-			MIN(wait_us, less(watchdog->pids_limit, threads) * FORK_US + FIRST_POLL_US);
-	wait_us = MIN(wait_us, MAX(now_us - meter->started_us, FIRST_POLL_US));
+			MIN(wait_us, less(watchdog->pids_limit, threads) * FORK_US + SOON_POLL_US);
+	wait_us = MIN(wait_us, MAX(now_us - meter->started_us, SOON_POLL_US));
 	return MIN(MAX(wait_us, MAX(MIN_POLL_US, slack_bytes(meter) / 2 / FILL_BYTES_PER_US)),
 	           MAX_POLL_US);
 }
@@ -371,7 +372,7 @@ static int retry_scan(struct watchdog *watchdog, struct error *err)
 		return -1;
 	}
 	meter->wants_exact = true;
-	meter->poll_due_us = now_us + FIRST_POLL_US;
+	meter->poll_due_us = now_us + SOON_POLL_US;
 	return 0;
 }
 

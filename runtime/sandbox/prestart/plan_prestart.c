@@ -200,18 +200,19 @@ void planner_prestart(const struct planner *planner)
 	const char *family = find_family(planner);
 	const char *modules = family ? modules_to_preload(planner) : "";
 
-	/* A session has time between its calls, and an interpreter that waits then is the quicker.
-	 * A module may read any variable as it is imported. */
-	if (family && (*modules || !in_session || !can_wait(planner)))
-		plan->template = (struct template_plan){
-			family, make_prestart(planner, *modules ? &none : &asked), modules
-		};
-	else if (can_wait(planner))
-		plan->command.prestart = make_prestart(planner, &asked);
-	else
-		return;
+	/* A module may read any variable as it is imported. */
+	const struct prestart start = make_prestart(planner, *modules ? &none : &asked);
+	/* A session has time between its calls, so its interpreter waits even if it is forked. It
+	 * needs a template only for imports. */
+	bool waits = can_wait(planner) && (in_session || !family);
+	bool forks = family && (*modules || !waits);
+
+	if (forks)
+		plan->template = (struct template_plan){ family, start, modules };
+	if (waits)
+		plan->command.prestart = start;
 	/* The calls of a session must agree on its spec. */
-	if (in_session)
+	if (in_session || !(forks || waits))
 		return;
 	plan->spec.prestart = plan->command.prestart;
 	defer_memory_limit(planner);

@@ -28,22 +28,6 @@ struct maker {
 	uint64_t room_bytes;
 };
 
-static void add_variables(struct arena *arena, const char *loader_variable, struct command *command)
-{
-	struct strings env = { 0 };
-
-	strings_extend(arena, &env, &command->env);
-	strings_add(arena, &env, loader_variable);
-	strings_add(arena, &env, TEMPLATE_LAST_VARIABLE);
-	command->env = env;
-}
-
-void template_attach(struct arena *arena, const int *fd, struct command *command)
-{
-	add_variables(arena, TEMPLATE_RESUME_VARIABLE, command);
-	command->template_fd = fd;
-}
-
 static struct command make_command(struct maker *maker, const char *variable)
 {
 	const struct plan *plan = maker->plan;
@@ -99,7 +83,7 @@ static bool save(struct maker *maker, int library_fd, int template_fd)
 		make_command(maker, arena_format(&maker->arena, TEMPLATE_MODULES_NAME "=%s",
 	                                         maker->plan->template.modules));
 
-	add_variables(&maker->arena, TEMPLATE_SAVE_VARIABLE, &command);
+	command.saves_template = true;
 	command.template_fd = &library_fd;
 	return lseek(template_fd, TEMPLATE_LIBRARY_BYTES, SEEK_SET) >= 0 &&
 	       runs_cleanly(maker, &command, store_output, &template_fd);
@@ -111,7 +95,7 @@ static bool passes_trial(struct maker *maker, int template_fd)
 	struct buffer output[2] = { 0 };
 	struct command command = make_command(maker, TEMPLATE_TRIAL_NAME "=" TRIAL_TEXT);
 
-	template_attach(&maker->arena, &template_fd, &command);
+	command.template_fd = &template_fd;
 	command.output_bytes = sizeof(TRIAL_TEXT);
 
 	bool passed = runs_cleanly(maker, &command, pump_collect, output) && output[0].size &&
@@ -184,7 +168,8 @@ static void write_key(const struct plan *plan, const struct sandbox *sandbox, st
 
 	wire_text(&wire, &template.family);
 	wire_u64(&wire, &(uint64_t){ sandbox->stamp });
-	wire_prestart(&wire, &template.start);
+	wire_strings(&wire, &template.start.argv);
+	wire_strings(&wire, &template.start.env);
 	wire_text(&wire, &template.modules);
 }
 

@@ -10,6 +10,3 @@
  * the cancellation. */
 int template_open(const struct settings *settings, const struct plan *plan,
                   const struct sandbox *sandbox, const struct streams *streams);
-
-/* Makes the command start from that template. `fd` must last until it has started. */
-void template_attach(struct arena *arena, const int *fd, struct command *command);
