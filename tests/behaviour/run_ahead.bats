@@ -3,6 +3,7 @@
 load common
 
 setup_file() {
+	unset TUCKBOX_TEST_FORK # a forked run has no interpreter waiting
 	common_setup_file
 	export COLD_HOME=$HOME/cold
 	make_home "$COLD_HOME"
