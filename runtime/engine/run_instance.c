@@ -145,6 +145,7 @@ static int run_with_files(const struct run *run, const struct plan *plan,
 	/* A process that stays must show its own command line to ps and pkill. */
 	if (run->executor)
 		execution.command.prestart = (struct prestart){ 0 };
+	code.stays = run->executor;
 	if ((request->out_dir && out_fd < 0) ||
 	    (request->learn_file && learn_check_file(request->learn_file, err) < 0) ||
 	    move_files(&execution, put_files_in, request->copies.count || run->hooks.before, err) <

@@ -139,7 +139,7 @@ static int clean_in_place(const struct placer *placer, const char *path, int fd,
 {
 	struct code *code = placer->code;
 
-	if (is_on_own_disk(placer, fd)) {
+	if (!code->stays && is_on_own_disk(placer, fd)) {
 		code->fd = open(arena_format(placer->arena, "/proc/self/fd/%d", fd),
 		                O_RDWR | O_CLOEXEC);
 		if (code->fd >= 0 && rewrite(code->fd, code->clean.data, code->clean.size) == 0)
@@ -150,6 +150,16 @@ static int clean_in_place(const struct placer *placer, const char *path, int fd,
 		return -1;
 	code->cover_fd = sandbox_cover(code->sandbox, code->path, fd, err);
 	return code->cover_fd < 0 ? error_wrap(err, "run %s with LF line ends", path) : 0;
+}
+
+/* Nobody will be left to undo a rewrite, so the clean text gets a file beside the user's. */
+static bool clean_beside(const struct placer *placer, const char *path)
+{
+	const char *dir = arena_copy(placer->arena, path, (size_t)(basename(path) - path));
+	AUTO_CLOSE int dir_fd =
+		file_open_in_root(placer->code->sandbox->root_fd, dir, O_RDONLY | O_DIRECTORY, 0);
+
+	return is_on_own_disk(placer, dir_fd) && make_file(placer, dir_fd, dir, -1) == 0;
 }
 
 /* Returns 1 if the code lies at `path`, and 0 if something else or nothing does. */
@@ -166,6 +176,8 @@ static int use_in_place(const struct placer *placer, const char *path, struct er
 	if (!holds(fd, code->clean.data, code->clean.size)) {
 		if (!holds(fd, code->request->code, code->request->code_size))
 			return 0;
+		if (code->stays && clean_beside(placer, path))
+			return 1;
 		if (clean_in_place(placer, path, fd, err) < 0)
 			return -1;
 	}

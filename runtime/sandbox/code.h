@@ -19,6 +19,7 @@
 struct code {
 	const char *path; /* inside */
 	bool apart;       /* it is in SPEC_CODE_DIR */
+	bool stays;       /* set before code_place, if code_leave is to follow */
 
 	/* What code_remove undoes. */
 	const struct request *request;

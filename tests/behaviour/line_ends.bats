@@ -16,6 +16,17 @@ BOM=$'\xef\xbb\xbf'
 	assert_output '1 done'
 }
 
+@test "a detached script runs clean, and the user's copy stays as it was" {
+	local id
+	mkdir src
+	printf '%s\r\n' 'a=1' 'echo ${#a} "${0%/*}"' >src/script.sh
+	id=$(tuckbox run --file src/script.sh --copy src --session detached --detach)
+	tuckbox session wait detached "$id"
+	assert_equal "$(tuckbox session logs detached "$id")" '1 /workspace/src'
+	tuckbox session get detached src/script.sh - | cmp - src/script.sh
+	assert_equal "$(tuckbox exec bash --session detached -- ls src)" script.sh
+}
+
 @test "every language sees the clean text of its script" {
 	run -0 tuckbox run python "$BOM"$'text = open(__file__, "rb").read()\r\nprint(text[:4], 13 in text)\r\n'
 	assert_output "b'text' False"
