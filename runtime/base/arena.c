@@ -2,50 +2,24 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "base/buffer.h"
-
-/* Small allocations share a block, which touches fewer pages than a malloc for each. That counts
- * most after a fork, where each page that is touched is copied. The sanitizers must see every
- * overrun, so with them nothing is shared. */
-#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-enum { MAX_SHARED_BYTES = 0 };
-#else
-enum { MAX_SHARED_BYTES = 1024 };
-#endif
-enum { FIRST_BLOCK_BYTES = 512, MAX_BLOCK_BYTES = 8192 };
-
+/* One allocation each, so that the sanitizers see every overrun. */
 struct arena_block {
 	struct arena_block *older;
 	max_align_t data[];
 };
 
-static char *add_block(struct arena *arena, struct arena_block *block)
+void *arena_alloc(struct arena *arena, size_t size)
 {
+	struct arena_block *block = calloc(1, sizeof(*block) + size);
+
 	if (!block)
 		abort();
 	block->older = arena->newest;
 	arena->newest = block;
-	return (char *)block->data;
-}
-
-void *arena_alloc(struct arena *arena, size_t size)
-{
-	if (size >= MAX_SHARED_BYTES)
-		return add_block(arena, calloc(1, sizeof(struct arena_block) + size));
-
-	size = roundup(MAX(size, 1), _Alignof(max_align_t));
-	if (size > arena->shared_size - arena->shared_used) {
-		arena->shared_size = MIN(2 * MAX(arena->shared_size, size) + FIRST_BLOCK_BYTES,
-		                         MAX_BLOCK_BYTES);
-		arena->shared =
-			add_block(arena, malloc(sizeof(struct arena_block) + arena->shared_size));
-		arena->shared_used = 0;
-	}
-	arena->shared_used += size;
-	return memset(arena->shared + arena->shared_used - size, 0, size);
+	return block->data;
 }
 
 char *arena_copy(struct arena *arena, const void *data, size_t size)
@@ -62,13 +36,15 @@ char *arena_text(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *fmt, ...)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, fmt);
-	buffer_vformat(&text, fmt, args);
+	int size = vasprintf(&text, fmt, args);
 	va_end(args);
-	return arena_copy(arena, text.data, text.size);
+	if (size < 0)
+		abort();
+	return arena_copy(arena, text, (size_t)size);
 }
 
 void arena_free(struct arena *arena)
@@ -78,7 +54,6 @@ void arena_free(struct arena *arena)
 		arena->newest = block->older;
 		free(block);
 	}
-	*arena = (struct arena){ 0 };
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)

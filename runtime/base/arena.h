@@ -13,8 +13,6 @@
 
 struct arena {
 	struct arena_block *newest;
-	char *shared; /* the block that small allocations come from */
-	size_t shared_size, shared_used;
 };
 
 /* Zeroed and aligned for any type. */

@@ -38,31 +38,17 @@ void buffer_add_text(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
-/* Not by vasprintf, which allocates twice and sets up a stream. An argument may lie in the buffer,
- * so the text is made elsewhere. */
-void buffer_vformat(struct buffer *buffer, const char *fmt, va_list args)
-{
-	AUTO_FREE char *long_text = NULL;
-	char text[256];
-	va_list again;
-
-	va_copy(again, args);
-	int size = vsnprintf(text, sizeof(text), fmt, args);
-	if (size >= (int)sizeof(text))
-		size = vasprintf(&long_text, fmt, again);
-	va_end(again);
-	if (size < 0)
-		abort();
-	buffer_add(buffer, long_text ?: text, (size_t)size);
-}
-
 void buffer_format(struct buffer *buffer, const char *fmt, ...)
 {
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, fmt);
-	buffer_vformat(buffer, fmt, args);
+	int size = vasprintf(&text, fmt, args);
 	va_end(args);
+	if (size < 0)
+		abort();
+	buffer_add(buffer, text, (size_t)size);
 }
 
 bool buffer_equals(const struct buffer *a, const struct buffer *b)

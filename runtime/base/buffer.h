@@ -3,7 +3,6 @@
  * Once anything was added, a NUL follows the data. A failed allocation aborts. */
 #pragma once
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -19,8 +18,6 @@ struct buffer {
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *fmt, ...) PRINTF_LIKE(2);
-void buffer_vformat(struct buffer *buffer, const char *fmt, va_list args)
-	__attribute__((format(printf, 2, 0)));
 
 /* Room for `size` more bytes and a NUL. Write into it, then call buffer_commit. */
 char *buffer_reserve(struct buffer *buffer, size_t size);

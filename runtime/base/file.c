@@ -16,12 +16,10 @@
 
 int file_read_fd(int fd, size_t max_bytes, struct buffer *out, struct error *err)
 {
-	/* A short file's end is found with the room that is left, so its buffer never moves. */
-	enum { FIRST_BYTES = 8192, MIN_READ_BYTES = 1024 };
+	enum { STEP = 16384 };
 
 	for (size_t total = 0; total <= max_bytes;) {
-		char *end = buffer_reserve(out, total ? MIN_READ_BYTES : FIRST_BYTES);
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, out->capacity - out->size - 1));
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, STEP), STEP));
 		if (got < 0)
 			return error_errno(err, "read");
 		buffer_commit(out, (size_t)got);
