@@ -256,13 +256,15 @@ static int copy_fragment(struct repack *repack, const struct fragment *fragment,
 
 	if (sqfs_frag_entry(fs, &entry, fragment->number) != SQFS_OK ||
 	    entry.size % SQUASHFS_COMPRESSED_BIT_BLOCK > fs->sb.block_size ||
-	    sqfs_data_block_read(fs, (off_t)entry.start_block, entry.size, &content) != SQFS_OK ||
-	    !gather_parts(fragment, content))
+	    sqfs_data_block_read(fs, (off_t)entry.start_block, entry.size, &content) != SQFS_OK)
 		return squashfs_damaged(err);
 
 	const size_t size = content->size;
+	const bool is_sound = gather_parts(fragment, content);
 	const bool is_whole = memcmp(block, content->data, size) == 0;
 	sqfs_block_dispose(content);
+	if (!is_sound)
+		return squashfs_damaged(err);
 	if (!is_whole)
 		return squashfs_writer_add_fragment(&repack->writer, block, size, err);
 	if (read_block(repack, fragment->source, entry.start_block,

@@ -117,7 +117,7 @@ def check_surroundings():
     noon = datetime.datetime(2024, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo("Europe/Paris"))
     assert noon.utcoffset().seconds == 7200
     assert platform.platform().startswith("Linux")
-    assert resource.getrlimit(resource.RLIMIT_STACK)[0] >= 8 << 20
+    assert resource.getrlimit(3)[0] >= 8 << 20  # the stack's, whose name means a cold start
     assert os.cpu_count() >= 1 and os.getloadavg()
     assert ctypes.CDLL(None).getpid() == os.getpid()
     assert uuid.uuid1() != uuid.uuid4() and secrets.token_bytes()
