@@ -48,6 +48,8 @@ static int skip_groups(struct listing *listing, const struct node *directory, co
 		if (volume_read_metadata(volume, &at, &index, sizeof(index), err) < 0 ||
 		    read_name(volume, &at, le32toh(index.size), first, err) < 0)
 			return -1;
+		if (!index.index)
+			return volume_damaged(err, "directory index");
 		if (le32toh(index.index) > offset || (name && strcmp(first, name) > 0))
 			break;
 		listing->offset = le32toh(index.index);
@@ -92,6 +94,12 @@ static int read_entry(struct listing *listing, struct entry *out, struct error *
 	return out->type ? 0 : volume_damaged(err, "directory entry");
 }
 
+/* As libsquashfuse does, this reads a group to its end, whatever the size says. */
+static bool has_more(const struct listing *listing)
+{
+	return listing->offset < listing->size || listing->left_in_group;
+}
+
 int listing_open(struct volume *volume, const struct node *directory, uint64_t offset,
                  struct listing *out, struct error *err)
 {
@@ -100,7 +108,7 @@ int listing_open(struct volume *volume, const struct node *directory, uint64_t o
 	*out = listing_start(volume, directory);
 	if (skip_groups(out, directory, NULL, offset, err) < 0)
 		return -1;
-	while (out->offset < offset && out->offset < out->size)
+	while (out->offset < offset && has_more(out))
 		if (read_entry(out, &passed, err) < 0)
 			return -1;
 	return 0;
@@ -108,7 +116,7 @@ int listing_open(struct volume *volume, const struct node *directory, uint64_t o
 
 int listing_next(struct listing *listing, struct entry *out, struct error *err)
 {
-	while (listing->offset < listing->size) {
+	while (has_more(listing)) {
 		struct node node = { 0 };
 
 		if (read_entry(listing, out, err) < 0 ||
@@ -118,6 +126,9 @@ int listing_next(struct listing *listing, struct entry *out, struct error *err)
 		if (S_ISREG(out->type) || S_ISDIR(out->type) || S_ISLNK(out->type) ||
 		    (S_ISCHR(node.mode) && node.device == 0))
 			return 1;
+		/* Other programs read a checked image through libsquashfuse, which trusts this. */
+		if (node_check_type(listing->volume, out->reference, out->type, err) < 0)
+			return -1;
 	}
 	return 0;
 }

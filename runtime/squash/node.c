@@ -85,10 +85,27 @@ static const struct inode_form {
 	[SQUASHFS_LCHRDEV_TYPE] = { S_IFCHR, STORED(dev), decode_device },
 };
 
+static struct cursor find_inode(const struct volume *volume, uint64_t reference)
+{
+	return (struct cursor){ volume->fs.sb.inode_table_start + (reference >> 16),
+		                reference & 0xffff };
+}
+
+int node_check_type(struct volume *volume, uint64_t reference, mode_t type, struct error *err)
+{
+	struct cursor at = find_inode(volume, reference);
+	struct squashfs_base_inode stored;
+
+	if (volume_read_metadata(volume, &at, &stored, sizeof(stored), err) < 0)
+		return -1;
+	return sqfs_mode(le16toh(stored.inode_type)) == type ? 0
+	                                                     : volume_damaged(err, "inode type");
+}
+
 int node_get(struct volume *volume, uint64_t reference, struct node *out, struct error *err)
 {
 	const struct squashfs_super_block *super = &volume->fs.sb;
-	struct cursor at = { super->inode_table_start + (reference >> 16), reference & 0xffff };
+	struct cursor at = find_inode(volume, reference);
 	union stored_inode stored;
 
 	if (volume_read_metadata(volume, &at, &stored, sizeof(stored.base), err) < 0)

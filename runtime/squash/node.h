@@ -29,6 +29,8 @@ struct node {
 /* `reference` comes from a directory entry. */
 int node_get(struct volume *volume, uint64_t reference, struct node *out, struct error *err);
 int node_get_root(struct volume *volume, struct node *out, struct error *err);
+/* Takes also the kinds of file that node_get refuses. */
+int node_check_type(struct volume *volume, uint64_t reference, mode_t type, struct error *err);
 int node_read_link(struct volume *volume, const struct node *link, char out[PATH_MAX],
                    struct error *err);
 

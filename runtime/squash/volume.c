@@ -22,8 +22,8 @@ static bool is_consistent(const struct squashfs_super_block *super)
 	return block_log >= 12 && block_log <= SQUASHFS_FILE_MAX_LOG &&
 	       le32toh(super->block_size) == 1U << block_log && super->inodes != 0 &&
 	       le32toh(super->fragments) <= le32toh(super->inodes) &&
-	       le64toh(super->inode_table_start) < directories && directories < used &&
-	       le64toh(super->id_table_start) < used;
+	       super->inode_table_start != 0 && le64toh(super->inode_table_start) < directories &&
+	       directories < used && le64toh(super->id_table_start) < used;
 }
 
 int volume_validate(int fd, struct error *err)
@@ -53,6 +53,14 @@ int volume_validate(int fd, struct error *err)
 	return 0;
 }
 
+static bool has_block_at_zero(const sqfs_table *table, size_t count)
+{
+	for (size_t i = 0; i * SQUASHFS_METADATA_SIZE < count * table->each; i++)
+		if (table->blocks[i] == 0)
+			return true;
+	return false;
+}
+
 int volume_open(int fd, struct volume *out, struct error *err)
 {
 	*out = (struct volume){ .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -62,7 +70,15 @@ int volume_open(int fd, struct volume *out, struct error *err)
 		return error_set(err, ERROR_UNSUPPORTED,
 		                 "this host's libsquashfuse lacks the image's compression method; "
 		                 "pack it again with zstd or gzip");
-	return failure == SQFS_OK ? 0 : volume_damaged(err, "tables");
+	if (failure != SQFS_OK)
+		return volume_damaged(err, "tables");
+	/* Other programs read a checked image through libsquashfuse's cache, which takes position 0
+	 * for an empty slot and crashes. */
+	if (!has_block_at_zero(&out->fs.frag_table, out->fs.sb.fragments) &&
+	    !has_block_at_zero(&out->fs.id_table, out->fs.sb.no_ids))
+		return 0;
+	volume_close(out);
+	return volume_damaged(err, "tables");
 }
 
 void volume_close(struct volume *volume)
