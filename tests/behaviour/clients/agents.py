@@ -4,6 +4,7 @@ import collections
 import contextlib
 import ctypes
 import os
+import select
 import signal
 import unittest
 from pathlib import Path
@@ -88,8 +89,8 @@ class Agents(unittest.TestCase):
         def kill(_):
             for pid in [] if killed else helpers().get(name, []):
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-                    killed.append(pid)
+                    killed.append(os.pidfd_open(pid))
+                    signal.pidfd_send_signal(killed[-1], signal.SIGKILL)
 
         box.write(f"put {name}", "1")
         self.assertTrue(box.eval(f"with open('made {name}', 'w') as f: f.write('1')").ok)
@@ -97,6 +98,9 @@ class Agents(unittest.TestCase):
         with contextlib.suppress(tuckbox.SandboxError):
             box.eval("import time; print(flush=True); time.sleep(0.3)", on_stdout=kill)
         self.assertTrue(killed)
+        for pidfd in killed:  # a server that is still dying would take the next call with it
+            select.select([pidfd], [], [])
+            os.close(pidfd)
 
 
 ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that the daemons stay below
