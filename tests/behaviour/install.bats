@@ -79,7 +79,7 @@ complete_in_zsh() {
 
 @test "every program is built with PIE, full RELRO, a stack protector and fortification" {
 	local program facts
-	! grep -qa __asan_init "$BUILD/tuckbox" || skip "a sanitizer takes the place of fortification"
+	[[ -z ${TUCKBOX_TEST_SANITIZED-} ]] || skip "a sanitizer takes the place of fortification"
 	for program in "$BUILD"/tuckbox*; do
 		[[ $program != *.so ]] || continue # it has no C library, and runs only inside a sandbox
 		echo "$program"

@@ -134,7 +134,7 @@ refused() {
 
 # bats test_tags=user-only
 @test "--json holds the output once, however much escaping swells it" {
-	! grep -qa __asan_init "$BUILD/tuckbox" || skip "a sanitizer holds memory of its own"
+	[[ -z ${TUCKBOX_TEST_SANITIZED-} ]] || skip "a sanitizer holds memory of its own"
 	python3 -c 'import os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)

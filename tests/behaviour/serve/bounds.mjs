@@ -84,8 +84,8 @@ test("replies that nobody reads stay within their budget, and others are served"
   assert.equal(body.stdout, `1048576\n${"y\n".repeat(9 << 19)}`);
 
   const peakKb = readFileSync(`/proc/${server.child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1];
-  assert.ok(peakKb < (128 + 2 * 16 + 30) << 10, `the server grew to ${peakKb} kB`);
   for (const socket of stalled) socket.destroy();
+  if (!process.env.TUCKBOX_TEST_SANITIZED) assert.ok(peakKb < (128 + 2 * 16 + 30) << 10, `the server grew to ${peakKb} kB`);
 });
 
 test("a tenant's rate is its own, and so are connections that are at work", async () => {
