@@ -10,7 +10,7 @@ setup() {
 }
 
 subverted() {
-	SECRET=$PWD/secret LD_PRELOAD=$PWD/subverted.so "$@"
+	SECRET=$PWD/secret ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/subverted.so "$@"
 }
 
 @test "image import parses confined" {
