@@ -145,6 +145,13 @@ print(sum(mmap.mmap((f := open("/big")).fileno(), 0, prot=mmap.PROT_READ)[::4096
 	assert_over 64 heap+sleepers+heap 30+60+600
 }
 
+# bats test_tags=user-only
+@test "sockets that an exit is closing do not count as closed with unread data" {
+	run -0 tuckbox exec bash --memory 40 --json --timeout 250 --copy "$PROGRAMS/hog" -- \
+		bash -c 'for _ in {1..100}; do ./hog sockets 20 0 || exit; done >/dev/null'
+	assert_json '.status == "ok"'
+}
+
 # bats test_tags=kernel,user-only
 @test "random mixes of memory get the verdict that their size calls for" {
 	export PROGRAMS TIME_SCALE

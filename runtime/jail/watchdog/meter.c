@@ -158,7 +158,10 @@ static int read_exactly(struct watchdog *watchdog, struct error *err)
 		return -1;
 	if (estimate.certain_bytes > meter->ceiling_bytes)
 		return report_over(watchdog, &estimate, err);
-	if (meter->scanning)
+	int still = meter->needs_stillness ? trace_is_still(watchdog, err) : 1;
+	if (still < 0)
+		return -1;
+	if (meter->scanning || !still)
 		meter->wants_exact = true;
 	else
 		start_scan(watchdog, true, shares_pages(meter, &estimate));
@@ -355,7 +358,13 @@ static int judge(struct watchdog *watchdog, struct error *err)
 			return -1;
 	}
 	meter->exact_bytes = estimate.known_bytes;
-	if (estimate.measured_bytes <= meter->ceiling_bytes)
+	/* No pause stops a process that is exiting, and its sockets look ownerless until they have
+	 * gone. So a verdict that rests on such sockets takes a second scan, of a still sandbox. */
+	uint64_t excess_bytes = less(estimate.measured_bytes, meter->ceiling_bytes);
+	meter->needs_stillness = !meter->needs_stillness && excess_bytes &&
+	                         excess_bytes <= watchdog->scanner.scan.ownerless_bytes;
+	meter->wants_exact |= meter->needs_stillness;
+	if (!excess_bytes || meter->needs_stillness)
 		return 0;
 	return report_over(watchdog, &estimate, err) < 0 ? -1 : 1;
 }

@@ -103,6 +103,7 @@ struct meter {
 	uint64_t region_size_bytes;
 
 	bool scanning, wants_exact;
+	bool needs_stillness; /* the next exact scan waits until no thread runs */
 	uint64_t scan_started_us, failing_since_us;
 	struct activity at_scan_start;
 
