@@ -24,6 +24,7 @@ enum {
 	SCAN_GRACE_US = 2000, /* an ordinary program's scan is done by then */
 	QUIET_US = 300000,
 	RECHECK_US = 1000000,
+	MAX_FAILING_US = 20000000,
 	FORK_US = 100,
 	MAX_UNTRACED_EXITS = 8,
 };
@@ -369,14 +370,15 @@ static int judge(struct watchdog *watchdog, struct error *err)
 	return report_over(watchdog, &estimate, err) < 0 ? -1 : 1;
 }
 
-/* A process that starts or exits can be closed to a scan for a moment. */
+/* A process that starts or exits can be closed to a scan, and a large one takes seconds to exit.
+ * The sandbox stays paused meanwhile. */
 static int retry_scan(struct watchdog *watchdog, struct error *err)
 {
 	struct meter *meter = &watchdog->meter;
 	uint64_t now_us = clock_now_us();
 
 	meter->failing_since_us = meter->failing_since_us ?: now_us;
-	if (now_us > meter->failing_since_us + RECHECK_US) {
+	if (now_us > meter->failing_since_us + MAX_FAILING_US) {
 		*err = watchdog->scanner.scan.error;
 		return -1;
 	}
