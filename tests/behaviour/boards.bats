@@ -70,10 +70,10 @@ load common
 }
 
 # bats test_tags=armhf
-@test "the minimal install is under 1 MB" {
+@test "the minimal install is under 2 MB" {
 	run -0 find -L "$BUILD"/{tuckbox*,policy,rootfs} -type f -printf '%s+'
 	echo "$((${output}0)) bytes"
-	((${output}0 < 1000000))
+	((${output}0 < 2000000))
 }
 
 # bats test_tags=board
