@@ -85,5 +85,5 @@ def run_after_site(hook: "Callable[[], None]") -> None:
     names[name] = take_both_steps
 
 
-barrier = os.environ.pop("TUCKBOX_START_BARRIER", None)
+barrier = os.environ.pop("TUCKBOX_START_BARRIER", "")
 run_after_site((lambda: wait_at_barrier(barrier, set())) if barrier else become_template)
