@@ -170,9 +170,9 @@ static bool begin_stream(struct job *job)
 	return true;
 }
 
-static int start_stream(struct job *job, struct error *err)
+static int start(struct job *job, struct error *err)
 {
-	if (pipe2(job->events, O_CLOEXEC) < 0)
+	if (job->call.stream && pipe2(job->events, O_CLOEXEC) < 0)
 		return error_errno(err, "create a pipe");
 	errno = pthread_create(&job->thread, NULL, work, job);
 	if (errno)
@@ -193,18 +193,15 @@ int job_run(struct job *job, struct error *err)
 		exchange->retry_after_s = job->ticket.retry_after_s;
 		return -1;
 	}
-	if (!job->call.stream) {
-		work(job);
-	} else if (start_stream(job, err) < 0) {
+	if (start(job, err) < 0) {
 		if (!job->kind->unqueued)
 			queue_leave(queue, &job->ticket);
 		return -1;
-	} else if (begin_stream(job)) {
-		return 0;
-	} else {
-		pthread_join(job->thread, NULL);
-		job->joined = true;
 	}
+	if (job->call.stream && begin_stream(job))
+		return 0;
+	pthread_join(job->thread, NULL);
+	job->joined = true;
 	if (job->status < 0)
 		*err = job->err;
 	return job->status;

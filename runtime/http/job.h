@@ -1,6 +1,7 @@
 /* job.h - one admitted call, from the queue to its result.
  *
- * A streamed call runs in a thread of its own, so that the connection's can send its output. */
+ * It runs in a thread of its own. That lets the connection's thread send output meanwhile, and
+ * keeps the deep stacks down to the number of runs rather than of connections. */
 #pragma once
 
 #include "http/exchange.h"
