@@ -53,9 +53,12 @@ stop_background() {
 	done <"$1/background"
 }
 
+# A leader is a zombie while its other threads still hold the descriptors.
 is_gone() {
-	local stat
-	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ ${stat##*) } == Z* ]]
+	local stat fields
+	read -r stat 2>/dev/null <"/proc/$1/stat" || return 0
+	read -ra fields <<<"${stat##*) }"
+	[[ ${fields[0]} == Z && ${fields[17]} -le 1 ]]
 }
 
 scaled() {
