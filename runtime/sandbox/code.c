@@ -313,21 +313,33 @@ void code_leave(struct code *code)
 	buffer_free(&code->clean);
 }
 
+static void unlink_inode(int dir_fd, ino_t inode)
+{
+	AUTO_CLOSEDIR DIR *listing = file_open_dir(dir_fd, ".");
+
+	for (const struct dirent *entry; listing && (entry = file_next_entry(listing));)
+		if (entry->d_ino == inode)
+			unlinkat(dir_fd, entry->d_name, 0);
+}
+
 void code_remove_left(const struct sandbox *sandbox, const char *path)
 {
 	const char *name = basename(path);
 	AUTO_FREE char *dir = strndup(path, (size_t)(name - path));
 	AUTO_CLOSE int dir_fd =
 		dir ? file_open_in_root(sandbox->root_fd, dir, O_RDONLY | O_DIRECTORY, 0) : -1;
-	struct stat file, before;
+	AUTO_CLOSE int fd = file_open_in_root(sandbox->root_fd, path, O_PATH, 0);
+	struct stat file, code_dir, before;
 
-	if (dir_fd < 0 || fstat(dir_fd, &before) < 0 ||
-	    fstatat(dir_fd, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || !script_is_marked(name, &file))
+	if (fstat(fd, &file) < 0 || fstat(dir_fd, &before) < 0 ||
+	    fstat(sandbox->code_fd, &code_dir) < 0)
 		return;
-	if (before.st_dev != sandbox->disk_device) {
-		if (strcmp(dir, SPEC_CODE_DIR "/") == 0)
-			unlinkat(sandbox->code_fd, name, 0);
-	} else if (unlinkat(dir_fd, name, 0) == 0) {
+	if (file.st_dev == code_dir.st_dev) {
+		if (before.st_dev != code_dir.st_dev) /* it is mounted over a file of the host */
+			sandbox_uncover(sandbox, fd);
+		unlink_inode(sandbox->code_fd, file.st_ino);
+	} else if (before.st_dev == sandbox->disk_device && script_is_marked(name, &file) &&
+	           unlinkat(dir_fd, name, 0) == 0) {
 		restore_time(dir_fd, &before);
 	}
 }

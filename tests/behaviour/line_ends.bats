@@ -27,6 +27,18 @@ BOM=$'\xef\xbb\xbf'
 	assert_equal "$(tuckbox exec bash --session detached -- ls src)" script.sh
 }
 
+@test "once a detached script in a bind has ended, the session sees the host's file again" {
+	local id options=(--bind "$PWD/src:/src" --session bound)
+	mkdir src
+	printf '%s\r\n' 'a=1' 'echo ${#a} "$0"' >src/script.sh
+	id=$(tuckbox run --file src/script.sh "${options[@]}" --detach)
+	tuckbox session wait bound "$id"
+	assert_equal "$(tuckbox session logs bound "$id")" '1 /src/script.sh'
+	echo edited >src/script.sh
+	run -0 tuckbox run --file <(echo 'cat /src/script.sh; ls "${0%/*}"') bash "${options[@]}"
+	assert_output $'edited\nmain.sh'
+}
+
 @test "every language sees the clean text of its script" {
 	run -0 tuckbox run python "$BOM"$'text = open(__file__, "rb").read()\r\nprint(text[:4], 13 in text)\r\n'
 	assert_output "b'text' False"
