@@ -1,7 +1,7 @@
 ifdef MINIMAL
 LEFT_OUT += $(call sources_in,docker)
 else
-DOCKER_FOLDERS := docker image $(CORE_FOLDERS)
+DOCKER_FOLDERS := docker image squash $(CORE_FOLDERS)
 $(call program,tuckbox-docker,runtime/docker/cli/main.c,$(DOCKER_FOLDERS),inih jansson libcap)
 $(call program,tuckbox-docker-monitor,runtime/docker/monitor/main.c,$(DOCKER_FOLDERS),\
 	inih jansson libcap)

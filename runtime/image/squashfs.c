@@ -1,18 +1,19 @@
-/* squashfs.c - looking at a few files inside a squashfs file, through libsquashfuse. */
+/* squashfs.c - looking at a few files inside a squashfs file. */
 #include "image/squashfs.h"
 
 #include <endian.h>
-#include <limits.h>
-#include <squashfuse.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+
+#include "squash/listing.h"
 
 enum { MAX_LINKS = 40, MAX_DEPTH = 64 };
 
 struct lookup {
 	struct arena *arena;
-	sqfs *fs;
-	sqfs_inode trail[MAX_DEPTH]; /* from the root to where the lookup stands */
+	struct volume *volume;
+	struct node trail[MAX_DEPTH]; /* from the root to where the lookup stands */
 	size_t depth, links;
 	char *rest; /* of the path */
 	const char *name;
@@ -31,13 +32,13 @@ int squashfs_read_header(int fd, struct squashfs_header *out)
 	return 1;
 }
 
-static bool follow_link(struct lookup *lookup, sqfs_inode *link)
+static bool follow_link(struct lookup *lookup, const struct node *link)
 {
 	char target[PATH_MAX];
-	size_t size = sizeof(target);
+	struct error ignored;
 
 	if (++lookup->links > MAX_LINKS ||
-	    sqfs_readlink(lookup->fs, link, target, &size) != SQFS_OK)
+	    node_read_link(lookup->volume, link, target, &ignored) < 0)
 		return false;
 	if (target[0] == '/')
 		lookup->depth = 0;
@@ -48,10 +49,10 @@ static bool follow_link(struct lookup *lookup, sqfs_inode *link)
 
 static bool step(struct lookup *lookup, const char *name)
 {
-	sqfs_inode *here = &lookup->trail[lookup->depth], next;
-	sqfs_dir_entry entry;
-	sqfs_name name_space;
-	bool found = false;
+	const struct node *here = &lookup->trail[lookup->depth];
+	struct error ignored;
+	struct entry entry;
+	struct node next;
 
 	if (!*name || strcmp(name, ".") == 0)
 		return true;
@@ -59,12 +60,11 @@ static bool step(struct lookup *lookup, const char *name)
 		lookup->depth -= lookup->depth > 0;
 		return true;
 	}
-	sqfs_dentry_init(&entry, name_space);
-	if (!S_ISDIR(here->base.mode) || lookup->depth + 1 == MAX_DEPTH ||
-	    sqfs_dir_lookup(lookup->fs, here, name, strlen(name), &entry, &found) != SQFS_OK ||
-	    !found || sqfs_inode_get(lookup->fs, &next, sqfs_dentry_inode(&entry)) != SQFS_OK)
+	if (!S_ISDIR(here->mode) || lookup->depth + 1 == MAX_DEPTH ||
+	    listing_find(lookup->volume, here, name, &entry, &ignored) <= 0 ||
+	    node_get(lookup->volume, entry.reference, &next, &ignored) < 0)
 		return false;
-	if (S_ISLNK(next.base.mode))
+	if (S_ISLNK(next.mode))
 		return follow_link(lookup, &next);
 	lookup->trail[++lookup->depth] = next;
 	lookup->name = name;
@@ -72,56 +72,47 @@ static bool step(struct lookup *lookup, const char *name)
 }
 
 /* Returns the file's own name, or NULL. */
-static const char *find_file(struct arena *arena, sqfs *fs, const char *path, sqfs_inode *out)
+static const char *find_file(struct arena *arena, struct volume *volume, const char *path,
+                             struct node *out)
 {
-	struct lookup lookup = { .arena = arena, .fs = fs, .rest = arena_text(arena, path) };
+	struct lookup lookup = { .arena = arena,
+		                 .volume = volume,
+		                 .rest = arena_text(arena, path) };
 
-	if (sqfs_inode_get(fs, &lookup.trail[0], sqfs_inode_root(fs)) != SQFS_OK)
+	if (node_get_root(volume, &lookup.trail[0], &(struct error){ 0 }) < 0)
 		return NULL;
 	while (lookup.rest)
 		if (!step(&lookup, strsep(&lookup.rest, "/")))
 			return NULL;
 	*out = lookup.trail[lookup.depth];
-	return S_ISREG(out->base.mode) ? lookup.name : NULL;
-}
-
-static int read_file(sqfs *fs, const char *path, size_t max_bytes, struct buffer *out,
-                     struct error *err)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	sqfs_inode inode;
-
-	if (!find_file(&arena, fs, path, &inode))
-		return error_set(err, ERROR_NOT_FOUND, "the image has no file %s", path);
-
-	uint64_t whole = inode.xtra.reg.file_size;
-	sqfs_off_t size = (sqfs_off_t)(whole < max_bytes ? whole : max_bytes);
-	char *room = buffer_reserve(out, (size_t)size);
-	if (size && sqfs_read_range(fs, &inode, 0, &size, room) != SQFS_OK)
-		return error_set(err, ERROR_INVALID, "the image's %s is damaged", path);
-	buffer_commit(out, (size_t)size);
-	return 0;
+	return S_ISREG(out->mode) ? lookup.name : NULL;
 }
 
 int squashfs_read(int fd, const char *path, size_t max_bytes, struct buffer *out, struct error *err)
 {
-	sqfs fs;
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_VOLUME struct volume volume = { 0 };
+	struct node file;
 
-	if (sqfs_init(&fs, fd, 0) != SQFS_OK)
-		return error_set(err, ERROR_INVALID, "the image is damaged");
-	int status = read_file(&fs, path, max_bytes, out, err);
-	sqfs_destroy(&fs);
-	return status;
+	if (volume_open(fd, &volume, err) < 0)
+		return -1;
+	if (!find_file(&arena, &volume, path, &file))
+		return error_set(err, ERROR_NOT_FOUND, "the image has no file %s", path);
+
+	const size_t size = (size_t)MIN(file.size, max_bytes);
+	if (node_read(&volume, &file, &(struct bookmark){ 0 }, 0, buffer_reserve(out, size), size,
+	              err) < 0)
+		return error_wrap(err, "read %s", path);
+	buffer_commit(out, size);
+	return 0;
 }
 
 const char *squashfs_real_name(struct arena *arena, int fd, const char *path)
 {
-	sqfs_inode inode;
-	sqfs fs;
+	AUTO_VOLUME struct volume volume = { 0 };
+	struct error ignored;
+	struct node file;
 
-	if (sqfs_init(&fs, fd, 0) != SQFS_OK)
-		return NULL;
-	const char *name = find_file(arena, &fs, path, &inode);
-	sqfs_destroy(&fs);
-	return name;
+	return volume_open(fd, &volume, &ignored) < 0 ? NULL
+	                                              : find_file(arena, &volume, path, &file);
 }

@@ -1,6 +1,6 @@
 /* squashfs.h - looking at a few files inside a squashfs file, without mounting it.
  *
- * libsquashfuse runs in the caller, so an untrusted file must pass pack_check first. */
+ * The caller is not confined, so an untrusted file must pass pack_check first. */
 #pragma once
 
 #include <stdint.h>

@@ -94,10 +94,9 @@ static int read_entry(struct listing *listing, struct entry *out, struct error *
 	return out->type ? 0 : volume_damaged(err, "directory entry");
 }
 
-/* As libsquashfuse does, this reads a group to its end, whatever the size says. */
 static bool has_more(const struct listing *listing)
 {
-	return listing->offset < listing->size || listing->left_in_group;
+	return listing->offset < listing->size;
 }
 
 int listing_open(struct volume *volume, const struct node *directory, uint64_t offset,
@@ -124,11 +123,9 @@ int listing_next(struct listing *listing, struct entry *out, struct error *err)
 		     node_get(listing->volume, out->reference, &node, err) < 0))
 			return -1;
 		if (S_ISREG(out->type) || S_ISDIR(out->type) || S_ISLNK(out->type) ||
-		    (S_ISCHR(node.mode) && node.device == 0))
+		    (S_ISCHR(node.mode) && node.device == 0) ||
+		    (S_ISFIFO(out->type) && listing->shows_fifos))
 			return 1;
-		/* Other programs read a checked image through libsquashfuse, which trusts this. */
-		if (node_check_type(listing->volume, out->reference, out->type, err) < 0)
-			return -1;
 	}
 	return 0;
 }

@@ -16,6 +16,7 @@ struct listing {
 	struct cursor at;
 	uint64_t offset, size;
 	uint32_t left_in_group, group_block, group_number;
+	bool shows_fifos; /* set it after opening; a sandbox must see none */
 };
 
 /* `offset` is 0, or what listing.offset was after an entry. */

@@ -1,4 +1,4 @@
-/* main.c - tuckbox-squash, the only program that parses images. See contract/squash.h. */
+/* main.c - tuckbox-squash, which serves, unpacks or checks an image. See contract/squash.h. */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>

@@ -6,6 +6,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
+
 /* Where time_t has 32 bits, a later time would turn into one long past. */
 #define LATEST_TIME (sizeof(time_t) > 4 ? UINT32_MAX : INT32_MAX)
 
@@ -17,6 +19,7 @@ union stored_inode {
 	struct squashfs_ldir_inode long_directory;
 	struct squashfs_symlink_inode link;
 	struct squashfs_dev_inode device;
+	struct squashfs_ipc_inode fifo;
 };
 
 static void decode_file(const union stored_inode *in, struct node *out)
@@ -68,6 +71,11 @@ static void decode_device(const union stored_inode *in, struct node *out)
 	out->device = le32toh(in->device.rdev);
 }
 
+static void decode_fifo(const union stored_inode *in, struct node *out)
+{
+	out->links = le32toh(in->fifo.nlink);
+}
+
 #define STORED(name) sizeof(struct squashfs_##name##_inode)
 
 static const struct inode_form {
@@ -83,23 +91,14 @@ static const struct inode_form {
 	[SQUASHFS_LSYMLINK_TYPE] = { S_IFLNK, STORED(symlink), decode_link },
 	[SQUASHFS_CHRDEV_TYPE] = { S_IFCHR, STORED(dev), decode_device },
 	[SQUASHFS_LCHRDEV_TYPE] = { S_IFCHR, STORED(dev), decode_device },
+	[SQUASHFS_FIFO_TYPE] = { S_IFIFO, STORED(ipc), decode_fifo },
+	[SQUASHFS_LFIFO_TYPE] = { S_IFIFO, STORED(ipc), decode_fifo },
 };
 
 static struct cursor find_inode(const struct volume *volume, uint64_t reference)
 {
 	return (struct cursor){ volume->fs.sb.inode_table_start + (reference >> 16),
 		                reference & 0xffff };
-}
-
-int node_check_type(struct volume *volume, uint64_t reference, mode_t type, struct error *err)
-{
-	struct cursor at = find_inode(volume, reference);
-	struct squashfs_base_inode stored;
-
-	if (volume_read_metadata(volume, &at, &stored, sizeof(stored), err) < 0)
-		return -1;
-	return sqfs_mode(le16toh(stored.inode_type)) == type ? 0
-	                                                     : volume_damaged(err, "inode type");
 }
 
 int node_get(struct volume *volume, uint64_t reference, struct node *out, struct error *err)
@@ -184,23 +183,33 @@ static int read_marked_block(struct volume *volume, const struct bookmark *mark,
 	return 0;
 }
 
-/* The ends of several files share one block, called a fragment. */
+int node_find_fragment(struct volume *volume, uint32_t number, struct squashfs_fragment_entry *out,
+                       struct error *err)
+{
+	const size_t per_block = SQUASHFS_METADATA_SIZE / sizeof(*out);
+
+	if (number >= volume->fs.sb.fragments)
+		return volume_damaged(err, "fragment");
+
+	struct cursor at = { volume->fs.frag_table.blocks[number / per_block],
+		             number % per_block * sizeof(*out) };
+	if (volume_read_metadata(volume, &at, out, sizeof(*out), err) < 0)
+		return -1;
+	out->start_block = le64toh(out->start_block);
+	out->size = le32toh(out->size);
+	return 0;
+}
+
 static int read_tail(struct volume *volume, const struct node *file, size_t offset, char *out,
                      size_t size, struct error *err)
 {
-	struct squashfs_fragment_entry entry;
-	const size_t per_block = SQUASHFS_METADATA_SIZE / sizeof(entry);
-	uint32_t index = file->file.fragment;
+	struct squashfs_fragment_entry entry = { 0 };
 
-	if (index >= volume->fs.sb.fragments ||
-	    file->file.fragment_offset > volume->fs.sb.block_size)
+	if (file->file.fragment_offset > volume->fs.sb.block_size)
 		return volume_damaged(err, "fragment");
-
-	struct cursor at = { volume->fs.frag_table.blocks[index / per_block],
-		             index % per_block * sizeof(entry) };
-	if (volume_read_metadata(volume, &at, &entry, sizeof(entry), err) < 0)
+	if (node_find_fragment(volume, file->file.fragment, &entry, err) < 0)
 		return -1;
-	return volume_read_data(volume, le64toh(entry.start_block), le32toh(entry.size),
+	return volume_read_data(volume, entry.start_block, entry.size,
 	                        file->file.fragment_offset + offset, out, size, err);
 }
 
@@ -223,6 +232,24 @@ int node_read(struct volume *volume, const struct node *file, struct bookmark *m
 		offset += part;
 		out += part;
 		size -= part;
+	}
+	return 0;
+}
+
+int node_read_all(struct volume *volume, const struct node *file, node_sink *sink, void *context,
+                  struct error *err)
+{
+	const size_t room = (size_t)MIN(file->size, SQUASHFS_FILE_MAX_SIZE);
+	AUTO_BUFFER struct buffer storage = { 0 };
+	char *part = buffer_reserve(&storage, room);
+	struct bookmark mark = { 0 };
+
+	for (uint64_t offset = 0; offset < file->size; offset += room) {
+		size_t size = (size_t)MIN(file->size - offset, room);
+
+		if (node_read(volume, file, &mark, offset, part, size, err) < 0 ||
+		    sink(context, offset, part, size, err) < 0)
+			return -1;
 	}
 	return 0;
 }

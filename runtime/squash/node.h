@@ -1,7 +1,7 @@
-/* node.h - the files, directories and symbolic links of a volume.
+/* node.h - the files, directories, symbolic links and FIFOs of a volume.
  *
- * Of devices there are only whiteouts, by which a layer deletes a name of those below. FIFOs and
- * sockets do not exist here, and neither do the setuid and setgid bits. */
+ * Of devices there are only whiteouts, by which a layer deletes a name of those below. Sockets do
+ * not exist here, and neither do the setuid and setgid bits. */
 #pragma once
 
 #include <limits.h>
@@ -29,8 +29,6 @@ struct node {
 /* `reference` comes from a directory entry. */
 int node_get(struct volume *volume, uint64_t reference, struct node *out, struct error *err);
 int node_get_root(struct volume *volume, struct node *out, struct error *err);
-/* Takes also the kinds of file that node_get refuses. */
-int node_check_type(struct volume *volume, uint64_t reference, mode_t type, struct error *err);
 int node_read_link(struct volume *volume, const struct node *link, char out[PATH_MAX],
                    struct error *err);
 
@@ -44,3 +42,13 @@ struct bookmark {
 /* The range lies within the file. */
 int node_read(struct volume *volume, const struct node *file, struct bookmark *mark,
               uint64_t offset, char *out, size_t size, struct error *err);
+
+/* Gives the whole content to `sink`, in order. */
+typedef int node_sink(void *context, uint64_t offset, const char *data, size_t size,
+                      struct error *err);
+int node_read_all(struct volume *volume, const struct node *file, node_sink *sink, void *context,
+                  struct error *err);
+
+/* Where a fragment, a block that holds the ends of several files, is stored; in host byte order. */
+int node_find_fragment(struct volume *volume, uint32_t number, struct squashfs_fragment_entry *out,
+                       struct error *err);

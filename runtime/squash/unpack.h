@@ -1,10 +1,9 @@
-/* unpack.h - going through a whole volume, to check it or to copy it into a directory. */
+/* unpack.h - reading a whole volume, to check it or to copy it into a directory. */
 #pragma once
 
 #include "squash/volume.h"
 
 #define UNPACK_MAX_BYTES (32ULL << 30)
-enum { UNPACK_MAX_DEPTH = 256 };
 
 /* Reads every file. */
 int unpack_check(struct volume *volume, struct error *err);

@@ -53,36 +53,24 @@ int volume_validate(int fd, struct error *err)
 	return 0;
 }
 
-static bool has_block_at_zero(const sqfs_table *table, size_t count)
-{
-	for (size_t i = 0; i * SQUASHFS_METADATA_SIZE < count * table->each; i++)
-		if (table->blocks[i] == 0)
-			return true;
-	return false;
-}
-
 int volume_open(int fd, struct volume *out, struct error *err)
 {
 	*out = (struct volume){ .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	sqfs_err failure = sqfs_init(&out->fs, fd, 0);
+	out->is_open = failure == SQFS_OK;
 	if (failure == SQFS_BADCOMP)
 		return error_set(err, ERROR_UNSUPPORTED,
 		                 "this host's libsquashfuse lacks the image's compression method; "
 		                 "pack it again with zstd or gzip");
-	if (failure != SQFS_OK)
-		return volume_damaged(err, "tables");
-	/* Other programs read a checked image through libsquashfuse's cache, which takes position 0
-	 * for an empty slot and crashes. */
-	if (!has_block_at_zero(&out->fs.frag_table, out->fs.sb.fragments) &&
-	    !has_block_at_zero(&out->fs.id_table, out->fs.sb.no_ids))
-		return 0;
-	volume_close(out);
-	return volume_damaged(err, "tables");
+	return out->is_open ? 0 : volume_damaged(err, "tables");
 }
 
 void volume_close(struct volume *volume)
 {
+	if (!volume->is_open)
+		return;
+	volume->is_open = false;
 	volume_forget(volume);
 	sqfs_table_destroy(&volume->fs.xattr_table); /* which sqfs_destroy overlooks */
 	sqfs_destroy(&volume->fs);
@@ -163,14 +151,35 @@ int volume_read_metadata(struct volume *volume, struct cursor *at, void *out, si
 	return 0;
 }
 
+static const struct cached_block *lock_data(struct volume *volume, uint64_t position,
+                                            uint32_t header)
+{
+	uint32_t stored_size = header & ~(uint32_t)SQUASHFS_COMPRESSED_BIT_BLOCK;
+
+	return stored_size > 0 && stored_size <= volume->fs.sb.block_size
+	               ? lock_block(volume, position, header)
+	               : NULL;
+}
+
+ssize_t volume_read_block(struct volume *volume, uint64_t position, uint32_t header, void *out,
+                          struct error *err)
+{
+	const struct cached_block *slot = lock_data(volume, position, header);
+
+	if (!slot)
+		return volume_damaged(err, "data block");
+
+	const size_t size = slot->block->size;
+	memcpy(out, slot->block->data, size);
+	pthread_mutex_unlock(&volume->lock);
+	return size ? (ssize_t)size : volume_damaged(err, "data block size");
+}
+
 int volume_read_data(struct volume *volume, uint64_t position, uint32_t header, size_t offset,
                      void *out, size_t size, struct error *err)
 {
-	uint32_t stored_size = header & ~(uint32_t)SQUASHFS_COMPRESSED_BIT_BLOCK;
-	const struct cached_block *slot = NULL;
+	const struct cached_block *slot = lock_data(volume, position, header);
 
-	if (stored_size > 0 && stored_size <= volume->fs.sb.block_size)
-		slot = lock_block(volume, position, header);
 	if (!slot)
 		return volume_damaged(err, "data block");
 

@@ -1,11 +1,10 @@
-/* repack_fuzz.c - any image that `check` passes is repacked within its limit, or refused. It stands
- * both for the base and for the packed tree. */
+/* repack_fuzz.c - any image is repacked within its limit, or refused. It stands both for the base
+ * and for the packed tree. */
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "fuzz.h"
 #include "image/archive/repack.h"
-#include "squash/unpack.h"
 #include "unconfined.h"
 
 enum { MAX_BYTES = 1 << 20 };
@@ -22,26 +21,13 @@ static int run_task(const struct confined_task *task, struct error *err)
 	return task->run(task->context, -1, err);
 }
 
-static bool is_sound(int fd)
-{
-	static struct volume volume;
-	struct error err;
-
-	if (volume_validate(fd, &err) < 0 || volume_open(fd, &volume, &err) < 0)
-		return false;
-
-	const bool sound = unpack_check(&volume, &err) == 0;
-	volume_close(&volume);
-	return sound;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
 	AUTO_CLOSE int out_fd = memfd_create("repacked", MFD_CLOEXEC);
 	struct error err;
 
-	if (file_write_fd(fd, data, size) == 0 && is_sound(fd) &&
+	if (file_write_fd(fd, data, size) == 0 &&
 	    repack_image(fd, fd, out_fd, MAX_BYTES, &err) == 0 &&
 	    lseek(out_fd, 0, SEEK_END) > 2 * MAX_BYTES)
 		abort();

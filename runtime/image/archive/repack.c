@@ -3,19 +3,18 @@
 
 #include <endian.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/confine.h"
 #include "image/archive/layer.h"
-#include "image/archive/squashfs_tar.h"
 #include "image/archive/squashfs_writer.h"
+#include "squash/walk.h"
 
-enum { MAX_DEPTH = PATH_MAX / 2, NOBODY = 65534 };
+enum { NOBODY = 65534 };
 
 struct source {
-	sqfs fs;
+	struct volume volume;
 	uint32_t *fragment_numbers; /* by its own number: the number in the new image, plus one */
 	struct string_map extents;  /* by position and size: the position in the new image */
 };
@@ -38,7 +37,7 @@ struct repack {
 	struct arena arena;
 	struct source base, packed;
 	uint64_t *base_references, *references; /* by inode number, less one */
-	bool *is_written;                       /* likewise */
+	struct buffer *members;                 /* of the directory that is being copied */
 	struct {
 		struct fragment *items;
 		size_t count;
@@ -46,41 +45,34 @@ struct repack {
 	struct squashfs_writer writer;
 };
 
-static char block[SQUASHFS_FILE_MAX_SIZE];
+static char block[SQUASHFS_FILE_MAX_SIZE], old_block[SQUASHFS_FILE_MAX_SIZE];
 
 static int open_source(struct repack *repack, int fd, struct source *out, struct error *err)
 {
-	if (sqfs_init(&out->fs, fd, 0) != SQFS_OK)
-		return squashfs_damaged(err);
+	if (volume_open(fd, &out->volume, err) < 0)
+		return -1;
 	out->fragment_numbers =
-		arena_alloc(&repack->arena, (size_t)out->fs.sb.fragments * sizeof(uint32_t));
+		arena_alloc(&repack->arena, (size_t)out->volume.fs.sb.fragments * sizeof(uint32_t));
 	return 0;
 }
 
-static bool has_inode(const struct source *source, uint32_t number)
+static int index_entry(struct volume_walk *walk, const struct visited_entry *found,
+                       struct error *err)
 {
-	return number > 0 && number <= source->fs.sb.inodes;
+	uint64_t *references = walk->context;
+
+	references[found->node.number - 1] = found->entry.reference;
+	return S_ISDIR(found->node.mode) ? walk_directory(walk, &found->node, err) : 0;
 }
 
 static int index_base(struct repack *repack, struct error *err)
 {
-	__attribute__((cleanup(sqfs_traverse_close))) sqfs_traverse walk;
-	sqfs *fs = &repack->base.fs;
-	sqfs_err outcome = sqfs_traverse_open(&walk, fs, sqfs_inode_root(fs));
-	sqfs_inode inode;
+	struct volume_walk walk = { .volume = &repack->base.volume, .visit = index_entry };
+	struct node root;
 
-	repack->base_references = arena_alloc(&repack->arena, fs->sb.inodes * sizeof(uint64_t));
-	while (outcome == SQFS_OK && sqfs_traverse_next(&walk, &outcome)) {
-		if (walk.dir_end)
-			continue;
-
-		uint64_t reference = sqfs_dentry_inode(&walk.entry);
-		if (sqfs_inode_get(fs, &inode, reference) != SQFS_OK ||
-		    !has_inode(&repack->base, inode.base.inode_number))
-			return squashfs_damaged(err);
-		repack->base_references[inode.base.inode_number - 1] = reference;
-	}
-	return outcome == SQFS_OK ? 0 : squashfs_damaged(err);
+	walk.context = repack->base_references =
+		arena_alloc(&repack->arena, walk.volume->fs.sb.inodes * sizeof(uint64_t));
+	return walk_volume(&walk, &root, err);
 }
 
 static int read_block(const struct repack *repack, const struct source *source, uint64_t position,
@@ -90,8 +82,8 @@ static int read_block(const struct repack *repack, const struct source *source, 
 		return error_set(err, ERROR_REFUSED,
 		                 "the image grows past its limit; raise that with --max-size");
 	if (size > sizeof(block) ||
-	    pread(source->fs.fd, block, size, (off_t)position) != (ssize_t)size)
-		return squashfs_damaged(err);
+	    pread(source->volume.fs.fd, block, size, (off_t)position) != (ssize_t)size)
+		return volume_damaged(err, "data block");
 	return 0;
 }
 
@@ -116,157 +108,138 @@ static int copy_extent(struct repack *repack, struct source *source, uint64_t *s
 	return 0;
 }
 
-static int keep_fragment_part(struct repack *repack, struct source *source, sqfs_inode *file,
+static int keep_fragment_part(struct repack *repack, struct source *source, struct node *node,
                               struct error *err)
 {
-	const uint32_t old = file->xtra.reg.frag_idx;
+	const struct squashfs_super_block *super = &source->volume.fs.sb;
+	const uint32_t old = node->file.fragment;
 
-	if (old >= source->fs.sb.fragments)
-		return squashfs_damaged(err);
+	if (old >= super->fragments)
+		return volume_damaged(err, "fragment");
 	if (!source->fragment_numbers[old]) {
 		*LIST_ADD(&repack->arena, &repack->fragments) =
 			(struct fragment){ .source = source, .number = old };
 		source->fragment_numbers[old] = (uint32_t)repack->fragments.count;
 	}
-	file->xtra.reg.frag_idx = source->fragment_numbers[old] - 1;
+	node->file.fragment = source->fragment_numbers[old] - 1;
 
-	struct fragment *fragment = &repack->fragments.items[file->xtra.reg.frag_idx];
+	struct fragment *fragment = &repack->fragments.items[node->file.fragment];
 	*LIST_ADD(&repack->arena, &fragment->parts) =
-		(struct fragment_part){ file->xtra.reg.frag_off,
-		                        file->xtra.reg.file_size % source->fs.sb.block_size };
+		(struct fragment_part){ node->file.fragment_offset,
+		                        node->size % super->block_size };
 	return 0;
 }
 
-static int fill_placeholder(struct repack *repack, sqfs_inode *file, struct error *err)
+static int fill_placeholder(struct repack *repack, struct node *node, struct error *err)
 {
-	const uint32_t number = file->base.mtime;
-	sqfs_inode original;
+	struct volume *base = &repack->base.volume;
+	const uint32_t number = node->mtime;
+	struct node original;
 
-	if (!has_inode(&repack->base, number) ||
-	    sqfs_inode_get(&repack->base.fs, &original, repack->base_references[number - 1]) !=
-	            SQFS_OK ||
-	    !S_ISREG(original.base.mode) || original.base.inode_number != number)
-		return squashfs_damaged(err);
-	file->base.mode &= ~LAYER_PLACEHOLDER;
-	file->base.mtime = original.base.mtime;
-	file->xtra = original.xtra;
-	file->next = original.next;
+	if (number == 0 || number > base->fs.sb.inodes ||
+	    node_get(base, repack->base_references[number - 1], &original, err) < 0 ||
+	    !S_ISREG(original.mode) || original.number != number)
+		return volume_damaged(err, "inode number");
+	original.mode = node->mode & ~LAYER_PLACEHOLDER;
+	original.number = node->number;
+	original.links = node->links;
+	*node = original;
 	return 0;
 }
 
-static int copy_file(struct repack *repack, sqfs_inode *file, struct buffer *headers,
+static int copy_file(struct repack *repack, struct node *node, struct buffer *headers,
                      struct error *err)
 {
-	struct source *source =
-		file->base.mode & LAYER_PLACEHOLDER ? &repack->base : &repack->packed;
+	struct source *source = node->mode & LAYER_PLACEHOLDER ? &repack->base : &repack->packed;
+	const uint32_t block_bytes = source->volume.fs.sb.block_size;
 	uint64_t stored_bytes = 0;
 	uint32_t header;
 
-	if (source == &repack->base && fill_placeholder(repack, file, err) < 0)
+	if (source == &repack->base && fill_placeholder(repack, node, err) < 0)
 		return -1;
-	for (size_t left = sqfs_blocklist_count(&source->fs, file); left; left--) {
-		if (sqfs_md_read(&source->fs, &file->next, &header, sizeof(header)) != SQFS_OK)
-			return squashfs_damaged(err);
+
+	const bool has_fragment = node->file.fragment != SQUASHFS_INVALID_FRAG;
+	for (uint64_t left = (node->size + (has_fragment ? 0 : block_bytes - 1)) / block_bytes;
+	     left; left--) {
+		if (volume_read_metadata(&source->volume, &node->rest, &header, sizeof(header),
+		                         err) < 0)
+			return -1;
 		buffer_add(headers, &header, sizeof(header));
 		stored_bytes += le32toh(header) % SQUASHFS_COMPRESSED_BIT_BLOCK;
 	}
-	if (copy_extent(repack, source, &file->xtra.reg.start_block, stored_bytes, err) < 0)
+	if (copy_extent(repack, source, &node->file.start, stored_bytes, err) < 0)
 		return -1;
-	return file->xtra.reg.frag_idx == SQUASHFS_INVALID_FRAG
-	               ? 0
-	               : keep_fragment_part(repack, source, file, err);
+	return has_fragment ? keep_fragment_part(repack, source, node, err) : 0;
 }
 
-static int read_target(sqfs *fs, sqfs_inode *link, struct buffer *out, struct error *err)
+static int copy_node(struct volume_walk *walk, struct node node, struct error *err)
 {
-	size_t size = PATH_MAX;
-
-	if (sqfs_readlink(fs, link, buffer_reserve(out, size), &size) != SQFS_OK)
-		return squashfs_damaged(err);
-	buffer_commit(out, link->xtra.symlink_size);
-	return 0;
-}
-
-/* Turns member->reference from the packed tree's into the new image's. */
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
-static int copy_member(struct repack *repack, struct squashfs_member *member, size_t depth,
-                       struct error *err)
-{
+	struct repack *repack = walk->context;
+	struct buffer *siblings = repack->members;
 	AUTO_BUFFER struct buffer rest = { 0 };
-	sqfs *fs = &repack->packed.fs;
-	sqfs_inode inode;
+	int status = 0;
 
-	if (depth > MAX_DEPTH)
-		return error_set(err, ERROR_REFUSED, "the image is more than %d directories deep",
-		                 MAX_DEPTH);
-	if (sqfs_inode_get(fs, &inode, member->reference) != SQFS_OK ||
-	    !has_inode(&repack->packed, inode.base.inode_number))
-		return squashfs_damaged(err);
-	member->number = inode.base.inode_number;
-	member->reference = repack->references[member->number - 1];
-	if (repack->is_written[member->number - 1]) /* a hard link */
-		return 0;
-	if ((S_ISREG(inode.base.mode) && copy_file(repack, &inode, &rest, err) < 0) ||
-	    (S_ISLNK(inode.base.mode) && read_target(fs, &inode, &rest, err) < 0))
+	repack->members = &rest;
+	if (S_ISDIR(node.mode))
+		status = walk_directory(walk, &node, err);
+	else if (S_ISREG(node.mode))
+		status = copy_file(repack, &node, &rest, err);
+	else if (S_ISLNK(node.mode) &&
+	         (status = node_read_link(walk->volume, &node, block, err)) == 0)
+		buffer_add(&rest, block, (size_t)node.size);
+	repack->members = siblings;
+	if (status < 0)
 		return -1;
-	if (S_ISDIR(inode.base.mode)) {
-		struct squashfs_member child = { 0 };
-		sqfs_dir_entry entry;
-		sqfs_dir dir;
-		sqfs_err outcome = sqfs_dir_open(fs, &inode, &dir, 0);
-
-		sqfs_dentry_init(&entry, child.name);
-		while (outcome == SQFS_OK && sqfs_dir_next(fs, &dir, &entry, &outcome)) {
-			child.name[sqfs_dentry_name_size(&entry)] = '\0';
-			child.type = sqfs_dentry_type(&entry);
-			child.reference = sqfs_dentry_inode(&entry);
-			if (copy_member(repack, &child, depth + 1, err) < 0)
-				return -1;
-			buffer_add(&rest, &child, sizeof(child));
-		}
-		if (outcome != SQFS_OK)
-			return squashfs_damaged(err);
-	}
-	member->reference = squashfs_writer_add_inode(&repack->writer, &inode, &rest);
-	repack->references[member->number - 1] = member->reference;
-	repack->is_written[member->number - 1] = true;
+	repack->references[node.number - 1] =
+		squashfs_writer_add_inode(&repack->writer, &node, &rest);
 	return 0;
 }
 
-/* Fills `block` with the parts that are kept, and with zeros between them. */
-static bool gather_parts(const struct fragment *fragment, const sqfs_block *content)
+static int copy_entry(struct volume_walk *walk, const struct visited_entry *found,
+                      struct error *err)
 {
-	memset(block, 0, content->size);
+	struct repack *repack = walk->context;
+	struct entry member = found->entry;
+
+	if (!found->again && copy_node(walk, found->node, err) < 0)
+		return -1;
+	member.number = found->node.number;
+	member.reference = repack->references[member.number - 1];
+	buffer_add(repack->members, &member, sizeof(member));
+	return 0;
+}
+
+/* Fills `block` with the parts of `old_block` that are kept, and with zeros between them. */
+static bool gather_parts(const struct fragment *fragment, size_t size)
+{
+	memset(block, 0, size);
 	for (size_t i = 0; i < fragment->parts.count; i++) {
 		const struct fragment_part *part = &fragment->parts.items[i];
 
-		if (part->offset > content->size || part->size > content->size - part->offset)
+		if (part->offset > size || part->size > size - part->offset)
 			return false;
-		memcpy(block + part->offset, (char *)content->data + part->offset, part->size);
+		memcpy(block + part->offset, old_block + part->offset, part->size);
 	}
-	return content->size > 0;
+	return true;
 }
 
 /* A removed file may be a secret, so a block that held one is compressed again without it. */
 static int copy_fragment(struct repack *repack, const struct fragment *fragment, struct error *err)
 {
-	sqfs *fs = &fragment->source->fs;
+	struct volume *volume = &fragment->source->volume;
 	struct squashfs_fragment_entry entry;
-	sqfs_block *content;
 
-	if (sqfs_frag_entry(fs, &entry, fragment->number) != SQFS_OK ||
-	    entry.size % SQUASHFS_COMPRESSED_BIT_BLOCK > fs->sb.block_size ||
-	    sqfs_data_block_read(fs, (off_t)entry.start_block, entry.size, &content) != SQFS_OK)
-		return squashfs_damaged(err);
+	if (node_find_fragment(volume, fragment->number, &entry, err) < 0)
+		return -1;
 
-	const size_t size = content->size;
-	const bool is_sound = gather_parts(fragment, content);
-	const bool is_whole = memcmp(block, content->data, size) == 0;
-	sqfs_block_dispose(content);
-	if (!is_sound)
-		return squashfs_damaged(err);
-	if (!is_whole)
-		return squashfs_writer_add_fragment(&repack->writer, block, size, err);
+	const ssize_t size =
+		volume_read_block(volume, entry.start_block, entry.size, old_block, err);
+	if (size < 0)
+		return -1;
+	if (!gather_parts(fragment, (size_t)size))
+		return volume_damaged(err, "fragment");
+	if (memcmp(block, old_block, (size_t)size) != 0)
+		return squashfs_writer_add_fragment(&repack->writer, block, (size_t)size, err);
 	if (read_block(repack, fragment->source, entry.start_block,
 	               entry.size % SQUASHFS_COMPRESSED_BIT_BLOCK, err) < 0)
 		return -1;
@@ -275,7 +248,11 @@ static int copy_fragment(struct repack *repack, const struct fragment *fragment,
 
 static int write_image(struct repack *repack, struct error *err)
 {
-	const struct squashfs_super_block *super = &repack->packed.fs.sb;
+	struct volume_walk walk = { &repack->packed.volume, copy_entry, repack,
+		                    .shows_fifos = true };
+	const struct squashfs_super_block *super = &walk.volume->fs.sb;
+	AUTO_BUFFER struct buffer members = { 0 };
+	struct node root;
 
 	if (open_source(repack, repack->fds[0], &repack->base, err) < 0 ||
 	    open_source(repack, repack->fds[1], &repack->packed, err) < 0 ||
@@ -284,22 +261,22 @@ static int write_image(struct repack *repack, struct error *err)
 	repack->writer =
 		(struct squashfs_writer){ .fd = repack->fds[2], .block_bytes = super->block_size };
 	repack->references = arena_alloc(&repack->arena, super->inodes * sizeof(uint64_t));
-	repack->is_written = arena_alloc(&repack->arena, super->inodes * sizeof(bool));
-
-	struct squashfs_member root = { .reference = super->root_inode };
-	if (copy_member(repack, &root, 0, err) < 0)
+	repack->members = &members;
+	if (walk_volume(&walk, &root, err) < 0)
 		return -1;
+
+	const uint64_t reference = squashfs_writer_add_inode(&repack->writer, &root, &members);
+	repack->references[root.number - 1] = reference;
 	for (size_t i = 0; i < repack->fragments.count; i++)
 		if (copy_fragment(repack, &repack->fragments.items[i], err) < 0)
 			return -1;
-	return squashfs_writer_finish(&repack->writer, root.reference, repack->references,
-	                              super->inodes, err);
+	return squashfs_writer_finish(&repack->writer, reference, repack->references, super->inodes,
+	                              err);
 }
 
 static void close_source(struct source *source)
 {
-	if (source->fragment_numbers)
-		sqfs_destroy(&source->fs);
+	volume_close(&source->volume);
 	string_map_free(&source->extents);
 }
 
@@ -325,7 +302,8 @@ int repack_image(int base_fd, int packed_fd, int out_fd, uint64_t max_bytes, str
 		                            .fd_count = ARRAY_SIZE(repack.fds) };
 	struct confined_child child;
 
-	if (confine_start(&(struct confinement){ .uid = NOBODY, .gid = NOBODY }, &task, &child,
+	if (volume_validate(base_fd, err) < 0 || volume_validate(packed_fd, err) < 0 ||
+	    confine_start(&(struct confinement){ .uid = NOBODY, .gid = NOBODY }, &task, &child,
 	                  err) < 0)
 		return -1;
 	return confine_wait(&child, err);

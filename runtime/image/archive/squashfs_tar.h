@@ -8,6 +8,3 @@
  * `placeholders`, regular files are empty and have their inode numbers as times; see repack.h. */
 int squashfs_tar_start(int squashfs_fd, int out_fd, bool placeholders, struct confined_child *out,
                        struct error *err);
-
-/* Sets the error for a squashfs that cannot be read. */
-int squashfs_damaged(struct error *err);

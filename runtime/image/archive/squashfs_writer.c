@@ -100,10 +100,18 @@ int squashfs_writer_add_fragment(struct squashfs_writer *writer, const void *dat
 	                                           err);
 }
 
+static uint16_t basic_type(mode_t mode)
+{
+	return S_ISDIR(mode)   ? SQUASHFS_DIR_TYPE
+	       : S_ISREG(mode) ? SQUASHFS_REG_TYPE
+	       : S_ISLNK(mode) ? SQUASHFS_SYMLINK_TYPE
+	                       : SQUASHFS_FIFO_TYPE;
+}
+
 /* Adds the members from `first` that can share a header, and returns their count. Such a run ends
  * with the metadata block in which it began, so that the index can point into the next. */
-static size_t add_run(struct squashfs_writer *writer, const struct squashfs_member *first,
-                      size_t left, uint32_t *listing_bytes)
+static size_t add_run(struct squashfs_writer *writer, const struct entry *first, size_t left,
+                      uint32_t *listing_bytes)
 {
 	struct squashfs_table *table = &writer->directories;
 	struct squashfs_dir_header header = { .start_block = htole32(first->reference >> 16),
@@ -111,12 +119,13 @@ static size_t add_run(struct squashfs_writer *writer, const struct squashfs_memb
 	AUTO_BUFFER struct buffer entries = { 0 };
 	size_t count = 0;
 
-	for (const struct squashfs_member *member = first; count < MIN(left, MAX_RUN_ENTRIES);
+	for (const struct entry *member = first; count < MIN(left, MAX_RUN_ENTRIES);
 	     member++, count++) {
 		int64_t distance = (int64_t)member->number - first->number;
 		size_t name_size = strlen(member->name);
 		const struct squashfs_dir_entry entry = { htole16(member->reference),
-			                                  htole16(distance), htole16(member->type),
+			                                  htole16(distance),
+			                                  htole16(basic_type(member->type)),
 			                                  htole16(name_size - 1) };
 
 		if (member->reference >> 16 != first->reference >> 16 || distance < INT16_MIN ||
@@ -133,15 +142,15 @@ static size_t add_run(struct squashfs_writer *writer, const struct squashfs_memb
 	return count;
 }
 
-static void add_directory(struct squashfs_writer *writer, const sqfs_inode *inode,
+static void add_directory(struct squashfs_writer *writer, const struct node *node,
                           const struct buffer *members, struct buffer *out)
 {
-	const struct squashfs_member *member = (const struct squashfs_member *)members->data;
+	const struct entry *member = (const struct entry *)members->data;
 	const struct squashfs_table *table = &writer->directories;
 	size_t left = members->size / sizeof(*member), indexed_block = table->stored.size;
-	struct squashfs_ldir_inode stored = { .nlink = htole32(inode->nlink),
+	struct squashfs_ldir_inode stored = { .nlink = htole32(node->links),
 		                              .start_block = htole32(table->stored.size),
-		                              .parent_inode = htole32(inode->xtra.dir.parent_inode),
+		                              .parent_inode = htole32(node->directory.parent),
 		                              .offset = htole16(table->pending.size),
 		                              .xattr = SQUASHFS_INVALID_XATTR };
 	AUTO_BUFFER struct buffer index = { 0 };
@@ -168,49 +177,48 @@ static void add_directory(struct squashfs_writer *writer, const sqfs_inode *inod
 		buffer_add(out, index.data, index.size);
 }
 
-static void add_file(const struct squashfs_writer *writer, const sqfs_inode *inode,
+static void add_file(const struct squashfs_writer *writer, const struct node *node,
                      const struct buffer *headers, struct buffer *out)
 {
-	uint64_t size = inode->xtra.reg.file_size, hole_bytes = 0;
+	uint64_t size = node->size, hole_bytes = 0;
 
 	BUFFER_FOR_EACH (const uint32_t, header, headers)
 		hole_bytes += *header ? 0 : writer->block_bytes;
 
 	const struct squashfs_lreg_inode stored = {
-		.start_block = htole64(inode->xtra.reg.start_block),
+		.start_block = htole64(node->file.start),
 		.file_size = htole64(size),
 		/* Always less than the size, as mksquashfs has it. */
 		.sparse = htole64(size ? MIN(hole_bytes, size - 1) : 0),
-		.nlink = htole32(inode->nlink),
-		.fragment = htole32(inode->xtra.reg.frag_idx),
-		.offset = htole32(inode->xtra.reg.frag_off),
+		.nlink = htole32(node->links),
+		.fragment = htole32(node->file.fragment),
+		.offset = htole32(node->file.fragment_offset),
 		.xattr = SQUASHFS_INVALID_XATTR,
 	};
 	buffer_add(out, &stored, sizeof(stored));
 }
 
-uint64_t squashfs_writer_add_inode(struct squashfs_writer *writer, const sqfs_inode *inode,
+uint64_t squashfs_writer_add_inode(struct squashfs_writer *writer, const struct node *node,
                                    const struct buffer *rest)
 {
 	const uint64_t reference =
 		(uint64_t)writer->inodes.stored.size << 16 | writer->inodes.pending.size;
-	const mode_t mode = inode->base.mode;
+	const mode_t mode = node->mode;
 	struct squashfs_base_inode base = { .mode = htole16(mode & ALLPERMS),
-		                            .mtime = htole32(inode->base.mtime),
-		                            .inode_number = htole32(inode->base.inode_number) };
+		                            .mtime = htole32(node->mtime),
+		                            .inode_number = htole32(node->number) };
 	AUTO_BUFFER struct buffer stored = { 0 };
 
 	if (S_ISDIR(mode)) {
 		base.inode_type = htole16(SQUASHFS_LDIR_TYPE);
-		add_directory(writer, inode, rest, &stored);
+		add_directory(writer, node, rest, &stored);
 	} else if (S_ISREG(mode)) {
 		base.inode_type = htole16(SQUASHFS_LREG_TYPE);
-		add_file(writer, inode, rest, &stored);
+		add_file(writer, node, rest, &stored);
 	} else {
-		const struct squashfs_symlink_inode link = { .nlink = htole32(inode->nlink),
+		const struct squashfs_symlink_inode link = { .nlink = htole32(node->links),
 			                                     .symlink_size = htole32(rest->size) };
-		base.inode_type =
-			htole16(S_ISLNK(mode) ? SQUASHFS_SYMLINK_TYPE : SQUASHFS_FIFO_TYPE);
+		base.inode_type = htole16(basic_type(mode));
 		buffer_add(&stored, &link,
 		           S_ISLNK(mode) ? sizeof(link) : sizeof(struct squashfs_ipc_inode));
 	}

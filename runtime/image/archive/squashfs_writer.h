@@ -4,11 +4,10 @@
  * and adds a directory after all that it holds. */
 #pragma once
 
-#include <squashfuse.h>
 #include <zstd.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "squash/listing.h"
 
 /* Metadata, which is compressed 8 KiB at a time. */
 struct squashfs_table {
@@ -26,13 +25,6 @@ struct squashfs_writer {
 	struct buffer fragments; /* of struct squashfs_fragment_entry */
 };
 
-struct squashfs_member {
-	sqfs_name name;
-	int type;
-	uint32_t number;
-	uint64_t reference;
-};
-
 /* Where the next data will be. */
 uint64_t squashfs_writer_position(const struct squashfs_writer *writer);
 int squashfs_writer_add_data(struct squashfs_writer *writer, const void *data, size_t size,
@@ -45,8 +37,8 @@ int squashfs_writer_add_fragment(struct squashfs_writer *writer, const void *dat
                                  struct error *err);
 
 /* Returns the inode's reference. `rest` is a regular file's block headers as they are stored, a
- * symbolic link's target, or a directory's members in the order of their names. */
-uint64_t squashfs_writer_add_inode(struct squashfs_writer *writer, const sqfs_inode *inode,
+ * symbolic link's target, or a directory's struct entry items in the order of their names. */
+uint64_t squashfs_writer_add_inode(struct squashfs_writer *writer, const struct node *node,
                                    const struct buffer *rest);
 
 /* `references` has one for each inode, by its number less one. */
