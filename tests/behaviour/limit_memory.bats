@@ -33,6 +33,8 @@ assert_within() {
 @test "a short program's peak is measured although it came in huge pages" {
 	run -0 probe -- hog huge-heap 40
 	assert_json '.peakMemoryBytes / 1048576 | . >= 38 and . < 44'
+	run -0 probe -- hog huge-heap 12
+	assert_json '.peakMemoryBytes / 1048576 | . >= 10 and . < 16'
 }
 
 # bats test_tags=kernel

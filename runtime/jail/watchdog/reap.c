@@ -33,15 +33,17 @@ static uint64_t microseconds(struct timeval time)
 }
 
 /* For a program too short to be polled at its peak. ru_maxrss counts mapped files as well: take
- * off those that were seen, and allow no more pages than there were faults. Beside more
- * than an interpreter's worth of files, what was not seen could be anything. */
+ * off those that were seen, and allow no more pages than there were faults, unless some were huge.
+ * Beside more than an interpreter's worth of files, what was not seen could be anything. */
 static uint64_t likely_peak_bytes(const struct watched_task *task, const struct rusage *usage)
 {
-	uint64_t bytes = less((uint64_t)usage->ru_maxrss << 10, task->mapped_file_bytes);
+	enum { FAULT_AROUND_BYTES = 64 << 10 }; /* the most that one fault maps of a file */
+	const uint64_t faults = (uint64_t)usage->ru_minflt + (uint64_t)usage->ru_majflt;
+	const uint64_t bytes = less((uint64_t)usage->ru_maxrss << 10, task->mapped_file_bytes);
 
 	if (task->mapped_file_bytes > MIB(64))
 		return 0;
-	return task->has_huge_pages
+	return task->has_huge_pages || bytes > faults * FAULT_AROUND_BYTES
 	               ? bytes
 	               : MIN(bytes, (uint64_t)usage->ru_minflt * (uint64_t)getpagesize());
 }
