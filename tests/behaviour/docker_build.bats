@@ -115,6 +115,21 @@ ENV
 751'
 }
 
+# bats test_tags=user-only
+@test "a whole root can be added or copied, and links at the destination are followed" {
+	mkdir -p root/{dev/pts,proc,bin,etc}
+	touch root/{dev/console,proc/left,bin/tool} file
+	tar -cf root.tar -C root . -C / --transform s/dev/opt/ dev/null
+	run -0 shown 'FROM bash' 'ADD root.tar /' 'COPY root /' 'WORKDIR /proc' 'WORKDIR /w' \
+		'RUN ln -s real/file link; ln -s /w/new/../dir nowhere; ln -s work here' \
+		'COPY file link' 'COPY file nowhere/' 'WORKDIR here' \
+		'RUN readlink /bin; ls /usr/bin/tool; cd /w; find * -printf "%p:%y\n" | sort | xargs'
+	assert_output 'usr/bin
+/usr/bin/tool
+dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
+	assert_contains "$(shown 'FROM bash' 'RUN touch /opt/etc' 'COPY root /opt')" 'Not a directory'
+}
+
 @test "nothing outside the context, and nothing ignored, is copied by a link or by .." {
 	echo secret >outside
 	mkdir context && cd context

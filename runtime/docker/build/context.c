@@ -46,6 +46,12 @@ static int read_ignored(struct builder *builder, const char *dockerfile, struct 
 	return 0;
 }
 
+static bool is_device(const char *path, mode_t mode)
+{
+	(void)path;
+	return S_ISCHR(mode) || S_ISBLK(mode);
+}
+
 /* Input that is no archive is the Dockerfile of an empty context. */
 static int open_top(struct builder *builder, int *dockerfile_fd, struct error *err)
 {
@@ -60,7 +66,7 @@ static int open_top(struct builder *builder, int *dockerfile_fd, struct error *e
 	}
 	if ((*top_fd = job_open_directory(&builder->job, "context", &path, err)) < 0)
 		return -1;
-	if (tar_unpack(request->context_fd, *top_fd, "/", LINKS_REFUSED, err) == 0)
+	if (tar_unpack(request->context_fd, *top_fd, "/", LINKS_REFUSED, is_device, err) == 0)
 		return 0;
 	if (err->errnum != EILSEQ)
 		return error_wrap(err, "unpack the context");

@@ -22,9 +22,10 @@ static const char *parent_of(struct arena *arena, const char *path)
 	return arena_copy(arena, path, (size_t)((strrchr(path, '/') ?: path) - path));
 }
 
-/* Follows `rest` from the directory `path`. Returns NULL if that leads to nothing. */
+/* Follows `rest` from the directory `path`. Returns NULL if that leads to nothing, unless
+ * names may be missing. */
 static const char *resolve(struct arena *arena, const struct source_tree *tree, const char *path,
-                           const char *rest)
+                           const char *rest, bool may_be_missing)
 {
 	char *names = arena_text(arena, rest), target[PATH_MAX];
 	unsigned links = 0;
@@ -37,8 +38,9 @@ static const char *resolve(struct arena *arena, const struct source_tree *tree, 
 
 		const char *next = arena_format(arena, "%s/%s", path, name);
 		AUTO_CLOSE int dir_fd = open_path(tree, path, O_PATH | O_DIRECTORY);
-		ssize_t size = readlinkat(dir_fd, name, target, sizeof(target));
-		if ((size < 0 && errno != EINVAL) || (size >= 0 && ++links > MAX_LINKS) ||
+		ssize_t size = dir_fd < 0 ? -1 : readlinkat(dir_fd, name, target, sizeof(target));
+		if ((size < 0 && errno != EINVAL && (errno != ENOENT || !may_be_missing)) ||
+		    (size >= 0 && ++links > MAX_LINKS) ||
 		    ignore_check(&tree->ignored, next) == IGNORE_TREE)
 			return NULL;
 		if (size > 0)
@@ -48,10 +50,15 @@ static const char *resolve(struct arena *arena, const struct source_tree *tree, 
 	return path;
 }
 
+const char *sources_follow(struct arena *arena, int top_fd, const char *path)
+{
+	return resolve(arena, &(struct source_tree){ .top_fd = top_fd }, "", path, true);
+}
+
 static void add_if_found(struct arena *arena, const struct source_tree *tree, const char *dir,
                          const char *name, struct sources *out)
 {
-	const char *path = resolve(arena, tree, dir, name);
+	const char *path = resolve(arena, tree, dir, name, false);
 
 	if (path)
 		*LIST_ADD(arena, out) = (struct source){ arena_text(arena, name), path };

@@ -26,6 +26,10 @@ struct sources {
 int sources_find(struct arena *arena, const struct source_tree *tree, const char *pattern,
                  struct sources *out, struct error *err);
 
+/* Where `path` leads below top_fd, whether or not anything is there: a path with no link in it.
+ * NULL if its links form a loop, or a file stands where a directory must. */
+const char *sources_follow(struct arena *arena, int top_fd, const char *path);
+
 /* `below` is the entry's path under the source: "" or a slash and names. */
 typedef int source_visitor(void *context, const struct tree_entry *entry, const char *below,
                            struct error *err);

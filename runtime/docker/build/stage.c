@@ -15,7 +15,7 @@
 #include "sandbox/install_policy.h"
 
 /* Changes whenever a step would give another result. Older entries are then never found. */
-#define KEY_VERSION "1"
+#define KEY_VERSION "2"
 
 int builder_say(const struct builder *builder, struct error *err, const char *fmt, ...)
 {

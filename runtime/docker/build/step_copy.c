@@ -9,6 +9,7 @@
 #include "docker/files/tar.h"
 #include "docker/words.h"
 #include "files/copy.h"
+#include "files/inner_path.h"
 #include "files/tar_reader.h"
 #include "image/survey.h"
 #include "image/transfer.h"
@@ -31,16 +32,29 @@ struct copy_order {
 struct copy_work {
 	const struct copy_order *order;
 	struct tree_writer writer;
+	const char *destination; /* with its links followed; "" for the root */
 	bool into_directory;
 	const char *name; /* of the present source */
 };
 
 static const char *path_of_file(struct arena *arena, const struct copy_work *work)
 {
-	const char *destination = work->order->destination;
+	return work->into_directory ? arena_format(arena, "%s/%s", work->destination, work->name)
+	                            : work->destination;
+}
 
-	return work->into_directory ? arena_format(arena, "%s/%s", destination, work->name)
-	                            : destination;
+/* The files of a whole root often come with these, which no container could see or use. */
+static bool is_left_out(const char *path, mode_t mode)
+{
+	return S_ISCHR(mode) || S_ISBLK(mode) || inner_path_within(path, "/dev") ||
+	       inner_path_within(path, "/proc");
+}
+
+static int make_destination(struct copy_work *work, struct error *err)
+{
+	if (is_left_out(work->destination, S_IFDIR))
+		return 0;
+	return tree_writer_open_directory(&work->writer, work->destination, err) < 0 ? -1 : 0;
 }
 
 static int put_node(struct copy_work *work, const char *path, struct tree_node node,
@@ -49,7 +63,7 @@ static int put_node(struct copy_work *work, const char *path, struct tree_node n
 	mode_t permissions = *work->order->mode_text ? work->order->mode : node.mode;
 
 	node.mode = (node.mode & S_IFMT) | (permissions & (S_ISVTX | ACCESSPERMS));
-	return tree_writer_add(&work->writer, path, &node, err);
+	return is_left_out(path, node.mode) ? 0 : tree_writer_add(&work->writer, path, &node, err);
 }
 
 /* By its content, whatever its name. Rewinds `fd`. */
@@ -71,7 +85,7 @@ static int copy_entry(void *context, const struct tree_entry *entry, const char 
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_COPY_SOURCE struct copy_source source = { .fd = -1 };
 	struct copy_work *work = context;
-	const char *destination = work->order->destination;
+	const char *destination = work->destination;
 
 	if (copy_source_open(entry, &source) < 0)
 		return error_errno(err, "read %.100s%.300s", work->name, below);
@@ -82,9 +96,10 @@ static int copy_entry(void *context, const struct tree_entry *entry, const char 
 		return put_node(work, arena_format(&arena, "%s%s", destination, below), source.node,
 		                err);
 	if (S_ISDIR(source.node.mode))
-		return tree_writer_open_directory(&work->writer, destination, err) < 0 ? -1 : 0;
+		return make_destination(work, err);
 	if (work->order->unpacks && source.fd >= 0 && is_archive(source.fd))
-		return tar_unpack(source.fd, work->writer.top_fd, destination, LINKS_IN_ROOT, err);
+		return tar_unpack(source.fd, work->writer.top_fd, destination, LINKS_IN_ROOT,
+		                  is_left_out, err);
 	return put_node(work, path_of_file(&arena, work), source.node, err);
 }
 
@@ -96,8 +111,7 @@ static int write_all(struct copy_work *work, struct error *err)
 	if (!work->into_directory && order->sources.count + order->texts.count / 2 > 1)
 		return error_set(err, ERROR_INVALID,
 		                 "with more than one source, the destination must end with a /");
-	if (order->into_directory &&
-	    tree_writer_open_directory(&work->writer, order->destination, err) < 0)
+	if (order->into_directory && make_destination(work, err) < 0)
 		return -1;
 	for (size_t i = 0; i < order->sources.count; i++) {
 		work->name = order->sources.items[i].name;
@@ -118,13 +132,16 @@ static int write_all(struct copy_work *work, struct error *err)
 
 static json_t *write_inside(const void *context, const struct sandbox *sandbox, struct error *err)
 {
+	AUTO_ARENA struct arena arena = { 0 };
 	const struct copy_order *order = context;
 	AUTO_CLOSE int dir_fd =
 		file_open_in_root(sandbox->root_fd, order->destination, O_PATH | O_DIRECTORY, 0);
 	struct copy_work work = {
 		order,
 		{ .top_fd = sandbox->root_fd,
-		  .policy = { .links = LINKS_IN_ROOT, .replace = REPLACE_FILE_BY_ANY } },
+		  .policy = { .links = LINKS_IN_ROOT, .replace = REPLACE_FILE_BY_FILE } },
+		.destination = sources_follow(&arena, sandbox->root_fd, order->destination)
+		                       ?: order->destination,
 		.into_directory = order->into_directory || dir_fd >= 0,
 	};
 	int status = write_all(&work, err);

@@ -168,7 +168,7 @@ static int empty_spool(const struct copy *copy, struct error *err)
 		return pass_through(copy->spool_fd, STDOUT_FILENO, err);
 
 	AUTO_CLOSE int dir_fd = open_host_dir(copy->to_dir, err);
-	return dir_fd < 0 ? -1 : tar_unpack(copy->spool_fd, dir_fd, ".", LINKS_REFUSED, err);
+	return dir_fd < 0 ? -1 : tar_unpack(copy->spool_fd, dir_fd, ".", LINKS_REFUSED, NULL, err);
 }
 
 static int run(struct copy *copy, char *const *argv, struct error *err)

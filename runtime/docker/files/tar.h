@@ -24,6 +24,11 @@ int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd
  * `left_out`. */
 int tar_pack_root(int root_fd, const struct strings *left_out, int out_fd, struct error *err);
 
+/* Whether to pass over an entry. `path` is from the root, and resolved. */
+typedef bool tar_filter(const char *path, mode_t mode);
+
 /* Unpacks a tar into the directory `base` below root_fd, and replaces each file atomically. On the
- * host, links must be refused: an earlier copy could have brought them. */
-int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links, struct error *err);
+ * host, links must be refused: an earlier copy could have brought them. A device is an error
+ * unless `leaves_out`, which may be NULL, takes it. */
+int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links,
+               tar_filter *leaves_out, struct error *err);

@@ -15,13 +15,17 @@ int tar_count(struct tar_usage *usage, uint64_t bytes, struct error *err)
 	return 0;
 }
 
-static int unpack_entry(struct tree_writer *writer, const char *base,
+static int unpack_entry(struct tree_writer *writer, const char *base, tar_filter *leaves_out,
                         const struct tar_reader *reader, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *path = reader->path;
 	struct tree_node node = reader->node;
 
+	if (leaves_out &&
+	    leaves_out(inner_path_resolve(&arena, arena_format(&arena, "/%s/%s", base, path)),
+	               node.mode))
+		return 0;
 	if (S_ISCHR(node.mode) || S_ISBLK(node.mode))
 		return error_set(err, ERROR_UNSUPPORTED,
 		                 "%.400s is a device, which cannot be copied", path);
@@ -34,7 +38,8 @@ static int unpack_entry(struct tree_writer *writer, const char *base,
 	return tree_writer_add(writer, arena_format(&arena, "%s/%s", base, path), &node, err);
 }
 
-int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links, struct error *err)
+int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links,
+               tar_filter *leaves_out, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_TAR_READER struct tar_reader reader = { 0 };
@@ -49,7 +54,7 @@ int tar_unpack(int in_fd, int root_fd, const char *base, enum tree_links links, 
 		return -1;
 	while ((more = tar_reader_next(&reader, err)) > 0)
 		if (tar_count(&usage, reader.node.size, err) < 0 ||
-		    unpack_entry(&writer, base[1] ? base : ".", &reader, err) < 0)
+		    unpack_entry(&writer, base[1] ? base : ".", leaves_out, &reader, err) < 0)
 			return -1;
 	return more;
 }

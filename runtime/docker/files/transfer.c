@@ -132,7 +132,7 @@ static json_t *unpack(const struct operation *operation, struct error *err)
 		return NULL;
 	}
 	if (tar_unpack(operation->spool_fd, operation->root_fd, operation->path, LINKS_IN_ROOT,
-	               err) == 0)
+	               NULL, err) == 0)
 		return json_object();
 	if (err->errnum == EROFS)
 		error_set(err, ERROR_REFUSED, "container rootfs or volume is marked read-only");
