@@ -6,11 +6,14 @@
 
 const fs = require("node:fs");
 const { Session } = require("node:inspector");
-const { createRequire } = require("node:module");
+const Module = require("node:module");
 const { Socket } = require("node:net");
 const { pathToFileURL } = require("node:url");
 const { inspect, types } = require("node:util");
 const vm = require("node:vm");
+
+// The code may declare these names for itself.
+const { Buffer, JSON, Object, process, setImmediate } = globalThis;
 
 const METHODS = {
   "text/html": "_repr_html_",
@@ -26,6 +29,8 @@ const requests = fs.openSync("/proc/self/fd/0", "r");
 const session = new Session();
 const hooks = (globalThis[Symbol.for("tuckbox")] = {});
 const HOOKS = 'globalThis[Symbol.for("tuckbox")]';
+// With no quotes, which would end a string that it is tried in.
+const LOAD = "globalThis[Symbol.for(/tuckbox/.source)].load";
 const enter = new vm.Script(`${HOOKS}.enter()`, { filename: __filename });
 let frames = [];
 let turn = null;
@@ -46,7 +51,7 @@ function display(...values) {
   for (const value of values) {
     frames.push(frame("result", ""), frame("text/plain", inspect(value, { depth: 4 })));
     for (const [mediaType, name] of Object.entries(METHODS)) {
-      const data = types.isProxy(value) ? undefined : value?.[name]?.();
+      const data = !types.isProxy(value) && typeof value?.[name] === "function" ? value[name]() : null;
       if (data != null) frames.push(frame(mediaType, encode(mediaType, data)));
     }
   }
@@ -68,6 +73,11 @@ function report(error) {
 // A turn that was interrupted may still settle, during a later one.
 function finish(which, failed, value) {
   if (which !== turn || !turn) return;
+  // Or a program that ends in `main()` would print its output after the call.
+  if (!failed && types.isPromise(value)) {
+    value.then(finish.bind(null, which, false), finish.bind(null, which, true));
+    return;
+  }
   turn = null;
   try {
     if (failed) report(value);
@@ -96,15 +106,19 @@ function localValue({ objectId, unserializableValue, value }) {
   return hooks.value;
 }
 
-// A script cannot hold `import` declarations, so those that start a line become expressions.
+// A script cannot hold `import` declarations, so they become expressions. One without which the
+// code compiles just as well lies in a string or a comment, and stays.
 function rewriteImports(source) {
-  const declaration = /^import\s+(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*(?:from\s*)?(["'][^"'\n]+["'])/gm;
-  return source.replace(declaration, (whole, first, all, named, from) => {
-    const module = `await ${HOOKS}.load(${from})`;
-    const patterns = [first && `{ default: ${first} }`, all, named?.replace(/\s+as\s+/g, ": ")];
-    const bindings = patterns.filter(Boolean).map((pattern) => `${pattern} = ${module}`);
-    return bindings.length ? `var ${bindings.join(", ")}` : `void ${module}`;
-  });
+  const declaration =
+    /(?<![\w$.])import\b\s*(?:(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*from\s*)?("[^"\n]+"|'[^'\n]+')/g;
+  const rewrite = (keeps) =>
+    source.replace(declaration, (whole, first, all, named, from, at) => {
+      const module = `await ${LOAD}(${from})`;
+      const patterns = [first && `{ default: ${first} }`, all, named?.replace(/\s+as\s+/g, ": ")];
+      const bindings = patterns.filter(Boolean).map((pattern) => `${pattern} = ${module}`);
+      return keeps(at) ? whole : bindings.length ? `var ${bindings.join(", ")}` : `void ${module}`;
+    });
+  return rewrite((at) => compiles(rewrite((other) => other === at)));
 }
 
 function compiles(source) {
@@ -116,11 +130,11 @@ function compiles(source) {
 }
 
 function prepare(source) {
-  if (/^import\b/m.test(source) && !compiles(source)) source = rewriteImports(source);
+  if (/\bimport\b/.test(source) && !compiles(source)) source = rewriteImports(source);
   // V8 gives the inspector's code no module to resolve from. Only where `import(` is code, and not
   // part of a string or a comment, does it stop compiling as `#(`.
   const isCode = (at) => !compiles(`${source.slice(0, at)}#${source.slice(at + "import".length)}`);
-  const loaded = source.replace(/(?<![\w$.])import(?=\s*\()/g, (word, at) => (isCode(at) ? `${HOOKS}.load` : word));
+  const loaded = source.replace(/(?<![\w$.])import(?=\s*\()/g, (word, at) => (isCode(at) ? LOAD : word));
   return /^\s*\{[^]*\}\s*$/.test(loaded) && compiles(`(${loaded})`) ? `(${loaded})` : loaded;
 }
 
@@ -181,8 +195,10 @@ fs.closeSync(0);
 fs.openSync("/dev/null", "r");
 process.argv.length = 1;
 session.connect();
-globalThis.require = createRequire(`${process.cwd()}/`);
-globalThis.display = display;
+Object.assign(globalThis, { __dirname: process.cwd(), __filename: `${process.cwd()}/[eval]`, display });
+globalThis.require = Module.createRequire(globalThis.__filename);
+globalThis.module = globalThis.require.main = new Module(globalThis.__filename);
+globalThis.exports = globalThis.module.exports;
 hooks.load = load;
 process.on("SIGINT", () => finish(turn, true, interruption()));
 process.on("uncaughtException", failInCallback);

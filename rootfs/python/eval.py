@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 BACKEND = "tuckbox_inline"
 TOP_LEVEL_AWAIT = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 IS_COROUTINE = 0x80
+FUTURE_ANNOTATIONS = 0x1000000
 METHODS = {
     "text/html": "_repr_html_",
     "text/markdown": "_repr_markdown_",
@@ -31,6 +32,9 @@ KIND_LETTERS = set("abcdefghijklmnopqrstuvwxyz0123456789/+-._")
 
 requests = open(os.dup(0), "rb")
 replies = open(sys.argv[1], "wb")
+# Code may redirect these, and tuckbox takes their end for the interpreter's.
+output_fds = os.dup(1), os.dup(2)
+library_path = [path for path in sys.path[1:] if path != os.getcwd()]
 own_pid = os.getpid()
 main = type(sys)("__main__")
 sources: "dict[str, str]" = {}
@@ -38,6 +42,7 @@ shown_figures: "list[object]" = []
 frames: "list[bytes]" = []
 interruptible = False
 event_loop = None
+compile_flags = TOP_LEVEL_AWAIT
 
 
 def frame(kind: str, data: "str | bytes") -> bytes:
@@ -57,6 +62,14 @@ def flush() -> None:
 def interrupt(*_: object) -> None:
     if interruptible:
         raise KeyboardInterrupt
+
+
+def system(command: str, original: "Any" = os.system) -> int:
+    """The C library ignores SIGINT while the command runs, so only the command hears of it."""
+    status: int = original(command)
+    if status == _signal.SIGINT:
+        _signal.raise_signal(status)
+    return status
 
 
 def encode(media_type: str, data: object) -> "str | bytes":
@@ -161,16 +174,25 @@ class BackendChooser:
             getattr(sys.modules["matplotlib"], "rcParams", {})["backend"] = f"module://{BACKEND}"
 
 
-def run(tree: "Any", name: str, mode: str) -> object:
+async def await_steps(steps: "list[Any]") -> object:
+    for code in steps:
+        value = eval(code, main.__dict__)
+        if code.co_flags & IS_COROUTINE:
+            value = await value
+    return value
+
+
+def run(steps: "list[Any]") -> object:
+    """If any step awaits, all run in the event loop, where they can create tasks."""
     global event_loop
-    code = compile(tree, name, mode, TOP_LEVEL_AWAIT, dont_inherit=True)
-    value = eval(code, main.__dict__)
-    if not code.co_flags & IS_COROUTINE:
+    if not any(code.co_flags & IS_COROUTINE for code in steps):
+        for code in steps:
+            value = eval(code, main.__dict__)
         return value
     import asyncio
 
     event_loop = event_loop or asyncio.new_event_loop()
-    task = event_loop.create_task(value)
+    task = event_loop.create_task(await_steps(steps))
     try:
         return event_loop.run_until_complete(task)
     finally:
@@ -185,18 +207,31 @@ def share_sources() -> None:
         linecache.cache[name] = (len(source), None, source.splitlines(True), name)
 
 
+def compile_steps(source: str, name: str) -> "list[Any]":
+    """The statements, and then the last expression unless a semicolon follows it."""
+    global compile_flags
+    tree = compile(source, name, "exec", _ast.PyCF_ONLY_AST | compile_flags, dont_inherit=True)
+    last = tree.body[-1] if tree.body else None
+    steps = []
+    if isinstance(last, _ast.Expr):
+        line = source.encode().splitlines()[(last.end_lineno or 1) - 1]
+        if not line[last.end_col_offset :].lstrip().startswith(b";"):
+            tree.body.pop()
+            value = _ast.Expression(last.value)
+            steps.append(compile(value, name, "eval", compile_flags, dont_inherit=True))
+    steps.insert(0, compile(tree, name, "exec", compile_flags, dont_inherit=True))
+    compile_flags |= steps[0].co_flags & FUTURE_ANNOTATIONS
+    return steps
+
+
 def evaluate(source: str, name: str) -> None:
     sources[name] = source
     share_sources()
     # A module that an earlier call wrote may be younger than the listing of its directory.
-    sys.path_importer_cache.pop(os.getcwd() if os.path.exists(".") else "", None)
-    tree = compile(source, name, "exec", _ast.PyCF_ONLY_AST | TOP_LEVEL_AWAIT, dont_inherit=True)
-    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], _ast.Expr) else None
+    sys.path_importer_cache.clear()
     try:
-        if tree.body:
-            run(tree, name, "exec")
-        value = run(_ast.Expression(last.value), name, "eval") if last else None
-        if value is not None and not source.rstrip().endswith(";"):
+        value = run(compile_steps(source, name))
+        if value is not None:
             vars(builtins).update(_=value)
             described = describe(value)
         else:
@@ -207,19 +242,31 @@ def evaluate(source: str, name: str) -> None:
     frames.append(described)
 
 
-def report(error: BaseException) -> None:
-    import linecache  # noqa: F401 (for share_sources)
-    import traceback
+def format_traceback(error: BaseException) -> str:
+    """A file such as token.py in the working directory would hide a module that this needs."""
+    path, sys.path = sys.path, library_path
+    try:
+        import linecache  # noqa: F401 (for share_sources)
+        import traceback
 
-    share_sources()
-    summary = traceback.TracebackException.from_exception(error)
-    summary.stack[:] = [entry for entry in summary.stack if entry.filename != __file__]
+        share_sources()
+        summary = traceback.TracebackException.from_exception(error)
+        summary.stack[:] = [entry for entry in summary.stack if entry.filename != __file__]
+        return "".join(summary.format())
+    except Exception:
+        return ""
+    finally:
+        sys.path = path
+
+
+def report(error: BaseException) -> None:
     try:
         message = str(error)
     except Exception:
         message = ""
-    frames.append(frame("name", type(error).__name__) + frame("message", message))
-    frames.append(frame("traceback", "".join(summary.format())))
+    name = type(error).__name__
+    frames.append(frame("name", name) + frame("message", message))
+    frames.append(frame("traceback", format_traceback(error) or f"{name}: {message}\n"))
 
 
 def take_turn(token: str, source: str, name: str) -> int:
@@ -255,6 +302,7 @@ def serve() -> None:
     sys.path[0] = ""
     sys.meta_path.insert(0, BackendChooser)
     sys.modules["tuckbox_eval"], sys.modules["__main__"] = sys.modules["__main__"], main
+    vars(os).update(system=system)
     vars(builtins).update(display=display, exit=sys.exit, quit=sys.exit)
     for number, head in enumerate(requests, 1):
         token, size = head.decode().split()

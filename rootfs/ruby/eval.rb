@@ -34,12 +34,22 @@ module TuckboxEval
       @frames << frame("traceback", "#{summary.join("\n")}\n")
     end
 
+    # A `return` at the top of the code would leave this script too.
+    def run(source, name)
+      value = TOPLEVEL_BINDING.eval(source, name)
+    rescue Exception => e
+      raise
+    ensure
+      return value unless e
+    end
+
     def take_turn(replies, token, source, name)
       trap("INT") { raise Interrupt, "the code was interrupted" if @interruptible }
       begin
         @interruptible = true
         replies.write(frame("begin", token))
-        value = TOPLEVEL_BINDING.eval(source, name)
+        $tuckbox_cell = name
+        value = run(source, name)
         describe(value) unless nil.equal?(value)
       ensure
         @interruptible = false
@@ -56,6 +66,9 @@ module TuckboxEval
     def serve
       requests = $stdin.dup.binmode
       replies = File.open(ARGV.shift, "wb").tap { |file| file.sync = true }
+      # Code may redirect these, and tuckbox takes their end for the interpreter's.
+      @output = [$stdout.dup, $stderr.dup]
+      $stdout.sync = true
       own_pid = Process.pid
       $stdin.reopen(File::NULL)
       requests.each_line("\n").with_index(1) do |head, number|
@@ -75,5 +88,9 @@ def self.display(*values)
   values.each { |value| TuckboxEval.describe(value) }
   nil
 end
+
+# So that `__FILE__ == $0` holds in each call. To assign $0 would rename the process.
+alias $0 $tuckbox_cell
+alias $PROGRAM_NAME $tuckbox_cell
 
 TuckboxEval.serve

@@ -182,6 +182,50 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 }
 
 # bats test_tags=user-only
+@test "Python outlasts what a cell does to its directory, modules and streams" {
+	evaluate python 'import os; x = 1; open("token.py", "w").write("exit()"); 1 / 0'
+	assert_json '.notices == [] and (.exception.traceback | contains("1 / 0"))'
+	evaluate python 'os.mkdir("d"); os.chdir("d"); os.rmdir("../d"); os.close(2)'
+	evaluate python 'x  # no result is hidden by this;'
+	assert_value 1
+	evaluate python $'import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, x))\nawait task'
+	assert_value 1
+	evaluate python 'while True: os.system("sleep 9")' --timeout 200ms
+	assert_kept timeout
+	evaluate python 'raise ValueError("a\0b")'
+	assert_json '.exception.message == "a\\0b"'
+}
+
+# bats test_tags=user-only
+@test "Node and Ruby run code that was written as a program" {
+	evaluate node 'import os from "os"; import fs from "fs"; function Buffer() {}
+		async function main() { await fs.promises.stat(__dirname); console.log(`
+import x from "y"`); return os.EOL }
+		if (require.main === module) main()'
+	assert_value "'\\n'"
+	assert_json '.stdout == "\nimport x from \"y\"\n"'
+	evaluate node 'main().then(() => null.a)'
+	assert_json '.exception.name == "TypeError" and .stderr == ""'
+	# shellcheck disable=SC2016
+	evaluate ruby 'x = 1; puts "main" if __FILE__ == $0; $stderr.reopen(File::NULL); return'
+	assert_json '.stdout == "main\n"'
+	evaluate ruby x
+	assert_value 1
+}
+
+# bats test_tags=user-only
+@test "under set -e, a failure or a timeout ends the call and not bash" {
+	evaluate bash 'set -e; x=1; f() { (exit 3; echo no); echo no; }; exec 2>&1; f; echo no'
+	assert_json '.exitCode == 3 and .stdout == "" and .notices == []'
+	evaluate bash 'sleep 9; echo no' --timeout 200ms
+	assert_kept timeout
+	evaluate bash continue
+	# shellcheck disable=SC2016
+	evaluate bash 'false || echo "$x"; false; echo no'
+	assert_json '.exitCode == 1 and .stdout == "1\n" and .notices == []'
+}
+
+# bats test_tags=user-only
 @test "eval refuses what it cannot do, with the remedy" {
 	run -125 tuckbox eval python 1
 	assert_contains "$output" "add --session NAME"

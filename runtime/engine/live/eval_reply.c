@@ -37,21 +37,34 @@ static void add_form(struct eval_reply *reply, const char *data)
 		                         reply->body.size };
 }
 
+/* A NUL would end the text, so it is written as an escape. */
+static const char *body_text(const struct eval_reply *reply)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	const struct buffer *body = &reply->body;
+
+	buffer_add_text(&text, body->data);
+	for (size_t at = strlen(body->data); at < body->size; at += strlen(body->data + at)) {
+		buffer_add_text(&text, "\\0");
+		buffer_add_text(&text, body->data + ++at);
+	}
+	return arena_text(&reply->out->arena, text.data);
+}
+
 static void take_content(struct eval_reply *reply)
 {
 	struct evaluation *out = reply->out;
-	const char *data = arena_copy(&out->arena, reply->body.data, reply->body.size);
 
 	if (is_kind(reply, "result"))
 		(void)LIST_ADD(&out->arena, &out->results);
 	else if (is_kind(reply, "name"))
-		out->exception.name = data;
+		out->exception.name = body_text(reply);
 	else if (is_kind(reply, "message"))
-		out->exception.message = data;
+		out->exception.message = body_text(reply);
 	else if (is_kind(reply, "traceback"))
-		out->exception.traceback = data;
+		out->exception.traceback = body_text(reply);
 	else if (strchr(reply->head, '/'))
-		add_form(reply, data);
+		add_form(reply, arena_copy(&out->arena, reply->body.data, reply->body.size));
 	else
 		reply->broken = true;
 }
