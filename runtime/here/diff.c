@@ -129,10 +129,14 @@ static bool is_binary(const struct side *side)
 	return memchr(side->content.data, '\0', MIN(side->content.size, BINARY_PROBE_BYTES));
 }
 
+static mode_t shown_mode(mode_t mode)
+{
+	return S_ISLNK(mode) ? S_IFLNK : mode & (S_IFMT | ACCESSPERMS);
+}
+
 static void print_header(struct arena *arena, const struct change *change, const char *name)
 {
-	const mode_t shown = S_IFMT | ACCESSPERMS;
-	mode_t old = change->old_mode & shown, new = change->new_mode &shown;
+	mode_t old = shown_mode(change->old_mode), new = shown_mode(change->new_mode);
 
 	if (change->held)
 		print_heading(YELLOW, arena_format(arena, "# %s is held: %s", name, change->held));
@@ -169,6 +173,8 @@ static int print_change(const struct project *project, const struct change *chan
 	} else if (!as_text && (is_binary(&old) || is_binary(&new))) {
 		puts("Binary files differ; --text shows them");
 	} else {
+		/* patch(1) would take a space for the end of the name. */
+		buffer_add_text(&name, strchr(name.data, ' ') ? "\t" : "");
 		print_heading(BOLD, old.mode ? arena_format(&arena, "--- a/%s", name.data)
 		                             : "--- /dev/null");
 		print_heading(BOLD, new.mode ? arena_format(&arena, "+++ b/%s", name.data)
@@ -179,6 +185,20 @@ static int print_change(const struct project *project, const struct change *chan
 		print_hunks(&old.lines, &new.lines);
 	}
 	return 0;
+}
+
+/* As in git, a change of type is a deletion and then an addition. */
+static int print_by_type(const struct project *project, const struct change *change, bool as_text,
+                         struct error *err)
+{
+	struct change deletion = *change, addition = *change;
+
+	if (change->kind != CHANGE_MODIFIED || !((change->old_mode ^ change->new_mode) & S_IFMT))
+		return print_change(project, change, as_text, err);
+	deletion.new_mode = addition.old_mode = 0;
+	return print_change(project, &deletion, as_text, err) < 0
+	               ? -1
+	               : print_change(project, &addition, as_text, err);
 }
 
 int diff_print(const struct project *project, const struct changes *changes, bool as_text,
@@ -192,7 +212,7 @@ int diff_print(const struct project *project, const struct changes *changes, boo
 		if (change->group_size)
 			*LIST_ADD(&arena, &summed) = *change;
 		else if ((!change_is_directory(change) || change->kind == CHANGE_MODIFIED) &&
-		         print_change(project, change, as_text, err) < 0)
+		         print_by_type(project, change, as_text, err) < 0)
 			return -1;
 	}
 	if (summed.count) {
