@@ -61,12 +61,16 @@ static const char *skip_header(const char *at)
 
 void git_config_parse(struct arena *arena, const char *text, struct git_config *out)
 {
-	const char *section = "";
+	const char *section = "", *subsection = "";
 
 	while (*(text += strspn(text, " \t\r\n"))) {
 		if (*text == '[') {
 			section = arena_copy(arena, text + 1, strcspn(text + 1, " \t\n.]"));
+			const char *quote = text + strcspn(text, "\"]\n");
 			text = skip_header(text);
+			subsection = text > quote + 2 ? arena_copy(arena, quote + 1,
+			                                           (size_t)(text - quote - 3))
+			                              : "";
 			continue;
 		}
 		const char *key = text;
@@ -78,10 +82,18 @@ void git_config_parse(struct arena *arena, const char *text, struct git_config *
 			*LIST_ADD(arena, out) =
 				(struct git_setting){ arena_format(arena, "%.64s.%.*s", section,
 				                                   key_size, key),
-				                      parse_value(arena, &text) };
+				                      parse_value(arena, &text), subsection };
 		}
 		text += strcspn(text, "\n");
 	}
+}
+
+const char *git_config_get(const struct git_config *config, const char *name)
+{
+	for (size_t i = config->count; i-- > 0;)
+		if (strcasecmp(config->items[i].name, name) == 0 && !*config->items[i].subsection)
+			return config->items[i].value;
+	return NULL;
 }
 
 void git_config_values(struct arena *arena, const char *text, const char *name, struct strings *out)

@@ -10,6 +10,7 @@ const char *git_read_file(struct arena *arena, int dir_fd, const char *path);
 struct git_setting {
 	const char *name; /* SECTION.KEY, with no subsection */
 	const char *value;
+	const char *subsection; /* with its escapes, or "" */
 };
 
 struct git_config {
@@ -19,6 +20,9 @@ struct git_config {
 
 /* Adds each setting that has a value. */
 void git_config_parse(struct arena *arena, const char *text, struct git_config *out);
+
+/* The last value of the setting `name`, outside any subsection; or NULL. */
+const char *git_config_get(const struct git_config *config, const char *name);
 
 /* Adds each value of the setting `name`, which may be in any letter case. */
 void git_config_values(struct arena *arena, const char *text, const char *name,

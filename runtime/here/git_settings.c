@@ -1,4 +1,4 @@
-/* git_settings.c - the files that git would run, or take settings from, in a work tree. */
+/* git_settings.c - reading git's configuration files, with those that they include. */
 #include "here/git_settings.h"
 
 #include <fnmatch.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "here/git_files.h"
+#include "here/glob.h"
 
 enum { MAX_INCLUDE_DEPTH = 10 }; /* as git's */
 
@@ -27,6 +27,9 @@ struct reader {
 	const char *home;
 	struct git_named_files *out;
 	struct strings read; /* resolved, so that a loop of includes ends */
+	/* If these are set, conditions are tested and each setting that holds is kept. */
+	const char *git_dir;
+	struct git_config *in_force;
 };
 
 static bool names_command(const char *name)
@@ -78,6 +81,25 @@ static void add_command(const struct reader *reader, const char *command)
 			add_word(reader, words.items[i]);
 }
 
+/* `dir` holds the file that has the condition. */
+static bool is_condition_met(const struct reader *reader, const char *condition, const char *dir)
+{
+	struct arena *arena = reader->arena;
+	bool any_case = strncmp(condition, "gitdir/i:", strlen("gitdir/i:")) == 0;
+	struct globs globs = { 0 };
+
+	if (!any_case && strncmp(condition, "gitdir:", strlen("gitdir:")) != 0)
+		return false;
+
+	const char *pattern = expand_home(reader, strchr(condition, ':') + 1);
+	if (strncmp(pattern, "./", 2) == 0)
+		pattern = git_join(arena, dir, pattern + 2);
+	pattern = git_join(arena, "/**", pattern);
+	globs_add(arena, &globs,
+	          arena_format(arena, "%s%s", pattern, strrchr(pattern, '/')[1] ? "" : "**"), 0);
+	return globs_match(&globs, reader->git_dir + 1, true, any_case ? FNM_CASEFOLD : 0);
+}
+
 static void read_file(struct reader *reader, const char *path, int depth);
 
 static void take_setting(struct reader *reader, const struct git_setting *setting, const char *dir,
@@ -85,6 +107,12 @@ static void take_setting(struct reader *reader, const struct git_setting *settin
 {
 	const char *name = setting->name, *value = setting->value;
 
+	if (reader->in_force) {
+		if (!strcasecmp(name, "includeIf.path") &&
+		    !is_condition_met(reader, setting->subsection, dir))
+			return;
+		*LIST_ADD(reader->arena, reader->in_force) = *setting;
+	}
 	if (!strcasecmp(name, "include.path") || !strcasecmp(name, "includeIf.path"))
 		read_file(reader, git_join(reader->arena, dir, expand_home(reader, value)),
 		          depth + 1);
@@ -126,13 +154,14 @@ static void read_environment(struct reader *reader)
 			return;
 		const char *name = arena_format(arena, "%.*s%s", (int)strcspn(key, "."), key,
 		                                strrchr(key, '.'));
-		take_setting(reader, &(struct git_setting){ name, value }, "/", 0);
+		take_setting(reader, &(struct git_setting){ name, value, "" }, "/", 0);
 	}
 }
 
-void git_settings_shared(struct arena *arena, const char *home, struct git_named_files *out)
+static void read_shared(struct reader reader)
 {
-	struct reader reader = { .arena = arena, .home = home, .out = out };
+	struct arena *arena = reader.arena;
+	const char *home = reader.home;
 	struct strings path = { 0 };
 
 	read_file(&reader, "/etc/gitconfig", 0);
@@ -141,11 +170,43 @@ void git_settings_shared(struct arena *arena, const char *home, struct git_named
 	for (size_t i = 0; i < path.count; i++)
 		if (access(git_join(arena, path.items[i], "git"), X_OK) == 0)
 			read_file(&reader, git_join(arena, path.items[i], "../etc/gitconfig"), 0);
+	read_file(&reader, git_join(arena, home, ".config/git/config"), 0);
 	if (getenv("XDG_CONFIG_HOME"))
 		read_file(&reader, git_join(arena, getenv("XDG_CONFIG_HOME"), "git/config"), 0);
-	read_file(&reader, git_join(arena, home, ".config/git/config"), 0);
 	read_file(&reader, git_join(arena, home, ".gitconfig"), 0);
 	read_environment(&reader);
+}
+
+void git_settings_shared(struct arena *arena, const char *home, struct git_named_files *out)
+{
+	read_shared((struct reader){ .arena = arena, .home = home, .out = out });
+}
+
+void git_settings_in_force(struct arena *arena, const char *home, const char *top,
+                           struct git_config *out)
+{
+	const char *dir = git_find_dir(arena, top);
+	struct git_named_files unused = { 0 };
+
+	read_shared((struct reader){ .arena = arena,
+	                             .home = home,
+	                             .out = &unused,
+	                             .git_dir = git_resolve(arena, "/", dir) ?: dir,
+	                             .in_force = out });
+}
+
+const char *git_settings_excludes(struct arena *arena, const char *home,
+                                  const struct git_config *config)
+{
+	const char *named = git_config_get(config, "core.excludesFile");
+	const char *base = getenv("XDG_CONFIG_HOME");
+	const char *path =
+		named ? expand_home(&(struct reader){ .arena = arena, .home = home }, named)
+		      : git_join(arena, base && *base ? base : git_join(arena, home, ".config"),
+	                         "git/ignore");
+
+	/* A relative path would name a file of the project, which may be a link to any other. */
+	return *path == '/' ? git_read_file(arena, AT_FDCWD, path) : "";
 }
 
 void git_settings_own(struct arena *arena, const char *home, const char *top,

@@ -21,14 +21,16 @@ static const struct {
 } kinds[HOLD_KIND_COUNT] = {
 	[BY_SHELL] = { "a shell loads it on entering the directory",
 	               ".envrc .envrc.* .direnv .autoenv* mise.toml mise.*.toml .mise.toml "
-	               ".mise.*.toml .mise .rtx.toml .gdbinit .lldbinit" },
+	               ".mise.*.toml .mise **/mise/config*.toml **/mise/conf.d .rtx.toml "
+	               ".gdbinit .lldbinit" },
 	[BY_EDITOR] = { "an editor can run what it names",
 	                ".vscode *.code-workspace .idea .run .fleet .zed .helix .devcontainer "
 	                ".devcontainer.json *.sublime-project .dir-locals*.el .exrc .nvimrc "
 	                ".nvim.lua .lazy.lua .vimrc .lvimrc .ycm_extra_conf.py" },
 	[BY_AGENT] = { "a coding agent takes commands from it",
 	               ".claude .mcp.json .codex .cursor .gemini .continue .windsurf .roo .kiro "
-	               ".amazonq .cline* .aider.conf.yml opencode.json opencode.jsonc .opencode" },
+	               ".amazonq .cline* .aider.conf.yml opencode.json opencode.jsonc .opencode "
+	               ".qwen .kilocode .junie .trae .factory .crush.json **/.github/hooks" },
 	[BY_VCS] = { "version control can run it",
 	             ".husky .githooks .pre-commit-config.yaml lefthook*.y*ml .lefthook* "
 	             ".gitmodules .hg .jj .sl" },
@@ -42,6 +44,10 @@ static const char *const git_data[] = {
 	"sharedindex.*", "packed-refs", "*_EDITMSG", "*_MSG",       "MERGE_MODE",
 	"MERGE_RR",      "AUTO_MERGE",  "shallow",   "description",
 };
+
+/* The state of a rebase and the like can name commands, but to delete it only ends that work. */
+static const char *const git_work_in_progress[] = { "rebase-merge", "rebase-apply", "sequencer",
+	                                            "BISECT_*" };
 
 /* Those of githooks(5), for a directory of hooks that is the work tree itself. */
 static const char hook_names[] =
@@ -227,18 +233,28 @@ const char *hold_by_name(const struct hold_rules *rules, const char *path, bool 
 	return reason ? arena_text(rules->arena, reason) : NULL;
 }
 
-const char *hold_in_git(const char *path, bool is_directory)
+static bool is_in_any(const char *path, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(patterns[i], path, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+			return true;
+	return false;
+}
+
+const char *hold_in_git(const char *path, mode_t new_mode)
 {
 	static const char reason[] = "git runs it, or takes settings from it";
 
+	if (S_ISLNK(new_mode))
+		return "it is a link in a git directory";
 	/* These lead to the objects of other repositories. */
 	if (fnmatch("objects/info/*alternates", path, FNM_CASEFOLD) == 0)
 		return reason;
-	for (size_t i = 0; i < ARRAY_SIZE(git_data); i++)
-		if (fnmatch(git_data[i], path, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
-			return NULL;
+	if (is_in_any(path, git_data, ARRAY_SIZE(git_data)) ||
+	    (!new_mode && is_in_any(path, git_work_in_progress, ARRAY_SIZE(git_work_in_progress))))
+		return NULL;
 	/* What lies in any other directory is judged by itself. */
-	return is_directory && strcmp(path, "hooks") != 0 ? NULL : reason;
+	return S_ISDIR(new_mode) && strcmp(path, "hooks") != 0 ? NULL : reason;
 }
 
 /* A virtual environment cannot work without its link to the interpreter that made it. */
@@ -246,7 +262,8 @@ static bool is_interpreter_link(const char *path, const char *target)
 {
 	struct stat seen;
 
-	return fnmatch("*/bin/py*", path, 0) == 0 && !strstr(target, "/..") &&
+	return (fnmatch("*/bin/py*", path, 0) == 0 || fnmatch("bin/py*", path, 0) == 0) &&
+	       !strstr(target, "/..") &&
 	       (fnmatch("/*/bin/python*", target, 0) == 0 ||
 	        fnmatch("/*/bin/pypy*", target, 0) == 0) &&
 	       stat(target, &seen) == 0 && S_ISREG(seen.st_mode) && (seen.st_mode & S_IXUSR);

@@ -32,7 +32,7 @@ const char *hold_new_repository(const struct hold_rules *rules, const char *top)
 /* For the path itself, whatever holds its parents. */
 const char *hold_by_name(const struct hold_rules *rules, const char *path, bool is_directory);
 
-/* `path` starts from a git directory. */
-const char *hold_in_git(const char *path, bool is_directory);
+/* `path` starts from a git directory. `new_mode` is 0 for a deletion. */
+const char *hold_in_git(const char *path, mode_t new_mode);
 
 const char *hold_link(const struct change *link, int host_fd, int upper_fd);

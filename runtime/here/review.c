@@ -7,6 +7,9 @@
 #include "here/git_files.h"
 #include "here/hold.h"
 
+/* Only a pattern for every name matches it. */
+#define UNLISTED_NAME "\001"
+
 /* What follows from a directory, for all that lies below it. Sizes are of the start of a path, with
  * its slash. */
 struct scope {
@@ -17,6 +20,7 @@ struct scope {
 	bool in_git;
 	size_t git_size; /* of the nearest git directory */
 	size_t group_size;
+	size_t emptied_size; /* of the outermost directory whose every name is ignored */
 	size_t ignore_count; /* how many of the review's patterns are in force */
 };
 
@@ -25,6 +29,7 @@ struct review {
 	struct hold_rules rules;
 	const char *top; /* of the tree under review */
 	int host_fd, upper_fd;
+	const char *excludes; /* the patterns that git reads beside the .gitignore files */
 	struct globs ignores;
 	struct buffer scopes;
 };
@@ -59,18 +64,17 @@ static bool is_dot_git(const char *path)
 	return strcasecmp(basename(path), ".git") == 0;
 }
 
-static void read_ignores(struct review *review, const char *file, size_t base_size)
+static void add_ignores(struct review *review, const char *text, size_t base_size)
 {
 	struct strings lines = { 0 };
 
-	strings_split(review->arena, &lines, git_read_file(review->arena, review->host_fd, file),
-	              "\r\n");
+	strings_split(review->arena, &lines, text, "\r\n");
 	for (size_t i = 0; i < lines.count; i++)
 		globs_add(review->arena, &review->ignores, lines.items[i], base_size);
 }
 
 /* `scope` is its parent's, with the new path and size. */
-static void enter_scope(struct review *review, struct scope scope)
+static void enter_scope(struct review *review, struct scope scope, bool is_deleted)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const char *prefix = arena_copy(&arena, scope.path, scope.size);
@@ -79,10 +83,13 @@ static void enter_scope(struct review *review, struct scope scope)
 	const char *held = scope.size ? hold_by_name(&review->rules, dir, true) : NULL;
 
 	if (!held && scope.in_git)
-		held = hold_in_git(dir + scope.git_size, true);
+		held = hold_in_git(dir + scope.git_size, S_IFDIR);
 	if (is_dot_git(dir) || looks_like_git(review->host_fd, review->upper_fd, prefix)) {
 		if (!is_dot_git(dir) && !looks_like_git(review->host_fd, -1, prefix))
 			held = "it makes a new git directory";
+		/* git prunes a work tree that it cannot see, as it cannot from a sandbox. */
+		if (is_deleted && has_entry(review->host_fd, prefix, "commondir"))
+			held = "another work tree may need it";
 		scope.in_git = true;
 		scope.git_size = scope.size;
 	}
@@ -101,14 +108,25 @@ static void enter_scope(struct review *review, struct scope scope)
 	    (scope.in_git || globs_match(&review->ignores, dir, true, 0)))
 		scope.group_size = scope.size;
 	if (!scope.group_size)
-		read_ignores(review, arena_format(&arena, "%s.gitignore", prefix), scope.size);
+		add_ignores(review,
+		            git_read_file(&arena, review->host_fd,
+		                          arena_format(&arena, "%s.gitignore", prefix)),
+		            scope.size);
+	if (!scope.group_size && !scope.emptied_size &&
+	    globs_match(&review->ignores, arena_format(&arena, "%s" UNLISTED_NAME, prefix), false,
+	                0))
+		scope.emptied_size = scope.size;
 	scope.ignore_count = review->ignores.count;
 	buffer_add(&review->scopes, &scope, sizeof(scope));
 }
 
-/* That of the directory that holds `path`, or of `path` itself if it ends in a slash. */
-static const struct scope *find_scope(struct review *review, const char *path)
+/* That of the directory that holds the change, or that of the changed directory itself. */
+static const struct scope *find_scope(struct review *review, const struct change *change)
 {
+	const char *path = change_is_directory(change)
+	                           ? arena_format(review->arena, "%s/", change->path)
+	                           : change->path;
+
 	for (;;) {
 		struct scope *scope =
 			(struct scope *)(review->scopes.data + review->scopes.size) - 1;
@@ -123,7 +141,7 @@ static const struct scope *find_scope(struct review *review, const char *path)
 		struct scope inner = *scope;
 		inner.path = path;
 		inner.size = (size_t)(slash + 1 - path);
-		enter_scope(review, inner);
+		enter_scope(review, inner, !slash[1] && change->kind == CHANGE_DELETED);
 	}
 }
 
@@ -137,12 +155,20 @@ static const char *find_hold(const struct review *review, const struct scope *sc
 	                           ? "it leads git to another directory"
 	                           : hold_by_name(&review->rules, change->path, false);
 	if (!held && scope->in_git)
-		held = S_ISLNK(change->new_mode)
-		               ? "it is a link in a git directory"
-		               : hold_in_git(change->path + scope->git_size, false);
+		held = hold_in_git(change->path + scope->git_size, change->new_mode);
 	if (!held && S_ISLNK(change->new_mode))
 		held = hold_link(change, review->host_fd, review->upper_fd);
 	return held;
+}
+
+static size_t find_group_size(const struct review *review, const struct scope *scope,
+                              const struct change *change)
+{
+	if (scope->emptied_size && !scope->in_git &&
+	    (scope->group_size || (!change_is_directory(change) &&
+	                           globs_match(&review->ignores, change->path, false, 0))))
+		return scope->emptied_size;
+	return scope->group_size;
 }
 
 static void review_tree(struct review *review, const struct project_tree *tree,
@@ -153,21 +179,28 @@ static void review_tree(struct review *review, const struct project_tree *tree,
 
 	review->top = tree->path;
 	review->scopes.size = review->ignores.count = 0;
-	read_ignores(review, ".git/info/exclude", 0);
-	enter_scope(review, (struct scope){ .path = "" });
+	add_ignores(review, tree == review->rules.project->trees ? review->excludes : "", 0);
+	enter_scope(review, (struct scope){ .path = "" }, false);
 	for (size_t i = 0; i < changes->count; i++) {
 		struct change *change = &changes->items[i];
 		if (change->tree != tree)
 			continue;
-		const struct scope *scope = find_scope(
-			review, change_is_directory(change)
-					? arena_format(review->arena, "%s/", change->path)
-					: change->path);
+		const struct scope *scope = find_scope(review, change);
 		change->held = find_hold(review, scope, change);
 		change->held_size =
 			scope->held && scope->held_size ? scope->held_size : strlen(change->path);
-		change->group_size = change->held ? 0 : scope->group_size;
+		change->group_size = change->held ? 0 : find_group_size(review, scope, change);
 	}
+}
+
+static const char *read_excludes(struct arena *arena, const struct project *project)
+{
+	const char *dir = git_find_common_dir(arena, git_find_dir(arena, project->root));
+	struct git_config config = { 0 };
+
+	git_settings_in_force(arena, project->home, project->root, &config);
+	return arena_format(arena, "%s\n%s", git_settings_excludes(arena, project->home, &config),
+	                    git_read_file(arena, AT_FDCWD, git_join(arena, dir, "info/exclude")));
 }
 
 void review_changes(struct arena *arena, const struct project *project, struct changes *changes)
@@ -177,6 +210,7 @@ void review_changes(struct arena *arena, const struct project *project, struct c
 	if (!changes->count)
 		return;
 	hold_rules_load(arena, project, &review.rules);
+	review.excludes = read_excludes(arena, project);
 	for (size_t i = 0; i < project->tree_count; i++)
 		review_tree(&review, &project->trees[i], changes);
 	buffer_free(&review.scopes);

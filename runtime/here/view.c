@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "files/inner_path.h"
-#include "here/git_files.h"
+#include "here/git_settings.h"
 #include "here/toolchains.h"
 
 #define SYSTEM_PATHS "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /nix/store /gnu/store"
@@ -97,14 +97,6 @@ static void show_system(const struct view *view)
 		show_system_path(view, paths.items[i]);
 }
 
-static bool is_in_any(const struct strings *dirs, const char *path)
-{
-	for (size_t i = 0; i < dirs->count; i++)
-		if (inner_path_within(path, dirs->items[i]))
-			return true;
-	return false;
-}
-
 static int show_home(const struct view *view, struct error *err)
 {
 	struct arena *arena = view->arena;
@@ -128,7 +120,7 @@ static int show_home(const struct view *view, struct error *err)
 			.target = arena_format(arena, "%s/%s", project->home, name),
 			.counts_as_disk = true,
 		};
-		if (is_in_any(&tools, cache.target) ||
+		if (toolchains_show(&tools, cache.target) ||
 		    inner_path_within(cache.target, project->root))
 			continue;
 		if (access(cache.source, F_OK) < 0 && paths_make(cache.source, err) < 0)
@@ -173,28 +165,36 @@ static void add_account(const struct view *view)
 		strings_add(arena, &view->request->args, shell);
 }
 
-/* Of the user's git configuration, only what a commit needs. */
-static void add_git_identity(const struct view *view)
+static void add_git_setting(struct buffer *out, const char *name, const char *value)
 {
-	static const char *const names[] = { "user.name", "user.email", "init.defaultBranch" };
-	struct arena *arena = view->arena;
-	const char *home = view->project->home;
-	const char *config = arena_format(
-		arena, "%s\n%s",
-		git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/.config/git/config", home)),
-		git_read_file(arena, AT_FDCWD, arena_format(arena, "%s/.gitconfig", home)));
-	const char *text = "";
+	buffer_format(out, "[%.*s]\n\t%s = \"", (int)strcspn(name, "."), name,
+	              strchr(name, '.') + 1);
+	for (; *value; value++)
+		buffer_format(out, "%s%c", strchr("\"\\\n", *value) ? "\\" : "",
+		              *value == '\n' ? 'n' : *value);
+	buffer_add_text(out, "\"\n");
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct strings values = { 0 };
-		git_config_values(arena, config, names[i], &values);
-		if (values.count && !strpbrk(values.items[values.count - 1], "\"\\\n"))
-			text = arena_format(arena, "%s[%.*s]\n\t%s = \"%s\"\n", text,
-			                    (int)strcspn(names[i], "."), names[i],
-			                    strchr(names[i], '.') + 1,
-			                    values.items[values.count - 1]);
+/* Of the user's git configuration, only what makes a commit the same as it would be outside. */
+static void add_git_settings(const struct view *view)
+{
+	static const char *const names[] = { "user.name", "user.email", "init.defaultBranch",
+		                             "core.autocrlf" };
+	const struct project *project = view->project;
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct git_config config = { 0 };
+
+	git_settings_in_force(view->arena, project->home, project->root, &config);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (git_config_get(&config, names[i]))
+			add_git_setting(&text, names[i], git_config_get(&config, names[i]));
+
+	const char *excludes = git_settings_excludes(view->arena, project->home, &config);
+	if (*excludes) {
+		add_git_setting(&text, "core.excludesFile", "/etc/gitignore");
+		add_file(view, "/etc/gitignore", excludes, false);
 	}
-	add_file(view, "/etc/gitconfig", text, false);
+	add_file(view, "/etc/gitconfig", arena_text(view->arena, text.data ?: ""), false);
 }
 
 static void pass_variables(const struct view *view)
@@ -227,7 +227,7 @@ int view_add(struct arena *arena, const struct project *project, uint64_t tmpfs_
 		                                       .upper_dir = project->trees[i].upper_dir,
 		                                       .counts_as_disk = true });
 	add_account(&view);
-	add_git_identity(&view);
+	add_git_settings(&view);
 	pass_variables(&view);
 	return 0;
 }

@@ -53,6 +53,20 @@ load here
 }
 
 # bats test_tags=user-only
+@test "a link on PATH shows the program that it leads to, and no other file" {
+	mkdir -p "$HOME"/{bin,dotfiles,apps/tool-1/{bin,lib}}
+	echo 'echo greet' >"$HOME/dotfiles/greet"
+	echo 'cat ~/apps/tool/lib/data' >"$HOME/apps/tool-1/bin/tool"
+	echo tool >"$HOME/apps/tool-1/lib/data"
+	echo secret | tee "$HOME"/{dotfiles/token,apps/tool-1/token}
+	chmod +x "$HOME"/{dotfiles/greet,apps/tool-1/bin/tool}
+	ln -s tool-1 "$HOME/apps/tool"
+	ln -s ../dotfiles/{greet,token} ../dotfiles "$HOME/apps/tool/bin/tool" "$HOME/bin"
+	PATH=$PATH:$HOME/bin run -0 inside 'greet; tool; ! grep -rl secret ~/{dotfiles,apps}'
+	assert_output $'greet\ntool'
+}
+
+# bats test_tags=user-only
 @test "Homebrew's programs are visible, and the data and settings of its services are not" {
 	[[ $PROJECT != /home/* && $PWD != /home/* && -d /home ]] || skip "the test covers /home"
 	fresh_home
@@ -90,6 +104,22 @@ load here
 	assert_equal "$(git status --porcelain)" ""
 	git fsck
 	assert_pending "added .git/hooks/post-checkout held"
+}
+
+# bats test_tags=user-only
+@test "a commit has the author that git's included settings give it on the host" {
+	make_repository
+	export XDG_CONFIG_HOME=$BATS_TEST_TMPDIR/config
+	mkdir -p "$XDG_CONFIG_HOME/git"
+	rm "$HOME/.gitconfig"
+	git config -f "$XDG_CONFIG_HOME/git/config" include.path name
+	git config -f "$XDG_CONFIG_HOME/git/name" user.name 'A "B" C'
+	git config --global "includeIf.gitdir:$PWD/.path" work
+	git config --global includeIf.gitdir:elsewhere/.path other
+	git config -f "$XDG_CONFIG_HOME/git/work" user.email work@example.org
+	git config -f "$XDG_CONFIG_HOME/git/other" user.email other@example.org
+	run -0 inside 'git commit -q --allow-empty -m second; git log -1 --format="%an %ae"'
+	assert_output 'A "B" C work@example.org'
 }
 
 # bats test_tags=user-only
