@@ -1,6 +1,7 @@
 /* baseline.c - what the host had at each changed path when the sandbox changed it.
  *
- * A value is the host's identity. For a mere copy, "=" and the copy's own identity follow. */
+ * A value is the host's identity. For a mere copy, "=" and the copy's own identity follow.
+ * A deleted directory has a second entry, whose path ends in a slash. */
 #include "here/baseline.h"
 
 #include <inttypes.h>
@@ -8,6 +9,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "here/git_files.h"
+#include "here/git_index.h"
 
 static const char header[] = "tuckbox-baseline 1";
 
@@ -31,6 +34,32 @@ static struct identity identity_of(const struct stat *seen)
 		         (uint64_t)seen->st_size, (uint64_t)seen->st_ctim.tv_sec,
 		         (unsigned)seen->st_ctim.tv_nsec);
 	return identity;
+}
+
+/* The file has three lines: the index's identity, its digest and its path. */
+int baseline_save_index(const char *file, int top_fd, const char *path, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct stat seen = { 0 };
+
+	fstatat(top_fd, path, &seen, AT_SYMLINK_NOFOLLOW);
+	const char *first = arena_format(&arena, "%s\n", identity_of(&seen).text);
+	if (strncmp(git_read_file(&arena, AT_FDCWD, file), first, strlen(first)) == 0)
+		return 0;
+
+	const char *text = arena_format(&arena, "%s%s\n%s", first,
+	                                git_index_digest_file(top_fd, path).text, path);
+	return file_replace(file, text, strlen(text), err);
+}
+
+void baseline_load_index(struct baseline *baseline, const char *file)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings lines = { 0 };
+
+	strings_split(&arena, &lines, git_read_file(&arena, AT_FDCWD, file), "\n");
+	if (lines.count == 3)
+		string_map_set(&baseline->values, lines.items[2], lines.items[1]);
 }
 
 int baseline_load(struct baseline *baseline, const char *path, struct error *err)
@@ -74,25 +103,53 @@ static bool is_newer(struct timespec a, struct timespec b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static bool has_host_identity(const char *value, const struct stat *host)
+static bool has_host_identity(const char *value, const char *identity)
 {
-	const struct identity now = identity_of(host);
-
-	return strcspn(value, "=") == strlen(now.text) &&
-	       strncmp(value, now.text, strlen(now.text)) == 0;
+	return strcspn(value, "=") == strlen(identity) &&
+	       strncmp(value, identity, strlen(identity)) == 0;
 }
 
-bool baseline_note_change(struct baseline *baseline, const char *path, const struct stat *host)
+bool baseline_note_change(struct baseline *baseline, const char *path, const struct stat *host,
+                          const char *staged)
 {
-	const struct identity now = identity_of(host);
+	const struct identity identity = identity_of(host);
+	const char *now = *staged ? staged : identity.text;
 	const char *value = string_map_get(&baseline->values, path);
 
 	if (!value)
 		value = !S_ISDIR(host->st_mode) && is_newer(host->st_ctim, baseline->last_start)
 		                ? changed_meanwhile
-		                : now.text;
+		                : now;
 	buffer_format(&baseline->next, "%s%c%.*s%c", path, 0, (int)strcspn(value, "="), value, 0);
-	return !has_host_identity(value, host);
+	return !has_host_identity(value, now);
+}
+
+static bool was_deleted_above(const struct baseline *baseline, const char *path)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+
+	for (const char *slash = path; (slash = strchr(slash, '/'));)
+		if (string_map_get(&baseline->values,
+		                   arena_copy(&arena, path, (size_t)(++slash - path))))
+			return true;
+	return false;
+}
+
+/* The host has added whatever is new in a directory that was deleted before. Times would not tell:
+ * the files of a directory keep theirs when it is moved. */
+bool baseline_note_deletion(struct baseline *baseline, const char *path, const struct stat *host,
+                            const char *staged)
+{
+	if (!string_map_get(&baseline->values, path) && was_deleted_above(baseline, path))
+		string_map_set(&baseline->values, path, changed_meanwhile);
+	if (S_ISDIR(host->st_mode))
+		buffer_format(&baseline->next, "%s/%c%c", path, 0, 0);
+	return baseline_note_change(baseline, path, host, staged);
+}
+
+bool baseline_had_staged(const struct baseline *baseline, const char *path, const char *staged)
+{
+	return strcmp(string_map_get(&baseline->values, path) ?: "", staged) == 0;
 }
 
 void baseline_note_copy(struct baseline *baseline, const char *path, const struct stat *host,
@@ -110,5 +167,5 @@ enum copy_state baseline_find_copy(const struct baseline *baseline, const char *
 
 	if (!copy || strcmp(copy + 1, identity_of(upper).text) != 0)
 		return COPY_NONE;
-	return has_host_identity(value, host) ? COPY_CURRENT : COPY_OUTDATED;
+	return has_host_identity(value, identity_of(host).text) ? COPY_CURRENT : COPY_OUTDATED;
 }

@@ -2,6 +2,7 @@
  *
  * Reading the whole project beforehand would cost too much. So a path gets its baseline after the
  * run that changed it: the host's file as it is then, unless that has changed since the run began.
+ * Only git's index is read beforehand, since its baseline is a digest of what it has staged.
  *
  * The file is "tuckbox-baseline 1" and then pairs of a path and a value, each ended by a NUL. */
 #pragma once
@@ -23,14 +24,29 @@ struct baseline {
 
 int baseline_load(struct baseline *baseline, const char *path, struct error *err);
 
+/* Before a run: records in `file` what the index at `path` below top_fd has staged. */
+int baseline_save_index(const char *file, int top_fd, const char *path, struct error *err);
+
+/* Call it before baseline_load, whose values are older and win. */
+void baseline_load_index(struct baseline *baseline, const char *file);
+
 /* Writes what was noted since the load, if that differs. */
 int baseline_save(const struct baseline *baseline, const char *path, struct error *err);
 void baseline_free(struct baseline *baseline);
 
 /* `host` has st_mode 0 where the host has no file. */
 
-/* Notes a changed path. Returns whether the host has changed it too. */
-bool baseline_note_change(struct baseline *baseline, const char *path, const struct stat *host);
+/* Notes a changed path. Returns whether the host has changed it too. `staged` is the digest of the
+ * host's file if that is a git index, and else empty. */
+bool baseline_note_change(struct baseline *baseline, const char *path, const struct stat *host,
+                          const char *staged);
+
+/* The same for a deletion. Note a directory before its content. */
+bool baseline_note_deletion(struct baseline *baseline, const char *path, const struct stat *host,
+                            const char *staged);
+
+/* Whether the index at `path` had this digest before the sandbox changed it. */
+bool baseline_had_staged(const struct baseline *baseline, const char *path, const char *staged);
 
 /* Notes a path whose copy in the upper layer is the same as the host's file. */
 void baseline_note_copy(struct baseline *baseline, const char *path, const struct stat *host,

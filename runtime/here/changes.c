@@ -7,6 +7,9 @@
 
 #include "base/file.h"
 #include "base/tree.h"
+#include "files/inner_path.h"
+#include "here/git_files.h"
+#include "here/git_index.h"
 
 enum { MAX_PATH_BYTES = PATH_MAX - NAME_MAX - 2, BLOCK_BYTES = 32 << 10 };
 
@@ -68,8 +71,16 @@ static int set_path(struct comparison *comparison, size_t parent_size, const cha
 	                 comparison->path.data, MAX_PATH_BYTES);
 }
 
-static void add_change(struct comparison *comparison, const struct stat *host, mode_t old_mode,
-                       mode_t new_mode)
+/* The digest of the host's file if that is a git index, and else empty. */
+static struct sha256_hex find_staged(int host_fd, const char *name)
+{
+	if (strcmp(name, "index") != 0 || faccessat(host_fd, "HEAD", F_OK, 0) < 0)
+		return (struct sha256_hex){ "" };
+	return git_index_digest_file(host_fd, name);
+}
+
+static void add_change(struct comparison *comparison, const struct stat *host, const char *staged,
+                       mode_t old_mode, mode_t new_mode)
 {
 	const char *path = arena_text(comparison->arena, comparison->path.data);
 
@@ -83,7 +94,8 @@ static void add_change(struct comparison *comparison, const struct stat *host, m
 		.new_mode = new_mode,
 		.old_inode = host->st_ino,
 		.old_mtime = host->st_mtim,
-		.conflict = baseline_note_change(comparison->baseline, path, host),
+		.conflict = (new_mode ? baseline_note_change : baseline_note_deletion)(
+			comparison->baseline, path, host, staged),
 	};
 }
 
@@ -97,7 +109,8 @@ static int add_deleted_entry(void *context, const struct tree_entry *entry, stru
 		return -1;
 	sizes->size = entry->depth * sizeof(size_t);
 	buffer_add(sizes, &comparison->path.size, sizeof(size_t));
-	add_change(comparison, &entry->stat, entry->stat.st_mode, 0);
+	add_change(comparison, &entry->stat, find_staged(entry->dir_fd, entry->name).text,
+	           entry->stat.st_mode, 0);
 	return 0;
 }
 
@@ -141,6 +154,17 @@ static bool is_same(int host_fd, const struct stat *host, const struct tree_entr
 	       (host->st_size == upper->stat.st_size && have_same_bytes(host_fd, upper));
 }
 
+/* Whether the sandbox's index stages what the host's does, or did. */
+static bool is_only_refreshed(const struct comparison *comparison, const char *staged,
+                              const struct tree_entry *upper)
+{
+	const struct sha256_hex pending = git_index_digest_file(upper->dir_fd, upper->name);
+
+	return *pending.text &&
+	       (strcmp(pending.text, staged) == 0 ||
+	        baseline_had_staged(comparison->baseline, comparison->path.data, pending.text));
+}
+
 /* Returns 1 if the entry is no change. */
 static int compare(struct comparison *comparison, int host_fd, const struct stat *host,
                    const struct tree_entry *upper, struct error *err)
@@ -148,7 +172,10 @@ static int compare(struct comparison *comparison, int host_fd, const struct stat
 	const char *path = comparison->path.data;
 	mode_t mode = upper->stat.st_mode;
 	enum copy_state copy = baseline_find_copy(comparison->baseline, path, host, &upper->stat);
+	const struct sha256_hex staged = find_staged(host_fd, upper->name);
 
+	if (*staged.text && is_only_refreshed(comparison, staged.text, upper))
+		copy = COPY_OUTDATED;
 	if (S_ISDIR(mode) && !S_ISDIR(host->st_mode))
 		copy = COPY_NONE;
 	if (copy || is_same(host_fd, host, upper)) {
@@ -164,7 +191,7 @@ static int compare(struct comparison *comparison, int host_fd, const struct stat
 	bool replaces = host->st_mode && S_ISDIR(host->st_mode) != S_ISDIR(mode);
 	if (replaces && add_deleted(comparison, host_fd, upper->name, err) < 0)
 		return -1;
-	add_change(comparison, host, replaces ? 0 : host->st_mode, mode);
+	add_change(comparison, host, staged.text, replaces ? 0 : host->st_mode, mode);
 	return 0;
 }
 
@@ -268,6 +295,11 @@ static int leave(void *context, const struct tree_entry *entry, struct error *er
 	return 0;
 }
 
+static const char *index_record(struct arena *arena, const struct project_tree *tree)
+{
+	return arena_format(arena, "%s/index", tree->upper_dir);
+}
+
 static int compare_tree(struct comparison *comparison, struct error *err)
 {
 	const struct tree_visitor visitor = { enter, leave, comparison };
@@ -282,6 +314,8 @@ static int compare_tree(struct comparison *comparison, struct error *err)
 	if (top.host_fd < 0)
 		return error_errno(err, "open %s", comparison->tree->path);
 	buffer_add(&comparison->levels, &top, sizeof(top));
+	baseline_load_index(comparison->baseline,
+	                    index_record(comparison->arena, comparison->tree));
 	if (baseline_load(comparison->baseline, file, err) < 0 ||
 	    tree_walk(upper_fd, ".", &visitor, err) < 0)
 		return -1;
@@ -324,4 +358,57 @@ int changes_settle(struct arena *arena, const struct project *project, struct ch
                    struct error *err)
 {
 	return compare_project(arena, project, true, out, err);
+}
+
+int changes_note_index(const struct project *project, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct project_tree *tree = &project->trees[project->tree_count - 1];
+	const char *dir = git_resolve(&arena, "/", git_find_dir(&arena, project->root));
+
+	if (!dir || !inner_path_within(dir, tree->path))
+		return 0;
+	AUTO_CLOSE int host_fd = changes_open_host(tree);
+	return baseline_save_index(index_record(&arena, tree), host_fd,
+	                           git_join(&arena, dir, "index") + strlen(tree->path) + 1, err);
+}
+
+/* `name` is a whiteout in upper_fd. It becomes a directory of whiteouts. Sets errno. */
+static int split_whiteout(int upper_fd, const char *name, int host_fd)
+{
+	AUTO_CLOSEDIR DIR *host = file_open_dir(host_fd, ".");
+	struct stat seen;
+
+	if (!host || fstat(host_fd, &seen) < 0 || unlinkat(upper_fd, name, 0) < 0 ||
+	    mkdirat(upper_fd, name, 0) < 0 ||
+	    fchmodat(upper_fd, name, seen.st_mode & ALLPERMS, 0) < 0)
+		return -1;
+	AUTO_CLOSE int fd = file_open_beneath(upper_fd, name, O_PATH | O_DIRECTORY, 0);
+	for (struct dirent *entry; (entry = file_next_entry(host));)
+		if (mknodat(fd, entry->d_name, S_IFCHR, 0) < 0)
+			return -1;
+	return 0;
+}
+
+int changes_open_parent(const struct project_tree *tree, const char *path)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_CLOSE int host_top_fd = changes_open_host(tree);
+	AUTO_CLOSE int fd = changes_open_upper(tree);
+	const bool exists = faccessat(host_top_fd, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+
+	for (const char *at = path, *slash; fd >= 0 && (slash = strchr(at, '/')); at = slash + 1) {
+		const char *name = arena_copy(&arena, at, (size_t)(slash - at));
+		AUTO_CLOSE int parent_fd = take_fd(&fd);
+		AUTO_CLOSE int host_fd = file_open_beneath(
+			host_top_fd, arena_copy(&arena, path, (size_t)(slash - path)),
+			O_PATH | O_DIRECTORY, 0);
+		struct stat seen;
+
+		if (fstatat(parent_fd, name, &seen, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISCHR(seen.st_mode) && exists && split_whiteout(parent_fd, name, host_fd) < 0)
+			return -1;
+		fd = file_open_beneath(parent_fd, name, O_PATH | O_DIRECTORY, 0);
+	}
+	return take_fd(&fd);
 }

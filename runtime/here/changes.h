@@ -39,6 +39,9 @@ int changes_find(struct arena *arena, const struct project *project, struct chan
 int changes_settle(struct arena *arena, const struct project *project, struct changes *out,
                    struct error *err);
 
+/* Before a run, and after project_mark_start: notes what the project's git index has staged. */
+int changes_note_index(const struct project *project, struct error *err);
+
 static inline bool change_is_directory(const struct change *change)
 {
 	return S_ISDIR(change->old_mode) || S_ISDIR(change->new_mode);
@@ -47,6 +50,10 @@ static inline bool change_is_directory(const struct change *change)
 /* Open the top of a tree, as O_PATH. Set errno. */
 int changes_open_host(const struct project_tree *tree);
 int changes_open_upper(const struct project_tree *tree);
+
+/* Opens the upper layer's directory that holds `path`. A deleted directory on the way is first
+ * turned into one deletion for each of its entries. Sets errno. */
+int changes_open_parent(const struct project_tree *tree, const char *path);
 
 /* A symbolic link's target, or "". No link on the way is followed. */
 const char *changes_read_link(struct arena *arena, int top_fd, const char *path);

@@ -1,5 +1,4 @@
 /* command_changes.c - tuckbox changes: ls, diff, apply and discard. */
-#include <libgen.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -107,19 +106,16 @@ static int apply(struct context *context, struct error *err)
 }
 
 /* `path` lies below the tree's top. */
-static int discard_below(struct arena *arena, const struct project_tree *tree, const char *path,
-                         struct error *err)
+static int discard_below(const struct project_tree *tree, const char *path, struct error *err)
 {
-	const char *relative = path + strlen(tree->path) + 1;
-	const char *parent = dirname(arena_text(arena, relative)), *name = strrchr(path, '/') + 1;
-	AUTO_CLOSE int upper_fd = changes_open_upper(tree);
-	AUTO_CLOSE int dir_fd = file_open_beneath(upper_fd, parent, O_PATH | O_DIRECTORY, 0);
+	const char *relative = path + strlen(tree->path) + 1, *name = strrchr(path, '/') + 1;
+	AUTO_CLOSE int dir_fd = changes_open_parent(tree, relative);
 
 	if (dir_fd < 0 || faccessat(dir_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
 		return error_set(
 			err, ERROR_NOT_FOUND,
-			"%.400s has no pending change of its own; if a directory above it was "
-			"deleted, discard that",
+			"%.400s has no pending change of its own; if a file took the place of "
+			"a directory above it, discard that",
 			relative);
 	return tree_remove(dir_fd, name, err);
 }
@@ -135,7 +131,7 @@ static int discard_path(struct context *context, const char *word, struct error 
 		if (strcmp(path, tree->path) == 0)
 			return tree_remove(AT_FDCWD, tree->upper_dir, err);
 		if (inner_path_within(path, tree->path))
-			return discard_below(&context->arena, tree, path, err);
+			return discard_below(tree, path, err);
 	}
 	return error_set(err, ERROR_NOT_FOUND, "%.400s is not in the project %.400s", word,
 	                 project->root);

@@ -1,8 +1,9 @@
 /* project.h - which directory is the project, and where its pending changes lie.
  *
- * STATE/projects/ID/started       holds the project's path; its mtime is when the last sandbox
- * began STATE/projects/ID/TREE/files    the upper layer of an overlay on that tree
- * STATE/projects/ID/TREE/baseline see baseline.h */
+ * In STATE/projects/ID:
+ *   started                     holds the project's path; its mtime is when the last sandbox began
+ *   TREE/files                  the upper layer of an overlay on that tree
+ *   TREE/baseline, TREE/index   see baseline.h */
 #pragma once
 
 #include "sandbox/daemon.h"

@@ -11,22 +11,32 @@ const char *selection_resolve(struct arena *arena, const struct project *project
 		arena, *path == '/' ? path : arena_format(arena, "%s/%s", project->cwd, path));
 }
 
-/* Returns whether `path` covers the change. */
-static bool select_change(struct change *change, const char *path)
+/* Where a change lies, seen from a path. */
+enum place { APART, ABOVE, COVERED };
+
+static enum place select_change(struct change *change, const char *path)
 {
 	size_t top_size = strlen(change->tree->path);
 
 	if (!inner_path_within(path, change->tree->path) || !path[top_size])
-		return strcmp(path, "/") == 0 || inner_path_within(change->tree->path, path);
+		return strcmp(path, "/") == 0 || inner_path_within(change->tree->path, path)
+		               ? COVERED
+		               : APART;
 
 	const char *relative = path + top_size + 1;
 	size_t size = strlen(relative);
+	/* A new directory comes with what is named in it. */
+	if (change->kind == CHANGE_ADDED && S_ISDIR(change->new_mode) &&
+	    inner_path_within(relative, change->path) && size > strlen(change->path)) {
+		change->named = true;
+		return ABOVE;
+	}
 	if (strncmp(change->path, relative, size) != 0 || !strchr("/", change->path[size]))
-		return false;
+		return APART;
 	change->named |= size >= change->held_size;
 	if (size + 1 >= change->group_size)
 		change->group_size = 0;
-	return true;
+	return COVERED;
 }
 
 int selection_keep(struct arena *arena, const struct project *project, const struct strings *paths,
@@ -38,9 +48,11 @@ int selection_keep(struct arena *arena, const struct project *project, const str
 	for (size_t i = 0; i < paths->count; i++) {
 		const char *path = selection_resolve(arena, project, paths->items[i]);
 		bool found = strcmp(path, project->root) == 0;
-		for (size_t j = 0; j < changes->count; j++)
-			if (select_change(&changes->items[j], path))
-				found = kept[j] = true;
+		for (size_t j = 0; j < changes->count; j++) {
+			enum place place = select_change(&changes->items[j], path);
+			kept[j] |= place != APART;
+			found |= place == COVERED;
+		}
 		if (!found)
 			return error_set(
 				err, ERROR_NOT_FOUND,

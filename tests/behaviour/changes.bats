@@ -23,12 +23,16 @@ load here
 @test "diff is one that git applies, and escapes names and content" {
 	seq 3000 >numbers
 	seq 3 >removed
+	echo old | tee "two words" to-link
+	ln -s numbers from-link
 	cp -a . ../copy
-	inside 'sed -i "2d; 9s/$/x/; 30,2000s/1/one/; 2990a new" numbers; rm removed; printf unended >added; chmod +x numbers'
+	inside 'sed -i "2d; 9s/$/x/; 30,2000s/1/one/; 2990a new" numbers; rm removed *-link; printf unended >added
+		chmod +x numbers; ln -s numbers to-link; echo new | tee "two words" from-link'
 	tuckbox changes diff >../patch
 	tuckbox changes apply
 	(cd ../copy && git apply ../patch)
-	diff -r . ../copy
+	diff -r --no-dereference . ../copy
+	assert_contains "$(<../patch)" $'+++ b/two words\t'
 	[[ -x ../copy/numbers ]]
 
 	inside 'printf "a\e[2K\rb\xff\xe2\x80\xae\xc3\xa9\n" >$'"'x\\e[1m\\ny'"'; printf "\0" >binary'
@@ -150,6 +154,68 @@ load here
 	assert_pending "modified applied" "modified dir/kept"
 	tuckbox changes discard
 	assert_pending
+}
+
+@test "an index that git status only refreshed is no change, and no conflict" {
+	make_repository
+	local version
+	for version in 2 4; do
+		git update-index --index-version $version
+		start_shell "echo $version >>README; git commit -qam inside"
+		touch -d "$version days ago" src/deep/a.c
+		git status
+		end_shell
+		tuckbox changes apply
+		assert_equal "$(git status --porcelain)" ""
+	done
+
+	inside 'touch -d yesterday README; git status'
+	git rm -q src/deep/a.c
+	assert_pending
+	inside 'git rm -q README'
+	git reset -q
+	assert_pending "modified .git/index conflict" "deleted README"
+}
+
+@test "a rebase can be finished inside, and a worktree that is out of sight is not pruned" {
+	make_repository
+	git worktree add -q ../linked
+	GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD
+	inside 'git rebase --continue; git worktree prune'
+	tuckbox changes apply
+	[[ ! -e .git/rebase-merge ]]
+	git -C ../linked status
+}
+
+@test "one file of a new directory can be applied, and one of a deleted directory kept" {
+	mkdir -p old/deep
+	touch old/{a,deep/b,deep/c}
+	inside 'rm -r old; mkdir -m 700 new .vscode; touch new/{a,b} .vscode/{a,b}'
+	tuckbox changes apply new/a .vscode/a
+	tuckbox changes discard old/deep/b
+	assert_equal "$(stat -c %a new .vscode | xargs)" "700 700"
+	assert_pending "added .vscode/b held" "added new/b" "deleted old/a" "deleted old/deep/c"
+}
+
+@test "old files that the host moves into a deleted directory are not deleted with it" {
+	mkdir build ../results
+	touch build/a ../results/b
+	inside 'rm -r build'
+	inside true
+	mv ../results build
+	run -1 tuckbox changes apply
+	assert_equal "$(find build -type f)" build/results/b
+}
+
+@test "ls sums up what the user's own patterns ignore, and a directory whose content is ignored" {
+	mkdir -p "$BATS_TEST_TMPDIR/git"
+	echo mine/ >"$BATS_TEST_TMPDIR/git/ignore"
+	export XDG_CONFIG_HOME=$BATS_TEST_TMPDIR
+	printf 'log/*\n!log/keep\n' >.gitignore
+	git init -q
+	run -0 inside 'mkdir -p mine log/deep; touch mine/a log/{a,deep/b,keep,z}; git status -suall'
+	assert_output $'?? .gitignore\n?? log/keep'
+	assert_pending "added log/" "added log/keep" "added mine/"
 }
 
 @test "apply follows no link, writes through no hard link, and makes no setuid file" {

@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_escapes(&arena, (const char *)data, size);
 	if (baseline_load(&baseline, file_of(data, size), &err) == 0) {
 		baseline_find_copy(&baseline, "a", &file, &file);
-		baseline_note_change(&baseline, "a", &file);
+		baseline_note_change(&baseline, "a", &file, "");
 	}
 	return 0;
 }

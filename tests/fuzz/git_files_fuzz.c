@@ -1,10 +1,11 @@
-/* git_files_fuzz.c - one input as a git configuration, and as a .gitignore whose first line is the
- * path to match. */
+/* git_files_fuzz.c - one input as a git configuration, as an index, and as a .gitignore whose first
+ * line is the path to match. */
 #include <fnmatch.h>
 #include <string.h>
 
 #include "fuzz.h"
 #include "here/git_files.h"
+#include "here/git_index.h"
 #include "here/glob.h"
 
 static void read_as_config(struct arena *arena, const char *text)
@@ -38,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_FREE char *text = strndup((const char *)data, size);
 
+	git_index_digest(data, size);
 	read_as_config(&arena, text);
 	read_as_patterns(&arena, text);
 	return 0;
