@@ -12,6 +12,7 @@ struct job {
 	const char *variant; /* of the architecture, as in arm/v6; NULL for its usual one */
 	uint64_t max_bytes;  /* that an archive may unpack to; 0 for the usual rule */
 	bool slim;           /* for the smallest image, at the cost of a slower build */
+	bool takes_untagged; /* a saved image that has no name is stored without one */
 	unsigned path_count;
 	struct images made; /* one item for each name given out */
 };

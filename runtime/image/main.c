@@ -43,7 +43,13 @@ static const struct option_row build_options[] = {
 	{ 0 },
 };
 static const struct option_row pull_options[] = { ARCH, NAME, MAX_SIZE, { 0 } };
-static const struct option_row import_options[] = { ARCH, MAX_SIZE, { 0 } };
+static const struct option_row import_options[] = {
+	ARCH,
+	MAX_SIZE,
+	ROW("untagged", NULL, "take saved images that have no name, too", OPTION_SWITCH,
+	    job.takes_untagged),
+	{ 0 },
+};
 static const struct option_row derive_options[] = { TAG, MAX_SIZE, { 0 } };
 static const struct option_row archive_options[] = { TO_FD, { 0 } };
 static const struct option_row export_options[] = { NO_LAYERS, { 0 } };

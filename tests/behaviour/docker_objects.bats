@@ -58,13 +58,11 @@ has_grown() {
 	docker save -o saved.tar mine:1
 	tar -xOf saved.tar "$(tar -xOf saved.tar manifest.json | jq -r '.[0].Layers[0]')" | tar -t | sort >committed
 	tar -tf root.tar | sort >exported
-	assert_equal "$(comm -3 committed exported | grep -v '^\s*sys/\|^etc/host\|^etc/resolv' | grep -v /$)" ""
+	assert_equal "$(comm -3 committed exported | grep -v '^sys/\|^etc/host\|^etc/resolv' | grep -v /$)" ""
 	assert_equal "$(grep -c '^etc/new$\|^etc/twin$\|^etc/moved/$' exported)" 3
-	run -1 grep '^etc/passwd$\|^etc/skel/.\|^etc/default\|outside\|^proc/.' exported
+	run -1 grep '^etc/passwd$\|^etc/skel/.\|^etc/default\|outside\|^proc/.\|^sys/.' exported
 
-	mkdir layout
-	tar -xf saved.tar -C layout
-	skopeo copy --quiet oci:layout:1 dir:from-layout
+	skopeo copy --quiet --tmpdir "$PWD" oci-archive:saved.tar:1 dir:from-layout
 	skopeo copy --quiet --tmpdir "$PWD" docker-archive:saved.tar dir:from-archive
 	run -0 skopeo inspect --tmpdir "$PWD" docker-archive:saved.tar
 	assert_json '.Labels == {own: "1", k: "v"}'
@@ -89,6 +87,19 @@ has_grown() {
 	docker tag "$id" named
 	assert_equal "$(docker images -q -f dangling=true)" ""
 	assert_contains "$(docker rmi named)" "Deleted: $id"
+}
+
+# bats test_tags=user-only
+@test "save takes all the tags of a bare name, and what it writes of an id loads again" {
+	id=$(docker build -q -t few:1 -t few:2 - <<<$'FROM scratch\nLABEL kept=1')
+	run -0 sh -c 'docker save few | tar -xO manifest.json'
+	assert_json '.[0].RepoTags | sort == ["few:1", "few:2"]'
+	docker save -o saved.tar "$id"
+	docker rmi few:1 few:2
+	run -0 docker load -i saved.tar
+	assert_equal "$(field "${output#Loaded image ID: }" '.Config.Labels.kept}} {{.RepoTags')" '1 []'
+	run -125 tuckbox image import saved.tar
+	assert_contains "$output" 'it carries no name'
 }
 
 @test "a paused container does nothing until it is unpaused, and can be copied from and stopped" {

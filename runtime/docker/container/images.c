@@ -60,9 +60,9 @@ static bool is_wanted(struct arena *arena, const struct strings *patterns, const
 	return !patterns->count;
 }
 
-static bool is_untagged(const struct image *image)
+static bool is_untagged(const char *name)
 {
-	return strncmp(image->name, CATALOG_UNTAGGED, strlen(CATALOG_UNTAGGED)) == 0;
+	return strncmp(name, CATALOG_UNTAGGED, strlen(CATALOG_UNTAGGED)) == 0;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -92,7 +92,8 @@ json_t *images_list(struct store *store, const json_t *filters, struct error *er
 	for (const struct image *image = known.items; known.count--; image++) {
 		const char *name = images_full_name(arena, image->name, err);
 		if (!image->digest || !name || !is_wanted(arena, &patterns, name) ||
-		    (dangling.count && !strchr("tT1", *dangling.items[0]) == is_untagged(image)))
+		    (dangling.count &&
+		     !strchr("tT1", *dangling.items[0]) == is_untagged(image->name)))
 			continue;
 
 		json_auto_t *summary = summarise(arena, image);
@@ -100,7 +101,7 @@ json_t *images_list(struct store *store, const json_t *filters, struct error *er
 			continue;
 		if (!strstr(document_text(last, "Id"), image->digest))
 			json_array_append(summaries, last = summary);
-		if (!is_untagged(image))
+		if (!is_untagged(image->name))
 			document_append(last, strchr(name, '@') ? "RepoDigests" : "RepoTags",
 			                json_string(name));
 	}
@@ -175,13 +176,13 @@ static json_t *run_with(struct store *store, const struct strings *words, int in
 }
 
 /* The same for VERB -- FIRST [SECOND]. */
-static json_t *run_helper(struct store *store, const char *const words[3], int input_fd,
-                          int progress_fd, struct error *err)
+static json_t *run_helper(struct store *store, const char *const words[3], int progress_fd,
+                          struct error *err)
 {
 	const char *all[] = { words[0], "--", words[1], words[2] };
 
-	return run_with(store, &(struct strings){ all, words[2] ? 4 : 3 }, input_fd, progress_fd,
-	                -1, err);
+	return run_with(store, &(struct strings){ all, words[2] ? 4 : 3 }, -1, progress_fd, -1,
+	                err);
 }
 
 json_t *images_pull(struct store *store, const char *name, int progress_fd, struct error *err)
@@ -194,8 +195,7 @@ json_t *images_pull(struct store *store, const char *name, int progress_fd, stru
 		return NULL;
 	bool had = catalog_describe(&store->arena, &store->settings.paths, name, &before,
 	                            &missing) == 0;
-	json_auto_t *reply =
-		run_helper(store, (const char *[3]){ "pull", name }, -1, progress_fd, err);
+	json_auto_t *reply = run_helper(store, (const char *[3]){ "pull", name }, progress_fd, err);
 	if (!reply && !had) {
 		const char *cause = arena_text(&store->arena, err->text);
 		error_set(err, err->kind, "%.600s; %.400s", cause, missing.text);
@@ -209,19 +209,26 @@ json_t *images_pull(struct store *store, const char *name, int progress_fd, stru
 	                 full);
 }
 
+static json_t *report_loaded(struct arena *arena, const json_t *image)
+{
+	const char *name = document_text(image, "name");
+
+	if (is_untagged(name))
+		return json_sprintf("Loaded image ID: %s", document_text(image, "digest"));
+	return json_sprintf("Loaded image: %s",
+	                    images_full_name(arena, name, &(struct error){ 0 }) ?: "");
+}
+
 json_t *images_load(struct store *store, int archive_fd, struct error *err)
 {
-	json_auto_t *reply =
-		run_helper(store, (const char *[3]){ "import", "-" }, archive_fd, -1, err);
+	const char *words[] = { "import", "--untagged", "-" };
+	json_auto_t *reply = run_with(store, &(struct strings){ words, ARRAY_SIZE(words) },
+	                              archive_fd, -1, -1, err);
 	json_t *lines = reply ? json_array() : NULL, *image;
 	size_t i;
 
 	json_array_foreach (reply, i, image)
-		json_array_append_new(
-			lines, json_sprintf("Loaded image: %s",
-		                            images_full_name(&store->arena,
-		                                             document_text(image, "name"), err)
-		                                    ?: ""));
+		json_array_append_new(lines, report_loaded(&store->arena, image));
 	return lines;
 }
 
@@ -232,21 +239,40 @@ int images_tag(struct store *store, const char *name, const char *new_name, stru
 	if (describe(store, name, &image, err) < 0)
 		return -1;
 
-	json_auto_t *reply =
-		run_helper(store, (const char *[3]){ "tag", name, new_name }, -1, -1, err);
+	json_auto_t *reply = run_helper(store, (const char *[3]){ "tag", name, new_name }, -1, err);
 	return reply ? 0 : -1;
+}
+
+/* A name with no tag stands for all its tags. */
+static int add_saved_names(struct store *store, const char *typed, struct strings *out,
+                           struct error *err)
+{
+	struct arena *arena = &store->arena;
+	const char *name = *reference_suffix(typed) ? NULL : reference_normalise(arena, typed, err);
+	const struct strings repository = { &name, 1 };
+	size_t before = out->count;
+	struct images known = { 0 };
+	struct image image;
+
+	if (name && catalog_list(arena, &store->settings.paths, &known, err) < 0)
+		return -1;
+	for (size_t i = 0; i < known.count; i++)
+		if (is_wanted(arena, &repository, known.items[i].name))
+			strings_add(arena, out, known.items[i].name);
+	if (out->count > before)
+		return 0;
+	strings_add(arena, out, typed);
+	return describe(store, typed, &image, err);
 }
 
 int images_save(struct store *store, const struct strings *names, int fd, struct error *err)
 {
 	struct strings words = { 0 };
-	struct image image;
 
-	for (size_t i = 0; i < names->count; i++)
-		if (describe(store, names->items[i], &image, err) < 0)
-			return -1;
 	strings_split(&store->arena, &words, "archive --to-fd 3 --", " ");
-	strings_extend(&store->arena, &words, names);
+	for (size_t i = 0; i < names->count; i++)
+		if (add_saved_names(store, names->items[i], &words, err) < 0)
+			return -1;
 
 	json_auto_t *reply = run_with(store, &words, -1, -1, fd, err);
 	return reply ? 0 : -1;
@@ -337,7 +363,7 @@ json_t *images_remove(struct store *store, const char *name, bool force, struct 
 		strings_add(&store->arena, &names, image.digest);
 	for (size_t i = 0; i < names.count; i++) {
 		json_auto_t *reply =
-			run_helper(store, (const char *[3]){ "rm", names.items[i] }, -1, -1, err);
+			run_helper(store, (const char *[3]){ "rm", names.items[i] }, -1, err);
 		if (!reply)
 			return NULL;
 		if (has_names)

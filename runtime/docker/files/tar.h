@@ -20,8 +20,8 @@ int tar_count(struct tar_usage *usage, uint64_t bytes, struct error *err);
 int tar_pack(int dir_fd, const char *name, const char *archived_name, int out_fd,
              struct error *err);
 
-/* Writes all that is in a root, but neither what is mounted below it nor the absolute paths in
- * `left_out`. */
+/* Writes all that is in a root, but neither what is mounted below it, what is in /sys, nor the
+ * absolute paths in `left_out`. */
 int tar_pack_root(int root_fd, const struct strings *left_out, int out_fd, struct error *err);
 
 /* Whether to pass over an entry. `path` is from the root, and resolved. */

@@ -70,7 +70,9 @@ static int add_to_root(struct packer *packer, const struct tree_entry *entry, st
 	bool is_mounted = is_mount_point(entry);
 	if (strings_has(packer->left_out, path) || (is_mounted && !S_ISDIR(entry->stat.st_mode)))
 		return false;
-	return write_entry(packer, entry, path + 1, err) < 0 ? -1 : !is_mounted;
+	return write_entry(packer, entry, path + 1, err) < 0
+	               ? -1
+	               : !is_mounted && strcmp(path, "/sys") != 0;
 }
 
 static int add_to_tree(struct packer *packer, const struct tree_entry *entry, struct error *err)

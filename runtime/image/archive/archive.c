@@ -57,11 +57,13 @@ static int import_containers(const struct container_source *source, const struct
 	if (name)
 		return import_chosen(source, all, name, err);
 	for (size_t i = 0; i < all->count; i++)
-		if (!all->items[i].names.count)
+		if (!all->items[i].names.count && !source->job->takes_untagged)
 			return archive_fail_unnamed(err);
 	for (size_t i = 0; i < all->count; i++)
 		if (container_import(source, &all->items[i], err) < 0)
-			return error_wrap(err, "%s", all->items[i].names.items[0]);
+			return all->items[i].names.count
+			               ? error_wrap(err, "%s", all->items[i].names.items[0])
+			               : -1;
 	return 0;
 }
 

@@ -28,9 +28,20 @@ struct saver {
 	struct buffer index, manifests; /* of index.json and manifest.json, so far */
 };
 
-static struct stat file_of_size(uint64_t size)
+/* To read a layout from a tar, skopeo unpacks it with its owners, and fails if it cannot. So each
+ * member is the caller's, and the directories are members too. */
+static struct stat owned(mode_t mode, uint64_t size)
 {
-	return (struct stat){ .st_mode = S_IFREG | 0644, .st_size = (off_t)size };
+	return (struct stat){
+		.st_mode = mode, .st_size = (off_t)size, .st_uid = geteuid(), .st_gid = getegid()
+	};
+}
+
+static int add_directory(struct saver *saver, const char *path, struct error *err)
+{
+	const struct tar_member member = { .path = path, .stat = owned(S_IFDIR | 0755, 0) };
+
+	return tar_writer_add(&saver->writer, &member, err);
 }
 
 static int buffer_content(void *context, tar_sink *sink, void *sink_context, struct error *err)
@@ -45,7 +56,7 @@ static int add_text(struct saver *saver, const char *path, const struct buffer *
 {
 	const struct tar_member member = {
 		.path = path,
-		.stat = file_of_size(text->size),
+		.stat = owned(S_IFREG | 0644, text->size),
 		.content = buffer_content,
 		.context = (void *)text,
 	};
@@ -90,7 +101,7 @@ static int add_layer(struct saver *saver, const struct image *image, struct blob
 
 	const struct tar_member member = {
 		.path = path_of(saver, out),
-		.stat = file_of_size(out->size),
+		.stat = owned(S_IFREG | 0644, out->size),
 		.content = tar_content_of_fd,
 		.context = &fd,
 	};
@@ -216,6 +227,8 @@ static int add_all(struct saver *saver, struct error *err)
 	buffer_add_text(&saver->index, "{\"schemaVersion\":2,\"mediaType\":\"" MEDIA_TYPE(
 					       "index.v1+json\",\"manifests\":["));
 	buffer_add_text(&saver->manifests, "[");
+	if (add_directory(saver, "blobs/", err) < 0 || add_directory(saver, BLOBS, err) < 0)
+		return -1;
 	for (size_t i = 0; i < saver->images->count; i++) {
 		const struct image *image = &saver->images->items[i];
 		if (!strings_has(&saved, image->digest) && add_image(saver, image, err) < 0)
