@@ -156,7 +156,9 @@ static int apply_expose(const struct instruction *instruction, struct error *err
 		string_map_set(&known, ports->items[i], "");
 	strings_split(instruction->arena, &words, text, " \t");
 	for (size_t i = 0; i < words.count; i++) {
-		if (port_range_parse(words.items[i], &range, err) < 0)
+		/* Docker reads it as it does -p, and drops the host's side. */
+		const char *colon = strrchr(words.items[i], ':');
+		if (port_range_parse(colon ? colon + 1 : words.items[i], &range, err) < 0)
 			return -1;
 		for (unsigned port = range.first; port <= range.last; port++) {
 			char name[32];

@@ -20,10 +20,8 @@ int port_range_parse(const char *text, struct port_range *out, struct error *err
 	if (port_parse_number(first, &out->first, err) < 0 ||
 	    port_parse_number(last ?: first, &out->last, err) < 0)
 		return -1;
-	if (out->last < out->first || out->last - out->first >= PORTS_MAX_COUNT)
-		return error_set(err, ERROR_INVALID,
-		                 "invalid range %.32s: it must rise, over at most %d ports", text,
-		                 PORTS_MAX_COUNT);
+	if (out->last < out->first)
+		return error_set(err, ERROR_INVALID, "invalid range %.32s: it must rise", text);
 	return 0;
 }
 
@@ -99,21 +97,87 @@ const char *port_binding_text(struct arena *arena, const json_t *binding)
 	                    address, document_text(binding, "HostPort"));
 }
 
-/* Docker has those that are only exposed first. */
+static int by_port(const void *a, const void *b)
+{
+	const char *first = *(const char *const *)a, *second = *(const char *const *)b;
+
+	return number_of(first) - number_of(second) ?: strcmp(first, second);
+}
+
+/* Neighbouring ports that are only exposed, or published under their own numbers. */
+struct port_run {
+	const char *host;     /* ADDRESS: or "" */
+	const char *protocol; /* with its slash */
+	unsigned first, last;
+};
+
+struct port_column {
+	struct arena *arena;
+	struct buffer ended, moved;
+	struct {
+		struct port_run *items;
+		size_t count;
+	} runs; /* the latest for each host and protocol */
+};
+
+static void end_run(struct port_column *column, const struct port_run *run)
+{
+	const char *ports = run->first == run->last
+	                            ? arena_format(column->arena, "%u", run->first)
+	                            : arena_format(column->arena, "%u-%u", run->first, run->last);
+
+	buffer_format(&column->ended, ", %s%s%s%s%s", run->host, *run->host ? ports : "",
+	              *run->host ? "->" : "", ports, run->protocol);
+}
+
+/* `binding` is NULL for a port that is only exposed. */
+static void add_port(struct port_column *column, const char *key, const json_t *binding)
+{
+	const char *host = binding ? port_binding_text(column->arena, binding) : "";
+	const char *host_port = document_text(binding, "HostPort");
+	const struct port_run new = { arena_copy(column->arena, host,
+		                                 strlen(host) - strlen(host_port)),
+		                      strchrnul(key, '/'), number_of(key), number_of(key) };
+
+	if (binding && number_of(host_port) != new.first) {
+		buffer_format(&column->moved, ", %s->%s", host, key);
+		return;
+	}
+	for (size_t i = 0; i < column->runs.count; i++) {
+		struct port_run *run = &column->runs.items[i];
+
+		if (strcmp(run->host, new.host) != 0 || strcmp(run->protocol, new.protocol) != 0)
+			continue;
+		if (run->last + 1 != new.first) {
+			end_run(column, run);
+			*run = new;
+		}
+		run->last = new.last;
+		return;
+	}
+	*LIST_ADD(column->arena, &column->runs) = new;
+}
+
 const char *port_map_to_text(struct arena *arena, const json_t *map)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
-	json_t *bindings, *binding;
-	const char *key;
-	size_t i;
+	struct strings keys = document_keys(arena, map);
+	struct port_column column = { .arena = arena };
 
-	json_object_foreach ((json_t *)map, key, bindings)
-		if (!json_array_size(bindings))
-			buffer_format(&text, ", %s", key);
-	json_object_foreach ((json_t *)map, key, bindings)
-		json_array_foreach (bindings, i, binding)
-			buffer_format(&text, ", %s->%s", port_binding_text(arena, binding), key);
-	return text.size ? arena_text(arena, text.data + 2) : "";
+	if (keys.count)
+		qsort(keys.items, keys.count, sizeof(*keys.items), by_port);
+	for (size_t i = 0; i < keys.count; i++) {
+		const json_t *bindings = json_object_get(map, keys.items[i]);
+		for (size_t j = 0; j == 0 || j < json_array_size(bindings); j++)
+			add_port(&column, keys.items[i], json_array_get(bindings, j));
+	}
+	for (size_t i = 0; i < column.runs.count; i++)
+		end_run(&column, &column.runs.items[i]);
+
+	const char *all =
+		arena_format(arena, "%s%s", column.ended.data ?: "", column.moved.data ?: "");
+	buffer_free(&column.ended);
+	buffer_free(&column.moved);
+	return all + strspn(all, ", ");
 }
 
 static bool is_binding(const json_t *binding)

@@ -9,7 +9,7 @@ struct port_range {
 	const char *protocol; /* tcp, udp or sctp */
 };
 
-/* PORT[-PORT][/PROTOCOL], of at most PORTS_MAX_COUNT ports. */
+/* PORT[-PORT][/PROTOCOL] */
 int port_range_parse(const char *text, struct port_range *out, struct error *err);
 
 /* NetworkSettings.Ports: for each PORT/PROTOCOL, a list of {HostIp, HostPort}, or null if it is

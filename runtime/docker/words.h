@@ -8,7 +8,8 @@
 void words_split(struct arena *arena, const char *text, struct strings *out);
 
 /* Removes quotes and escapes, and replaces $NAME, ${NAME}, ${NAME:-WORD}, ${NAME:+WORD} and
- * ${NAME:?WORD}, the last three also without the colon. `variables` are NAME=VALUE, and the last of
+ * ${NAME:?WORD}, the last three also without the colon. So too ${NAME#PATTERN}, ${NAME%PATTERN} and
+ * ${NAME/PATTERN/WORD}, each also with a doubled sign. `variables` are NAME=VALUE, and the last of
  * a name counts. Returns NULL on failure. */
 const char *words_expand(struct arena *arena, const char *text, const struct strings *variables,
                          struct error *err);

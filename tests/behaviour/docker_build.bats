@@ -66,7 +66,7 @@ shown() {
 	need_real_docker
 	assert_equal "$(real_docker build -q --build-arg BASE_IMAGE=bash - <stages 2>/dev/null)" "$id"
 	echo why >reason
-	run -1 real_docker build -f - . <<<$'FROM bash\nCOPY reason /\nRUN cat /reason; exit 4'
+	run -4 real_docker build -f - . <<<$'FROM bash\nCOPY reason /\nRUN cat /reason; exit 4'
 	assert_contains "$output" $'why\nDockerfile: line 3: '
 	docker rmi "$id"
 }
@@ -128,6 +128,17 @@ ENV
 /usr/bin/tool
 dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
 	assert_contains "$(shown 'FROM bash' 'RUN touch /opt/etc' 'COPY root /opt')" 'Not a directory'
+}
+
+# bats test_tags=user-only
+@test "--chmod takes symbolic modes, and the platform's arguments are all set" {
+	mkdir -p tree/dir
+	install -m 640 /dev/null tree/plain
+	install -m 700 /dev/null tree/tool
+	run -0 shown 'FROM bash AS named' 'ARG TARGETVARIANT TARGETSTAGE' 'COPY --chmod=u=rwX,go=rX tree /a' \
+		'COPY --chmod=+x,g-r+w,o=u tree/plain /b' \
+		'RUN set -u; : $TARGETVARIANT; echo $TARGETSTAGE $(stat -c %a /a/* /b)'
+	assert_output 'named 755 644 755 737'
 }
 
 @test "nothing outside the context, and nothing ignored, is copied by a link or by .." {
@@ -210,7 +221,7 @@ dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
 		onbuild RUN true|ONBUILD is not supported
 		RUN --mount=type=cache,target=/a true|RUN --mount is not supported
 		ADD https://example.invalid/a /|ADD from a URL is not supported
-		COPY --chmod=u+x a b|--chmod takes an octal mode
+		COPY --chmod=u+q a b|--chmod takes a mode
 		FROM --platform=linux/s390x bash|the platform linux/s390x
 		RUN <<END|the here-document has no end
 		ENV A="${B:?is needed}"|ENV: B: is needed

@@ -45,8 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_mapping(&arena, text);
 	read_as_bindings(&arena, text);
 	if (port_range_parse(text, &range, &err) == 0 &&
-	    (range.first == 0 || range.last < range.first ||
-	     range.last - range.first >= PORTS_MAX_COUNT))
+	    (range.first == 0 || range.last < range.first))
 		abort();
 	return 0;
 }

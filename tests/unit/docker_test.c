@@ -6,6 +6,7 @@
 #include "docker/container/fields.h"
 #include "docker/instruction.h"
 #include "docker/notation.h"
+#include "docker/port_notation.h"
 #include "unit.h"
 
 static json_t *scan(struct arena *arena, const char *line, struct strings *words, struct error *err)
@@ -168,6 +169,11 @@ static void instructions_follow_dockers_quoting(void **state)
 		{ "env A  two  words ", "A=two  words" },
 		{ "ENV V=2 A=$V", "A=1" },
 		{ "ENV A=${NO:-${V}b}${V:+c}${NO+d}$", "A=1bc$" },
+		{ "ENV A=${W#f*b},${W##f*b},${W%b*},${W%%b*}", "A=arbaz,az,foobar,foo" },
+		{ "ENV A=${W/ba/fo},${W//ba/$V},${W//?a/},${W/o*a/\\/}",
+		  "A=fooforbaz,foo1r1z,foorz,f/z" },
+		{ "ENV A=${W#x},${W##\\*},${W#[f]},${NO%x}${W%%*}",
+		  "A=foobarbaz,foobarbaz,foobarbaz," },
 	};
 	static const char *const bad[] = { "ENV",      "ENV A",      "ENV =1",       "ENV A=\"",
 		                           "ENV A=${", "EXPOSE 9-1", "STOPSIGNAL X", "RUN true" };
@@ -178,11 +184,12 @@ static void instructions_follow_dockers_quoting(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		struct image image = { 0 };
 		strings_add(&arena, &image.env, "V=1");
+		strings_add(&arena, &image.env, "W=foobarbaz");
 		assert_int_equal(
 			instruction_apply(&(struct instruction_target){ &arena, .image = &image },
 		                          rows[i][0], &err),
 			0);
-		assert_string_equal(image.env.items[1], rows[i][1]);
+		assert_string_equal(image.env.items[2], rows[i][1]);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_int_equal(instruction_apply(
@@ -190,6 +197,34 @@ static void instructions_follow_dockers_quoting(void **state)
 						 &arena, .image = &(struct image){ 0 } },
 					 bad[i], &err),
 		                 -1);
+}
+
+static void any_range_can_be_exposed(void **state)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct image image = { 0 };
+	struct error err;
+
+	(void)state;
+	assert_int_equal(instruction_apply(&(struct instruction_target){ &arena, .image = &image },
+	                                   "EXPOSE 8080:80 1000-1999/UDP", &err),
+	                 0);
+	assert_int_equal(image.ports.count, 1001);
+	assert_string_equal(image.ports.items[0], "80/tcp");
+}
+
+static void ports_are_listed_in_dockers_order_and_ranges(void **state)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	json_auto_t *exposed = json_pack("{sn sn sn sn}", "100/tcp", "99/tcp", "99/udp", "7/tcp");
+	struct port_mapping items[] = { { .address = "::1", .host_port = 81, .port = 81 },
+		                        { .address = "::1", .host_port = 80, .port = 80 },
+		                        { .address = "0.0.0.0", .host_port = 9, .port = 8 } };
+	json_auto_t *map = port_map_encode(exposed, &(struct port_mappings){ items, 3 });
+
+	(void)state;
+	assert_string_equal(port_map_to_text(&arena, map),
+	                    "7/tcp, 99-100/tcp, [::1]:80-81->80-81/tcp, 99/udp, 0.0.0.0:9->8/tcp");
 }
 
 static void detach_keys_are_held_back_only_while_they_match(void **state)
@@ -222,6 +257,8 @@ int main(void)
 		cmocka_unit_test(templates_print_as_go_does),
 		cmocka_unit_test(bad_and_endless_templates_fail),
 		cmocka_unit_test(instructions_follow_dockers_quoting),
+		cmocka_unit_test(any_range_can_be_exposed),
+		cmocka_unit_test(ports_are_listed_in_dockers_order_and_ranges),
 		cmocka_unit_test(detach_keys_are_held_back_only_while_they_match),
 	};
 

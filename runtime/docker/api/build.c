@@ -16,6 +16,7 @@ struct build_call {
 	struct api_call *call;
 	struct build_request request;
 	bool is_quiet;
+	int exit_code; /* of a RUN that failed */
 };
 
 static int send_output(void *context, int stream, const char *data, size_t size)
@@ -32,27 +33,37 @@ static int send_output(void *context, int stream, const char *data, size_t size)
 	                     json_pack("{so}", "stream", document_string(text.data ?: "")));
 }
 
-static void send_failure(const struct api_call *call, const struct error *err)
+static void send_id(void *context, const char *digest)
 {
-	api_send_line(call,
-	              json_pack("{s{so} so}", "errorDetail", "message", document_string(err->text),
-	                        "error", document_string(err->text)));
+	const struct build_call *build = context;
+
+	api_send_line(build->call, json_pack("{s{ss+}}", "aux", "ID", "sha256:", digest));
+	if (build->is_quiet)
+		api_send_line(build->call, json_pack("{ss++}", "stream", "sha256:", digest, "\n"));
+}
+
+static void note_exit_code(void *context, int exit_code)
+{
+	((struct build_call *)context)->exit_code = exit_code;
+}
+
+static void send_failure(const struct build_call *build, const struct error *err)
+{
+	api_send_line(build->call,
+	              json_pack("{s{so* so} so}", "errorDetail", "code",
+	                        build->exit_code ? json_integer(build->exit_code) : NULL, "message",
+	                        document_string(err->text), "error", document_string(err->text)));
 }
 
 static int work(void *context, const char *dir)
 {
 	const struct build_call *build = context;
 	struct error err;
-	const char *digest = build_dockerfile(build->call->store, &build->request, dir, &err);
 
-	if (!digest) {
-		send_failure(build->call, &err);
-		return 1;
-	}
-	api_send_line(build->call, json_pack("{s{ss+}}", "aux", "ID", "sha256:", digest));
-	if (build->is_quiet)
-		api_send_line(build->call, json_pack("{ss++}", "stream", "sha256:", digest, "\n"));
-	return 0;
+	if (build_dockerfile(build->call->store, &build->request, dir, &err))
+		return 0;
+	send_failure(build, &err);
+	return 1;
 }
 
 static int check_parameters(const struct http_request *query, struct error *err)
@@ -113,6 +124,8 @@ int api_build(struct api_call *call, struct error *err)
 		.pull = http_switch(query, "pull"),
 		.no_cache = http_switch(query, "nocache"),
 		.streams = STREAMS_NONE,
+		.on_image = send_id,
+		.on_failed_run = note_exit_code,
 	};
 	build.request.streams.sink = send_output;
 	build.request.streams.context = &build;
@@ -123,7 +136,7 @@ int api_build(struct api_call *call, struct error *err)
 		return -1;
 	http_send_head(&call->request, 200, JSON_TYPE, HTTP_CHUNKED);
 	if (scratch_run(&call->store->settings.paths, work, &build, err) < 0)
-		send_failure(call, err);
+		send_failure(&build, err);
 	return http_send_chunk(query, "", 0);
 }
 

@@ -72,6 +72,7 @@ static struct strings platform_arguments(struct arena *arena)
 {
 	static const char *const sides[] = { "BUILD", "TARGET" };
 	const char *arch = architecture_native()->oci;
+	const char *variant = strcmp(arch, "arm") == 0 ? "v7" : "";
 	struct strings list = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
@@ -79,6 +80,7 @@ static struct strings platform_arguments(struct arena *arena)
 		            arena_format(arena, "%sPLATFORM=linux/%s", sides[i], arch));
 		strings_add(arena, &list, arena_format(arena, "%sOS=linux", sides[i]));
 		strings_add(arena, &list, arena_format(arena, "%sARCH=%s", sides[i], arch));
+		strings_add(arena, &list, arena_format(arena, "%sVARIANT=%s", sides[i], variant));
 	}
 	return list;
 }
@@ -294,6 +296,9 @@ static struct stage *build_stages(struct build *build, struct error *err)
 		error_set(err, ERROR_INVALID, "target stage \"%.64s\" could not be found", name);
 	if (!target || mark_needed(build, target, err) < 0)
 		return NULL;
+	strings_add(build->builder.arena, &build->globals,
+	            arena_format(build->builder.arena, "TARGETSTAGE=%s",
+	                         *target->name ? target->name : "default"));
 	for (struct section *section = build->sections.items; section <= target; section++)
 		for (const struct step *step = section->first;
 		     section->is_needed && step < section->end; step++)
@@ -339,6 +344,8 @@ static const char *build_and_store(struct build *build, struct error *err)
 		plan_set_variable(builder->arena, &stage->image.labels, labels->items[i]);
 
 	const char *digest = finish_image(builder, stage, &names, err);
+	if (digest && builder->request->on_image)
+		builder->request->on_image(builder->request->streams.context, digest);
 	if (digest)
 		builder_say(builder, err, "Successfully built %.12s", digest);
 	for (size_t i = 0; digest && i < names.count; i++)

@@ -19,6 +19,10 @@ struct build_request {
 	const char *target, *network, *platform;
 	bool pull, no_cache;
 	struct streams streams; /* for progress, and the output of RUN */
+	/* Optional, and called with streams.context: before the last lines of progress, and when a
+	 * RUN has failed. */
+	void (*on_image)(void *context, const char *digest);
+	void (*on_failed_run)(void *context, int exit_code);
 };
 
 /* Call it through scratch_run, which gives `dir`. Returns the image's digest, or NULL. No name

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "docker/build/mode.h"
 #include "docker/build/steps.h"
 #include "docker/container/fields.h"
 #include "docker/container/program.h"
@@ -26,7 +27,6 @@ struct copy_order {
 	const char *destination;
 	bool into_directory, unpacks;
 	const char *owner, *mode_text; /* or "" */
-	mode_t mode;
 };
 
 struct copy_work {
@@ -60,9 +60,8 @@ static int make_destination(struct copy_work *work, struct error *err)
 static int put_node(struct copy_work *work, const char *path, struct tree_node node,
                     struct error *err)
 {
-	mode_t permissions = *work->order->mode_text ? work->order->mode : node.mode;
-
-	node.mode = (node.mode & S_IFMT) | (permissions & (S_ISVTX | ACCESSPERMS));
+	mode_apply(work->order->mode_text, &node.mode);
+	node.mode &= S_IFMT | S_ISVTX | ACCESSPERMS;
 	return is_left_out(path, node.mode) ? 0 : tree_writer_add(&work->writer, path, &node, err);
 }
 
@@ -267,19 +266,14 @@ static int add_source(struct arena *arena, const struct step *step, const char *
 static int read_flags(struct arena *arena, const struct step *step, const struct strings *variables,
                       struct copy_order *order, struct error *err)
 {
-	char *end;
-
 	if (!(order->owner = words_expand(arena, step_flag(step, "chown") ?: "", variables, err)) ||
 	    !(order->mode_text =
 	              words_expand(arena, step_flag(step, "chmod") ?: "", variables, err)))
 		return -1;
-
-	unsigned long mode = strtoul(order->mode_text, &end, 8);
-	if (*end || mode > ALLPERMS)
+	if (!mode_apply(order->mode_text, &(mode_t){ 0 }))
 		return error_set(err, ERROR_INVALID,
-		                 "--chmod takes an octal mode such as 755, not '%.32s'",
+		                 "--chmod takes a mode such as 755 or u+x, not '%.32s'",
 		                 order->mode_text);
-	order->mode = (mode_t)mode;
 	return 0;
 }
 

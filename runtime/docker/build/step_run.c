@@ -97,6 +97,9 @@ static int judge(const struct builder *builder, const struct plan *plan,
 	if (limit >= 0)
 		return install_policy_explain(&builder->store->settings, &plan->limits, limit,
 		                              "RUN", err);
+	if (builder->request->on_failed_run)
+		builder->request->on_failed_run(builder->request->streams.context,
+		                                result->exit_code);
 	for (size_t i = 0; i < argv->count; i++)
 		buffer_format(&text, "%s%s", i ? " " : "", argv->items[i]);
 	return error_set(err, ERROR_INVALID, "The command '%.700s' returned a non-zero code: %d",

@@ -160,6 +160,9 @@ static int store_binding(const struct value *value, struct error *err)
 	if (port_range_parse(inside, &range, err) < 0 ||
 	    (*outside && strcmp(outside, "0") != 0 && port_range_parse(outside, &host, err) < 0))
 		return -1;
+	if (range.last - range.first >= PORTS_MAX_COUNT)
+		return error_set(err, ERROR_INVALID, "at most %d ports can be published",
+		                 PORTS_MAX_COUNT);
 	if (host.first && host.last - host.first != range.last - range.first)
 		return error_set(err, ERROR_INVALID, "the two ranges must be of the same length");
 	if (*address == '[')

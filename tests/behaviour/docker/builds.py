@@ -33,7 +33,10 @@ def sandboxes() -> None:
     """llm-sandbox builds a directory, commits a container of it, and lists those."""
     pathlib.Path("Boxfile").write_text("FROM bash\nARG WORD\nRUN echo $WORD | tee /word\n")
     image, log = client.images.build(path=".", dockerfile="Boxfile", buildargs={"WORD": "said"})
-    assert {"stream": "said\n"} in list(log)
+    lines = list(log)
+    assert {"stream": "said\n"} in lines
+    assert lines[-2] == {"aux": {"ID": image.id}}, lines
+    assert lines[-1]["stream"].startswith("Successfully built")
     box = client.containers.run(
         image.id, "sleep infinity", detach=True, cap_add=["DAC_OVERRIDE"], cpu_count=1
     )
@@ -48,6 +51,7 @@ def failures() -> None:
         client.images.build(fileobj=io.BytesIO(b"FROM bash\nRUN exit 3"))
     except docker.errors.BuildError as error:
         assert "line 2" in error.msg and "non-zero code: 3" in error.msg, error.msg
+        assert list(error.build_log)[-1]["errorDetail"]["code"] == 3
     else:
         raise AssertionError("it succeeded")
     assert "remote" in fails(501, lambda: client.images.build(path="https://example.invalid/a"))
