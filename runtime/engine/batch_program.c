@@ -113,18 +113,17 @@ static struct text take_line(struct text *text)
 	return trim_end(line);
 }
 
-static struct text trim_blank_lines(struct text text)
+static struct text trim(struct text text)
 {
-	text = trim_end(text);
-	for (struct text rest = text; rest.size && take_line(&rest).size == 0;)
-		text = rest;
-	return text;
+	while (text.size && isspace((unsigned char)*text.data))
+		text = (struct text){ text.data + 1, text.size - 1 };
+	return trim_end(text);
 }
 
 static bool is_same_output(struct text got, struct text wanted)
 {
-	got = trim_blank_lines(got);
-	wanted = trim_blank_lines(wanted);
+	got = trim(got);
+	wanted = trim(wanted);
 	while (got.size && wanted.size) {
 		struct text one = take_line(&got), other = take_line(&wanted);
 		if (one.size != other.size || memcmp(one.data, other.data, one.size) != 0)

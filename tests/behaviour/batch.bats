@@ -10,10 +10,10 @@ assert_results() {
 
 @test "results come in order, and are judged but for white space at the ends" {
 	cat >cases <<-'END'
-		{"args": ["0.3"], "stdin": "a \t\r\nb\n\n", "expect": "a\nb"}
+		{"args": ["0.3"], "stdin": "\n a \t\r\nb\n\n", "expect": "a\nb"}
 		{"args": ["0"], "stdin": "a b", "expect": "a  b"}
 		{"args": ["0"], "stdin": "a\n\nb", "expect": "a\nb"}
-		{"args": ["0"], "stdin": " a", "expect": "a"}
+		{"args": ["0"], "stdin": "a\n b", "expect": "a\nb"}
 		{"args": ["0"], "stdin": "a", "expect": "a\nb"}
 		{"args": ["0"], "stdin": "a\u0000b", "expect": "a\u0000c"}
 		{"args": ["0"], "expect": "\n"}
