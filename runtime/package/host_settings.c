@@ -85,18 +85,25 @@ void host_settings_parse(struct arena *arena, const char *text, const struct str
 	AUTO_BUFFER struct buffer value = { 0 };
 	struct strings lines = { 0 };
 	const char *key = NULL;
-	size_t rank = 0;
+	size_t rank = 0, key_indent = 0;
 
 	strings_split(arena, &lines, file_skip_mark(text), "\r\n");
 	for (size_t i = 0; i < lines.count; i++) {
-		const char *line = lines.items[i] + strspn(lines.items[i], BLANKS);
-		const char *divider = find_divider(line);
+		size_t indent = strspn(lines.items[i], BLANKS);
+		const char *line = lines.items[i] + indent, *divider = find_divider(line);
 
+		/* A file with sections is read as Python's configparser reads it. */
+		if (sections->count) {
+			bool continues = key && indent > key_indent;
+			divider = continues ? NULL : strpbrk(line, "=:");
+			line += !continues && strncmp(line, "--", 2) == 0 ? 2 : 0;
+		}
 		if (!line[0] || strchr("#;", line[0]))
 			continue;
 		if (line[0] == '[' || divider) {
 			end_value(arena, key, rank, &value, out);
 			key = NULL;
+			key_indent = indent;
 		}
 		if (line[0] == '[') {
 			rank = rank_of(sections, clean(arena, line + 1, strcspn(line + 1, "]")));

@@ -123,6 +123,10 @@ static void pip_settings_are_read_as_people_save_them(void **state)
 	assert_null(indexes.items[1].user);
 	assert_string_equal(indexes.ca, "/ca.pem");
 
+	indexes = indexes_of(&pip, "[global]\n--index-url:http://a.test\nfind-links:\n /x=1\n", "");
+	assert_string_equal(indexes.items[0].host, "a.test");
+	assert_string_equal(indexes.items[1].url, "/x=1/");
+
 	setenv("PIP_INDEX_URL", "http://variable.test", 1);
 	assert_string_equal(indexes_of(&pip, text, "").items[0].host, "variable.test");
 	unsetenv("PIP_INDEX_URL");
