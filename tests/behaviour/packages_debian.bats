@@ -19,7 +19,7 @@ offline() {
 }
 
 @test "scripts, alternatives and triggers run as root, offline, and leave no key or service" {
-	run -0 --separate-stderr tuckbox run bash --pkg book 'story; cat /var/lib/shelf /etc/book
+	run -0 --separate-stderr tuckbox run bash --pkg book 'riddle >/dev/null && story; cat /var/lib/shelf /etc/book
 		dpkg --audit book shelf; ls /etc/book.key /usr/sbin/policy-rc.d; find /usr/lib/book -perm /6000'
 	assert_equal "${lines[*]}" "once upon a time book 0 1 101"
 	run -0 find "$TUCKBOX_HOME" -path '*/layers/*' -name '*.sqsh' -exec unsquashfs -l {} etc ';'
