@@ -17,9 +17,8 @@ function isCommonJs() {
   }
 }
 
-// The query tells it from a file of the same name.
 function runAsEsModule() {
-  const url = `${require("node:url").pathToFileURL(file)}?script`;
+  const url = require("node:url").pathToFileURL(file).href;
   const hooks = `let script;
     export const initialize = (data) => void (script = { ...data, shortCircuit: true });
     export const resolve = (name, context, next) => name === script.url ? script : next(name);
@@ -28,6 +27,7 @@ function runAsEsModule() {
   Module.register(`data:text/javascript,${encodeURIComponent(hooks)}`, {
     data: { url, source, format: "module" },
   });
+  process.argv[1] = file; // a module compares this with its URL to know that it is the main one
   import(url);
 }
 

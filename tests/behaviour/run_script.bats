@@ -84,6 +84,7 @@ if __name__ == "__main__":
 	done
 	answers node 'if (require.main === module) console.log(require("./main").N + require("answer").N)'
 	answers node 'import { M } from "./helper.mjs"; import { N } from "answer"; console.log(await M + N)'
+	answers node 'if (import.meta.url === `file://${process.argv[1]}`) console.log(42)'
 	answers ruby $'require_relative "helper"; p N * DATA.read.to_i if $0 == __FILE__\n__END__\n1'
 	assert_equal "$(ls -lAR --full-time src)" "$before"
 }
