@@ -80,6 +80,20 @@ except PermissionError:
 	refute_contains "$output" --pkg
 	run -1 tuckbox run node 'require("./absent")'
 	refute_contains "$output" --pkg
+	run -1 tuckbox run ruby 'require_relative "absent"'
+	refute_contains "$output" --pkg
+	run -1 tuckbox run bash 'echo "user: not found" >&2; exit 1'
+	refute_contains "$output" --pkg
+	run -1 tuckbox run python 'open("absent")'
+	refute_contains "$output" --pkg
+	run -1 tuckbox run python 'import subprocess; subprocess.run(["absent"])'
+	assert_contains "$output" '--pkg apt:PACKAGE'
+	run -1 tuckbox run node 'require("child_process").execFileSync("absent")'
+	assert_contains "$output" '--pkg apt:PACKAGE'
+	run -127 tuckbox run bash 'timeout 9 absent'
+	assert_contains "$output" '--pkg apt:PACKAGE'
+	run -1 tuckbox run c '#include <absent.h>'
+	assert_contains "$output" '--pkg apt:PACKAGE-dev'
 	run -125 tuckbox exec js -- true
 	assert_contains "$output" 'is called node'
 }
