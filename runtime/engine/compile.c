@@ -73,6 +73,7 @@ int compilation_open(const struct settings *settings, const struct plan *plan,
 	struct directory_copy copy = { session, &out->instance, "/", &SPEC_WORKSPACE[1],
 		                       plan->compile->limits.value[LIMIT_DISK] };
 
+	out->max_program_bytes = plan->limits.value[LIMIT_DISK];
 	if (instance_open(settings, plan->compile, SANDBOX_RUN, &out->instance, err) < 0)
 		return -1;
 	if (session && instance_while_frozen(session, copy_directory, &copy, err) < 0)
@@ -80,19 +81,47 @@ int compilation_open(const struct settings *settings, const struct plan *plan,
 	return 0;
 }
 
+static int add_size(void *bytes, const struct tree_entry *entry, struct error *err)
+{
+	(void)err;
+	*(uint64_t *)bytes += (uint64_t)entry->stat.st_blocks * S_BLKSIZE;
+	return 0;
+}
+
+static uint64_t program_bytes(const struct compilation *compilation)
+{
+	AUTO_CLOSE int parent_fd = file_open_in_root(compilation->instance.sandbox.root_fd,
+	                                             PLAN_PROGRAM_PARENT, O_PATH | O_DIRECTORY, 0);
+	uint64_t bytes = 0;
+	struct error ignored; /* the copy will report it */
+
+	tree_walk(parent_fd, PLAN_PROGRAM_NAME,
+	          &(struct tree_visitor){ .enter = add_size, .context = &bytes }, &ignored);
+	return bytes;
+}
+
 void compilation_finish(struct compilation *compilation)
 {
-	const struct result *result = &compilation->result;
+	struct result *result = &compilation->result;
 	struct buffer *text = &compilation->output[0];
+	const char *new_line = text->size && text->data[text->size - 1] != '\n' ? "\n" : "";
 	int limit = result_limit(result);
 
 	network_close(&compilation->instance.network);
 	if (limit >= 0)
 		buffer_format(
-			text, "%stuckbox: the compiler was ended at its %s limit of %s\n",
-			text->size && text->data[text->size - 1] != '\n' ? "\n" : "",
+			text, "%stuckbox: the compiler was ended at its %s limit of %s\n", new_line,
 			limit_rows[limit == LIMIT_TIMEOUT ? LIMIT_COMPILE_TIMEOUT : limit].option,
 			limit_format(limit, result->limits.value[limit]).text);
+	/* The code's doing, so a grader needs a verdict and not a failure of tuckbox. */
+	if (result->status == STATUS_OK &&
+	    program_bytes(compilation) > compilation->max_program_bytes) {
+		result_end_by(result, STATUS_DISK);
+		buffer_format(
+			text,
+			"%stuckbox: the compiled program is larger than the disk limit of %s\n",
+			new_line, limit_format(LIMIT_DISK, compilation->max_program_bytes).text);
+	}
 }
 
 int compilation_install(const struct compilation *compilation, const struct plan *plan,

@@ -12,6 +12,7 @@ struct compilation {
 		instance;        /* open, with no process in it, for as long as it is copied from */
 	struct result result;    /* the compiler's */
 	struct buffer output[2]; /* all in the first, since its stderr is joined to its stdout */
+	uint64_t max_program_bytes;
 };
 
 /* Sets plan->compile if the plan, which was made from `request`, has a compile step. */

@@ -63,6 +63,20 @@ int main(void) { puts("hello"); }'
 	assert_json '.compile.stderr | endswith("left out]\n") and (contains("\ufffd") | not)'
 }
 
+@test "a copied source compiles under a name that its compiler would not take" {
+	echo 'int main(void) { return 7; }' >answer.txt
+	run -7 tuckbox run c --file answer.txt --copy answer.txt
+	run -7 tuckbox run cpp --file answer.txt --copy answer.txt
+	echo 'package main; func main() { absent() }' >_answer.go
+	run -1 tuckbox run --file _answer.go --copy _answer.go
+	assert_contains "$output" "undefined: absent"
+}
+
+@test "a program that is larger than the disk gets a verdict" {
+	run -1 tuckbox run c 'char table[2 << 20] = { 1 }; int main(void) {}' --disk 1M --json
+	assert_json '.status == "compile_error" and (.stderr | test("disk limit of 1M"))'
+}
+
 @test "a compiler that never ends is stopped by --compile-timeout" {
 	mkfifo never.h
 	run -1 tuckbox run c '#include "never.h"' --copy . --compile-timeout 300ms --json
@@ -87,9 +101,9 @@ int main(void) { puts("hello"); }'
 		// public class Wrong {
 		class First { public static void main(String[] args) {} }
 		public class Solution {
-			public static void main(String[] args) { System.out.println(new int[30_000_000].length + args[0]); }
+			public static void main(String[] args) { System.out.println(new int[40_000_000].length + args[0]); }
 		}' -- é
-	assert_output 30000000é
+	assert_output 40000000é
 
 	echo 'class Helper { static int n = 3; }' >Helper.java
 	echo 'class Other {} class Start { public static void main(String... a) { System.exit(Helper.n); } }' >any-name.java
