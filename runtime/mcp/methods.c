@@ -195,7 +195,10 @@ void methods_dispatch(struct call_queue *queue, const char *line, size_t size)
 
 	if (code == 0 && message.method)
 		code = take(queue, &message, size, &err);
+
+	json_auto_t *id =
+		code == RPC_PARSE_ERROR ? rpc_find_id(line, size) : json_incref(message.id);
 	if (code != 0)
-		rpc_send_error(message.id, code, &err);
+		rpc_send_error(id, code, &err);
 	json_decref(message.document);
 }

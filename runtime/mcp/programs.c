@@ -183,13 +183,27 @@ static int run_program(struct tool_use *use, struct call *call, const struct eva
 	return status;
 }
 
+/* A model can use only those that are installed. */
+static int refuse_language(struct tool_use *use, const char *name, struct error *err)
+{
+	AUTO_BUFFER struct buffer known = { 0 };
+	struct strings names = { 0 }, versions = { 0 };
+
+	server_list_languages(use->arena, use->server, &names, &versions);
+	for (size_t i = 0; i < names.count; i++)
+		buffer_format(&known, "%s%s", i ? ", " : "; the languages are ", names.items[i]);
+	return error_set(err, ERROR_NOT_FOUND, "unknown language '%.64s'%s", name,
+	                 known.data ?: "");
+}
+
 /* The shell runs in any image, so it leaves the sandbox as it is. */
 static int find_language(struct tool_use *use, struct request *request, struct language *out,
                          struct error *err)
 {
 	if (language_find(use->arena, &use->server->settings->paths, request->language, out, err) <
 	    0)
-		return -1;
+		return err->kind == ERROR_NOT_FOUND ? refuse_language(use, request->language, err)
+		                                    : -1;
 	request->image = out->command_elsewhere.count
 	                         ? NULL
 	                         : language_image(use->arena, &use->server->settings->paths, out);

@@ -4,9 +4,12 @@
 #include <ctype.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/json.h"
+
+enum { MAX_ID_BYTES = 1024 };
 
 static enum rpc_code refuse(struct error *err, const char *text)
 {
@@ -41,6 +44,31 @@ static json_t *parse_mending_surrogates(const char *line, size_t size, struct er
 			at++;
 	}
 	return document_parse(copy.data, size, err);
+}
+
+json_t *rpc_find_id(const char *line, size_t size)
+{
+	static const char key[] = "\"id\"";
+	const char *end = line + size;
+	bool quoted = false;
+	int depth = 0;
+
+	for (const char *at = line; at < end; at += 1 + (quoted && *at == '\\')) {
+		const bool at_key = !quoted && depth == 1 && strncmp(at, key, strlen(key)) == 0;
+		const char *colon =
+			at_key ? at + strlen(key) + strspn(at + strlen(key), " \t") : "";
+
+		if (*colon == ':') {
+			json_auto_t *id =
+				json_loadb(colon + 1, MIN((size_t)(end - colon - 1), MAX_ID_BYTES),
+			                   JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+			return json_is_string(id) || json_is_number(id) ? json_incref(id) : NULL;
+		}
+		quoted ^= *at == '"';
+		if (!quoted)
+			depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+	}
+	return NULL;
 }
 
 enum rpc_code rpc_parse(const char *line, size_t size, struct rpc_message *out, struct error *err)

@@ -35,4 +35,8 @@ void rpc_emit_value(struct buffer *out, const char *key, const json_t *value);
 
 /* Closes it and writes it to stdout. */
 void rpc_send(struct buffer *message);
+/* The id of a line that could not be parsed, without which its client would wait for ever; or NULL.
+ * The line ends in a NUL. */
+json_t *rpc_find_id(const char *line, size_t size);
+
 void rpc_send_error(const json_t *id, enum rpc_code code, const struct error *err);

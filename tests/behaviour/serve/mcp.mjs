@@ -96,6 +96,21 @@ test("it takes arguments as clients really send them", async () => {
   assert.equal(await mcp.text("read_file", { path: "a.json", offset: "1" }), '"a": "😀\\\\ud83d"}');
 });
 
+test("every kind of empty argument counts as absent, and a request that is no good gets its id back", async () => {
+  await mcp.use("run_code", { language: "python", code: "x = 42" });
+  for (const empty of [[], {}, " ", "None", [""], [null], false]) {
+    const empties = { packages: empty, timeout: empty, memory_mb: empty, reset: empty, stdin: [] };
+    assert.equal(await mcp.text("run_code", { language: "python", code: "x", ...empties }), "42");
+  }
+  assert.match(await mcp.text("run_code", { language: "python", code: "x", reset: 1 }), /NameError/);
+  for (const packages of ["['!a', 'b']", "!a, b"])
+    assert.match(await mcp.text("run_code", { language: "python", code: "1", packages }), /^'!a' is not a package/);
+  await mcp.use("write_file", { path: "b.json", content: { a: 1.1 } });
+  assert.equal(await mcp.text("read_file", { path: "b.json" }), '{"a": 1.1}');
+  const input = '{"params": {"id": 1, "a": "\\"", "b": 100000000000000000000}, "id": "it", "jsonrpc": "2.0"}';
+  assert.equal(JSON.parse((await tuckbox(["mcp"], { input })).stdout).id, "it");
+});
+
 test("a process reads what is written to it later", async () => {
   const [, id] = /process (\d+)/.exec(await mcp.text("start_process", { command: "tr a b" }));
   await mcp.use("write_process", { id, input: "a", eof: true });
