@@ -15,14 +15,18 @@ static int describe(const struct execution_site *site, struct result *out, struc
 
 int session_open(const struct run *run, bool afresh, struct opened_session *out, struct error *err)
 {
+	AUTO_ARENA struct arena arena = { 0 };
 	const struct executor executor = { describe, .out = out };
 	struct request request = *run->request;
 	struct run opening = *run;
 
-	if (request.code || request.language || request.args.count || run->streams.input_size)
+	if (request.code || request.args.count || run->streams.input_size)
 		return error_set(
 			err, ERROR_INVALID,
 			"opening a session runs nothing; name its image, and then use eval");
+	if (request.language && language_find(&arena, &run->settings->paths, request.language,
+	                                      &(struct language){ 0 }, err) < 0)
+		return -1;
 	/* An image need not have a command of its own. */
 	request.args = (struct strings){ (const char *[]){ "true", NULL }, 1 };
 	opening.request = &request;

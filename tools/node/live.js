@@ -3,7 +3,7 @@
 
 const { randomBytes } = require("node:crypto");
 const { createWriteStream } = require("node:fs");
-const { open, rename, rm } = require("node:fs/promises");
+const { open, rename, rm, stat } = require("node:fs/promises");
 const { basename, dirname, join } = require("node:path");
 const { buffer: readBuffer, json: readJson } = require("node:stream/consumers");
 const { pipeline } = require("node:stream/promises");
@@ -93,11 +93,13 @@ function makeFiles(transport, below) {
   return {
     write,
     read: (path) => get(path, false, readBuffer),
-    async upload(source, path = basename(source)) {
+    async upload(source, path = "./") {
+      if (path.endsWith("/")) path += basename(source);
       const handle = await open(source);
       await write(path, handle.createReadStream({ highWaterMark: 1 << 20 })).finally(() => handle.close());
     },
     async download(path, target) {
+      if ((await stat(target).catch(() => null))?.isDirectory()) target = join(target, basename(path));
       const partial = join(dirname(target), `.tuckbox-${randomName()}`);
       try {
         await get(path, false, (body) => pipeline(body, createWriteStream(partial, { flags: "wx" })));
@@ -137,12 +139,9 @@ async function openSandbox({ url, token, command, name: given, language = "pytho
     closed = true;
   }
 
-  if (options.image == null && language !== "python") {
-    /** @type {{ name: string }[]} */
-    const images = await transport.call("GET", "images");
-    options.image = images.find((image) => image.name === language)?.name;
-  }
-  const { notices } = await post(transport, below("open"), options, {}).catch(async (error) => {
+  // The default must not replace a named sandbox's image.
+  const first = language === "python" ? {} : { language };
+  const { notices } = await post(transport, below("open"), options, first).catch(async (error) => {
     if (given == null) await close().catch(() => {});
     throw error;
   });

@@ -1,6 +1,7 @@
 """The Python package's calls."""
 
 import asyncio
+import io
 import json
 import os
 import subprocess
@@ -84,10 +85,20 @@ class Calls(unittest.TestCase):
             with self.refused("no such file"):
                 box.download("missing", "out")
             self.assertEqual(sorted(os.listdir()), ["in", "out"])
+            box.write(Path("d/text"), io.StringIO("é€"))
+            box.download("d/text", ".")
+            box.upload("text", "d/e/")
+            self.assertEqual(box.read("d/e/text").decode(), "é€")
+            os.remove("text")
             box.remove("d", recursive=True)
             box.write("kept", "")
         with tuckbox.Sandbox("a/b c") as box:
             self.assertEqual([one.path for one in box.files()], ["kept"])
+
+    def test_the_first_language_does_not_bind_the_later_ones(self):
+        with tuckbox.Sandbox(language="rb") as box:
+            self.assertTrue(box.exec(["ruby", "-v"]).ok)
+            self.assertEqual(box.eval("1", language="python").text, "1")
 
     def test_a_program_that_is_killed_leaves_no_sandbox(self):
         code = (

@@ -7,7 +7,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 from urllib.parse import quote
 
 from ._results import (
@@ -22,11 +22,19 @@ from ._results import (
     SandboxError,
     read_notices,
 )
-from ._transport import OnOutput, Transport, parse_reply, private_servers, start_tuckbox
+from ._transport import (
+    BLOCK_BYTES,
+    OnOutput,
+    Transport,
+    parse_reply,
+    private_servers,
+    start_tuckbox,
+)
 
 Amount = str | float | None  # with its unit; a bare number is seconds or MiB
 Command = str | Sequence[str]  # text is for bash
 Data = str | bytes
+PathName = str | os.PathLike[str]
 Variables = Mapping[str, str]
 
 
@@ -45,6 +53,17 @@ def make_body(limits: Mapping[str, Amount], **fields: object) -> Json:
 
 def argv(command: Command) -> list[str]:
     return ["bash", "-c", command] if isinstance(command, str) else list(command)
+
+
+def as_body(data: Data | BinaryIO | TextIO) -> bytes | Iterator[bytes]:
+    """Text is sent as UTF-8, where http.client would make it Latin-1."""
+    if isinstance(data, str):
+        return data.encode()
+    if isinstance(data, bytes | bytearray | memoryview):
+        return data
+    read = data.read
+    blocks = iter(lambda: read(BLOCK_BYTES) or b"", b"")
+    return (block.encode() if isinstance(block, str) else block for block in blocks)
 
 
 def run(
@@ -162,11 +181,10 @@ class Sandbox:
         self.headers = self._transport.headers  # what a request to url() must carry
         self._path = f"sessions/{quote(self.name, safe='')}"
         self._keep, self._closed = name is not None, False
-        if image is None and language != "python":
-            images = self._transport.call("GET", "images")
-            image = next((one["name"] for one in images if one["name"] == language), None)
         body = make_body(limits, image=image, packages=packages, net=net, profile=profile)
         body |= make_body(limits, env=env, workdir=workdir, writable=writable)
+        if language != "python":  # the default, which must not replace a named sandbox's image
+            body["language"] = language
         try:
             # Those of opening it or of install(); each result has its own.
             self.notices: list[Notice] = read_notices(self._post("open", body))
@@ -192,8 +210,9 @@ class Sandbox:
         reply: Json = self._transport.call("POST", self._below(verb), body, *callbacks)
         return reply
 
-    def _file(self, path: str, recursive: bool = False) -> str:
-        return self._below(f"files/{quote(path, safe='')}{'?recursive=true' * recursive}")
+    def _file(self, path: PathName, recursive: bool = False) -> str:
+        name = quote(os.fspath(path), safe="")
+        return self._below(f"files/{name}{'?recursive=true' * recursive}")
 
     def close(self) -> None:
         if self._closed:
@@ -273,30 +292,32 @@ class Sandbox:
         [mapping] = parse_reply(command.communicate()[0], "`tuckbox session ports`")
         return f"http://{mapping['address']}:{mapping['hostPort']}"
 
-    def write(self, path: str, data: Data | BinaryIO) -> None:
+    def write(self, path: PathName, data: Data | BinaryIO | TextIO) -> None:
         """Replaces a file whole, and makes its directories. An open file is streamed."""
-        body = data.encode() if isinstance(data, str) else data
-        with self._transport.request("PUT", self._file(path), body) as response:
+        with self._transport.request("PUT", self._file(path), as_body(data)) as response:
             self._transport.read_json(response)
 
-    def _read_blocks(self, path: str) -> Iterator[bytes]:
+    def _read_blocks(self, path: PathName) -> Iterator[bytes]:
         with self._transport.request("GET", self._file(path)) as response:
             if response.headers.get_content_type() == "application/json":
                 raise SandboxError("invalid", f"{path} is a directory; use files()")
             yield from self._transport.read_blocks(response)
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: PathName) -> bytes:
         whole = io.BytesIO()
         whole.writelines(self._read_blocks(path))
         return whole.getvalue()
 
-    def upload(self, source: str | os.PathLike[str], path: str | None = None) -> None:
-        """Streams a file of the host in, by default under its own name."""
+    def upload(self, source: PathName, path: PathName | None = None) -> None:
+        """Streams a file of the host in. It keeps its name if `path` is left out or ends in /."""
+        path = os.fspath(path or "./")
         with open(source, "rb") as file:
-            self.write(path or Path(source).name, file)
+            self.write(path + Path(source).name if path.endswith("/") else path, file)
 
-    def download(self, path: str, target: str | os.PathLike[str]) -> None:
-        """Streams a file to the host, where it appears whole or not at all."""
+    def download(self, path: PathName, target: PathName) -> None:
+        """Streams a file to a file or directory of the host. It appears whole or not at all."""
+        if os.path.isdir(target):
+            target = Path(target, Path(path).name)
         partial = Path(target).with_name(f".tuckbox-{secrets.token_hex(8)}")
         try:
             with partial.open("xb") as file:
@@ -305,7 +326,7 @@ class Sandbox:
         finally:
             partial.unlink(missing_ok=True)
 
-    def files(self, path: str = "", *, recursive: bool = False) -> list[Entry]:
+    def files(self, path: PathName = "", *, recursive: bool = False) -> list[Entry]:
         """Lists a directory."""
         with self._transport.request("GET", self._file(path, recursive)) as response:
             if response.headers.get_content_type() != "application/json":
@@ -315,5 +336,5 @@ class Sandbox:
             raise SandboxError("refused", "there are over 10,000 entries; list less, or use exec()")
         return [Entry(one["path"], one["type"], one["size"]) for one in listing["entries"]]
 
-    def remove(self, path: str, *, recursive: bool = False) -> None:
+    def remove(self, path: PathName, *, recursive: bool = False) -> None:
         self._transport.call("DELETE", self._file(path, recursive))

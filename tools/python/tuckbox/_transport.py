@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, BinaryIO
+from typing import Any
 from urllib.parse import urlsplit
 
 from ._results import Json, SandboxError, read_bytes
@@ -198,7 +198,7 @@ class Transport:
 
     @contextlib.contextmanager
     def request(
-        self, method: str, path: str, body: bytes | BinaryIO | None = None, **headers: str
+        self, method: str, path: str, body: bytes | Iterator[bytes] | None = None, **headers: str
     ) -> Iterator[http.client.HTTPResponse]:
         """Leaving it early, as KeyboardInterrupt does, cancels the call."""
         with contextlib.ExitStack() as stack:
