@@ -33,9 +33,13 @@ struct sha256_hex session_id(const char *name)
 int session_blame(const char *name, struct error *err)
 {
 	enum { SHOWN_BYTES = 120 };
+	const int size = (int)utf8_whole_size(name, strnlen(name, SHOWN_BYTES));
+	char said[SHOWN_BYTES + 16];
 
-	return error_wrap(err, "session %.*s",
-	                  (int)utf8_whole_size(name, strnlen(name, SHOWN_BYTES)), name);
+	snprintf(said, sizeof(said), "session %.*s: ", size, name);
+	if (strncmp(err->text, said, strlen(said)) == 0)
+		return -1;
+	return error_wrap(err, "session %.*s", size, name);
 }
 
 struct daemon monitor_daemon(struct arena *arena, const struct paths *paths, const char *id)

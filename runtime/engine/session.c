@@ -222,6 +222,24 @@ static int run_on_copy(const struct run *run, const struct plan *plan, struct mo
 	return run_in_instance(run, plan, &instance, NULL, out, err);
 }
 
+/* Each call brings the ports that the session remembers, and only new ones are news. */
+static int publish_ports(struct run *run, const struct plan *plan, struct error *err)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *name = run->request->session;
+	struct port_mappings before, after;
+
+	if (!plan->ports.count)
+		return 0;
+	if (session_ports_list(&arena, run->settings, name, &before, err) < 0 ||
+	    session_ports_publish(run->settings, name, &plan->ports, err) < 0 ||
+	    session_ports_list(&arena, run->settings, name, &after, err) < 0)
+		return -1;
+	if (after.count == before.count && run->opening < OPEN_AMEND)
+		run->published = NULL;
+	return 0;
+}
+
 static int run_in_turn(struct run run, struct plan plan, struct turn *turn, struct process *process,
                        struct result *out, struct error *err)
 {
@@ -231,7 +249,7 @@ static int run_in_turn(struct run run, struct plan plan, struct turn *turn, stru
 	run.monitor = &turn->monitor;
 	plan.command.leave_running = turn->grant.live;
 	if ((!turn->grant.fresh && keeper_count_run(run.settings, err) < 0) ||
-	    session_ports_publish(run.settings, name, &plan.ports, err) < 0 ||
+	    publish_ports(&run, &plan, err) < 0 ||
 	    session_options_store(&run.settings->paths, name, run.changed_options, err) < 0 ||
 	    run_in_instance(&run, &plan, &turn->instance, process, out, err) < 0)
 		return earlier->count ? error_remedy(err, "also, %s", earlier->items[0].text) : -1;

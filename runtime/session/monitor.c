@@ -183,6 +183,13 @@ static bool serve_call(struct monitor *monitor, struct client *caller)
 	if (understood && session_sandbox_matches(&monitor->sandbox, &call) &&
 	    grant(monitor, caller, &call, false, &err) == 0)
 		return true;
+	/* A new sandbox would refuse it too, and this one would have ended for nothing. */
+	if (understood && !call.must_exist && monitor->lease.held && !monitor->sandbox.in_memory &&
+	    workspace_check_size(&monitor->lease.history, call.spec.limits.value[LIMIT_DISK],
+	                         &err) < 0) {
+		dismiss(monitor, caller, &err);
+		return true;
+	}
 
 	/* Until code has run, the image was only a guess, and nothing is lost with it. */
 	bool was_guess =

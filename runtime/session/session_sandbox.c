@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "catalog/language.h"
 #include "session/reuse.h"
 #include "session/unsaved.h"
 
@@ -11,13 +12,57 @@ bool session_sandbox_is_open(const struct session_sandbox *sandbox)
 	return sandbox->workspace.fd >= 0;
 }
 
-static void describe_shape(const struct monitor_call *call, struct buffer *out)
+static const struct inner_file *find_file(const struct inner_files *files, const char *path)
 {
+	for (size_t i = 0; i < files->count; i++)
+		if (strcmp(files->items[i].path, path) == 0)
+			return &files->items[i];
+	return NULL;
+}
+
+/* An image may hold several interpreters, and each needs its language's [files]. A live sandbox has
+ * them all, so that a change of language alone does not replace it. */
+static void add_hooks(struct session_sandbox *sandbox, const struct paths *paths, struct spec *spec)
+{
+	struct arena *arena = &sandbox->arena;
+	struct languages languages = { 0 };
+	struct inner_files all = { 0 };
+
+	for (size_t i = 0; i < spec->files.count; i++)
+		*LIST_ADD(arena, &all) = spec->files.items[i];
+	language_list(arena, paths, &languages, &(struct error){ 0 });
+	for (size_t i = 0; i < languages.count; i++)
+		for (size_t j = 0; j < languages.items[i].files.count; j++) {
+			const struct inner_file *hook = &languages.items[i].files.items[j];
+			const struct inner_file *own = find_file(&all, hook->path);
+
+			if (!languages.items[i].interpreter ||
+			    (own && strcmp(own->text ?: "", hook->text) != 0))
+				continue;
+			*LIST_ADD(arena, &sandbox->hooks) = *hook;
+			if (!own)
+				*LIST_ADD(arena, &all) = *hook;
+		}
+	spec->files = all;
+}
+
+static void describe_shape(const struct session_sandbox *sandbox, const struct monitor_call *call,
+                           struct buffer *out)
+{
+	AUTO_ARENA struct arena arena = { 0 };
 	struct monitor_call shape = {
 		.store = call->store, .image = "", .net = call->net, .spec = call->spec
 	};
 	struct wire wire = wire_writer(out);
 
+	shape.spec.files = (struct inner_files){ 0 };
+	for (size_t i = 0; i < call->spec.files.count; i++) {
+		const struct inner_file *file = &call->spec.files.items[i];
+		const struct inner_file *hook = find_file(&sandbox->hooks, file->path);
+
+		if (!hook || strcmp(file->text ?: "", hook->text) != 0)
+			*LIST_ADD(&arena, &shape.spec.files) = *file;
+	}
 	monitor_wire_call(&wire, &shape);
 }
 
@@ -38,7 +83,7 @@ bool session_sandbox_matches(const struct session_sandbox *sandbox, const struct
 	    !(call->join || sandbox->in_memory || sandbox->is_reset) ||
 	    !session_sandbox_suits_company(sandbox, call))
 		return false;
-	describe_shape(call, &shape);
+	describe_shape(sandbox, call, &shape);
 	if (sandbox->is_reset && !sandbox->in_memory)
 		return call->must_exist || (!call->idle && buffer_equals(&shape, &sandbox->shape));
 	return call->join_any || buffer_equals(&shape, &sandbox->shape);
@@ -68,9 +113,11 @@ static int open_sandbox(struct session_sandbox *sandbox, struct lease *lease,
 	}
 	if (workspace_check_size(&lease->history, *disk_bytes, err) < 0)
 		return -1;
-	if (call.idle)
+	if (call.idle) {
 		session_sandbox_evict(settings, lease->name, true);
-	describe_shape(&call, &sandbox->shape);
+		add_hooks(sandbox, &settings->paths, &call.spec);
+	}
+	describe_shape(sandbox, &call, &sandbox->shape);
 	sandbox->live = call.idle;
 
 	const struct plan plan = { .spec = call.spec, .image.name = call.image, .net = call.net };
@@ -147,6 +194,7 @@ void session_sandbox_close(struct session_sandbox *sandbox)
 	workspace_close(&sandbox->workspace);
 	instance_destroy(&sandbox->instance, sandbox->live);
 	buffer_free(&sandbox->shape);
+	arena_free(&sandbox->arena);
 	*sandbox = SESSION_SANDBOX_NONE;
 }
 

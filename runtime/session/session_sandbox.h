@@ -13,12 +13,14 @@ struct session_sandbox {
 	struct instance instance; /* closed once it has died, though the workspace stays */
 	struct workspace workspace;
 	struct change_watch watch;
-	struct buffer shape;  /* all that a call must agree with to run here */
-	enum company company; /* of the calls that have run in it */
-	bool live;            /* it stays between calls */
-	bool single_use;      /* it is not to be reset */
-	bool is_reset;        /* it is not live, but as good as new for the next per-call command */
-	bool in_memory;       /* its last save was SAVE_IN_MEMORY */
+	struct buffer shape;      /* all that a call must agree with to run here */
+	struct inner_files hooks; /* the languages' files, which are no part of its shape */
+	struct arena arena;       /* holds those */
+	enum company company;     /* of the calls that have run in it */
+	bool live;                /* it stays between calls */
+	bool single_use;          /* it is not to be reset */
+	bool is_reset;  /* it is not live, but as good as new for the next per-call command */
+	bool in_memory; /* its last save was SAVE_IN_MEMORY */
 };
 
 bool session_sandbox_is_open(const struct session_sandbox *sandbox);

@@ -234,8 +234,22 @@ import x from "y"`); return os.EOL }
 	evaluate python 1 --env A=1
 	evaluate python 1 --env A=2
 	assert_json '.error.message | contains("another environment")'
+	tuckbox session open "s$BATS_TEST_NUMBER" --env B=2 --workdir /tmp
 	evaluate python 'import os; os.environ["A"]'
 	assert_value "'1'"
+}
+
+# bats test_tags=user-only
+@test "a call that cannot work leaves the sandbox and its variables alone" {
+	local name=s$BATS_TEST_NUMBER
+	tuckbox session open "$name" --image python --publish 8000
+	evaluate python 'x = open("f", "w").write("y" * 2000000)'
+	evaluate ruby 1
+	assert_json '.error.kind == "command_not_found"'
+	run -125 tuckbox session open "$name" --disk 1M
+	assert_contains "$output" "tuckbox: session $name: its workspace takes"
+	run -0 tuckbox eval python x --session "$name"
+	assert_output 2000000
 }
 
 @test "after calls that touch no file, a write is still saved, also through a mapping" {

@@ -15,7 +15,8 @@ enum { MAX_CONTEXT_BYTES = 128, MAX_SCRIPT_BYTES = 1 << 20 };
 
 struct wanted {
 	struct loan_request loan;
-	const char *script; /* the path of the language's side */
+	const char *script;          /* the path of the language's side */
+	const struct request *given; /* without what its session remembers */
 };
 
 /* The code directory is read-only inside, which does not keep a FIFO from being written. */
@@ -143,7 +144,7 @@ static int borrow(const struct run *run, const struct command *command, struct l
 	out->streams.output[0] = take_fd(&answer.fds[FD_STDOUT]);
 	out->streams.output[1] = take_fd(&answer.fds[FD_STDERR]);
 	out->replies = take_fd(&answer.fds[FD_REPLIES]);
-	if (check_unchanged(run->request, command, &answer.body, err) == 0)
+	if (check_unchanged(wanted->given, command, &answer.body, err) == 0)
 		return 0;
 	give_back(run, NULL, &(struct error){ 0 });
 	return -1;
@@ -214,7 +215,7 @@ int eval_request(const struct run *run, const struct eval_options *options, stru
 	const struct paths *paths = &run->settings->paths;
 	const char *context = options->context ?: "";
 	struct request request = *run->request;
-	struct wanted wanted = { .loan.reset = options->reset };
+	struct wanted wanted = { .loan.reset = options->reset, .given = run->request };
 	const struct executor executor = { evaluate, &wanted, out, .places_code = true };
 	struct run evaluating = *run;
 	struct language language;
