@@ -36,30 +36,39 @@ static struct identity identity_of(const struct stat *seen)
 	return identity;
 }
 
-/* The file has three lines: the index's identity, its digest and its path. */
-int baseline_save_index(const char *file, int top_fd, const char *path, struct error *err)
+/* The file has three lines for each index: its path, its identity and its digest. */
+int baseline_save_indexes(const char *file, int top_fd, const struct strings *paths,
+                          struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct stat seen = { 0 };
+	AUTO_BUFFER struct buffer text = { 0 };
+	const char *old = git_read_file(&arena, AT_FDCWD, file);
+	struct stat seen;
 
-	fstatat(top_fd, path, &seen, AT_SYMLINK_NOFOLLOW);
-	const char *first = arena_format(&arena, "%s\n", identity_of(&seen).text);
-	if (strncmp(git_read_file(&arena, AT_FDCWD, file), first, strlen(first)) == 0)
-		return 0;
-
-	const char *text = arena_format(&arena, "%s%s\n%s", first,
-	                                git_index_digest_file(top_fd, path).text, path);
-	return file_replace(file, text, strlen(text), err);
+	buffer_add_text(&text, "");
+	for (size_t i = 0; i < paths->count; i++) {
+		const char *path = paths->items[i];
+		if (strchr(path, '\n') || fstatat(top_fd, path, &seen, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		const char *key = arena_format(&arena, "%s\n%s\n", path, identity_of(&seen).text);
+		const char *known = strstr(old, key);
+		const char *staged =
+			known ? known + strlen(key)
+			      : arena_text(&arena, git_index_digest_file(top_fd, path).text);
+		if (*staged)
+			buffer_format(&text, "%s%.*s\n", key, SHA256_HEX_SIZE, staged);
+	}
+	return strcmp(text.data, old) == 0 ? 0 : file_replace(file, text.data, text.size, err);
 }
 
-void baseline_load_index(struct baseline *baseline, const char *file)
+void baseline_load_indexes(struct baseline *baseline, const char *file)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct strings lines = { 0 };
 
 	strings_split(&arena, &lines, git_read_file(&arena, AT_FDCWD, file), "\n");
-	if (lines.count == 3)
-		string_map_set(&baseline->values, lines.items[2], lines.items[1]);
+	for (size_t i = 0; i + 2 < lines.count; i += 3)
+		string_map_set(&baseline->values, lines.items[i], lines.items[i + 2]);
 }
 
 int baseline_load(struct baseline *baseline, const char *path, struct error *err)
@@ -124,6 +133,11 @@ bool baseline_note_change(struct baseline *baseline, const char *path, const str
 	return !has_host_identity(value, now);
 }
 
+void baseline_set_conflict(struct baseline *baseline, const char *path)
+{
+	string_map_set(&baseline->values, path, changed_meanwhile);
+}
+
 static bool was_deleted_above(const struct baseline *baseline, const char *path)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -141,7 +155,7 @@ bool baseline_note_deletion(struct baseline *baseline, const char *path, const s
                             const char *staged)
 {
 	if (!string_map_get(&baseline->values, path) && was_deleted_above(baseline, path))
-		string_map_set(&baseline->values, path, changed_meanwhile);
+		baseline_set_conflict(baseline, path);
 	if (S_ISDIR(host->st_mode))
 		buffer_format(&baseline->next, "%s/%c%c", path, 0, 0);
 	return baseline_note_change(baseline, path, host, staged);

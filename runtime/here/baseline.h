@@ -2,13 +2,14 @@
  *
  * Reading the whole project beforehand would cost too much. So a path gets its baseline after the
  * run that changed it: the host's file as it is then, unless that has changed since the run began.
- * Only git's index is read beforehand, since its baseline is a digest of what it has staged.
+ * Only git's indexes are read beforehand, since the baseline of each is a digest of what it stages.
  *
  * The file is "tuckbox-baseline 1" and then pairs of a path and a value, each ended by a NUL. */
 #pragma once
 
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "files/string_map.h"
@@ -24,11 +25,12 @@ struct baseline {
 
 int baseline_load(struct baseline *baseline, const char *path, struct error *err);
 
-/* Before a run: records in `file` what the index at `path` below top_fd has staged. */
-int baseline_save_index(const char *file, int top_fd, const char *path, struct error *err);
+/* Before a run: records in `file` what the indexes at `paths` below top_fd have staged. */
+int baseline_save_indexes(const char *file, int top_fd, const struct strings *paths,
+                          struct error *err);
 
 /* Call it before baseline_load, whose values are older and win. */
-void baseline_load_index(struct baseline *baseline, const char *file);
+void baseline_load_indexes(struct baseline *baseline, const char *file);
 
 /* Writes what was noted since the load, if that differs. */
 int baseline_save(const struct baseline *baseline, const char *path, struct error *err);
@@ -41,7 +43,10 @@ void baseline_free(struct baseline *baseline);
 bool baseline_note_change(struct baseline *baseline, const char *path, const struct stat *host,
                           const char *staged);
 
-/* The same for a deletion. Note a directory before its content. */
+/* Makes the change of `path`, which is still to be noted, a conflict for good. */
+void baseline_set_conflict(struct baseline *baseline, const char *path);
+
+/* Like baseline_note_change, for a deletion. Note a directory before its content. */
 bool baseline_note_deletion(struct baseline *baseline, const char *path, const struct stat *host,
                             const char *staged);
 

@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "files/inner_path.h"
-#include "here/git_files.h"
 #include "here/git_index.h"
+#include "here/git_settings.h"
 
 enum { MAX_PATH_BYTES = PATH_MAX - NAME_MAX - 2, BLOCK_BYTES = 32 << 10 };
 
@@ -29,6 +29,7 @@ struct comparison {
 	struct changes *out;
 	struct buffer path, levels;
 	struct buffer deleted_sizes; /* of size_t: path.size at each depth of a deleted tree */
+	const char *unpacked_refs;   /* the refs beside the last packed-refs that is in conflict */
 };
 
 int changes_open_host(const struct project_tree *tree)
@@ -84,6 +85,17 @@ static void add_change(struct comparison *comparison, const struct stat *host, c
 {
 	const char *path = arena_text(comparison->arena, comparison->path.data);
 
+	/* git deletes the refs that it packs, so those would be lost if the host keeps its own
+	 * pack. */
+	if (!new_mode && comparison->unpacked_refs &&
+	    inner_path_within(path, comparison->unpacked_refs))
+		baseline_set_conflict(comparison->baseline, path);
+
+	const bool conflict = (new_mode ? baseline_note_change : baseline_note_deletion)(
+		comparison->baseline, path, host, staged);
+	if (conflict && strcmp(basename(path), "packed-refs") == 0)
+		comparison->unpacked_refs = arena_format(comparison->arena, "%.*srefs",
+		                                         (int)(basename(path) - path), path);
 	*LIST_ADD(comparison->arena, comparison->out) = (struct change){
 		.tree = comparison->tree,
 		.path = path,
@@ -94,8 +106,7 @@ static void add_change(struct comparison *comparison, const struct stat *host, c
 		.new_mode = new_mode,
 		.old_inode = host->st_ino,
 		.old_mtime = host->st_mtim,
-		.conflict = (new_mode ? baseline_note_change : baseline_note_deletion)(
-			comparison->baseline, path, host, staged),
+		.conflict = conflict,
 	};
 }
 
@@ -297,7 +308,7 @@ static int leave(void *context, const struct tree_entry *entry, struct error *er
 
 static const char *index_record(struct arena *arena, const struct project_tree *tree)
 {
-	return arena_format(arena, "%s/index", tree->upper_dir);
+	return arena_format(arena, "%s/indexes", tree->upper_dir);
 }
 
 static int compare_tree(struct comparison *comparison, struct error *err)
@@ -306,6 +317,7 @@ static int compare_tree(struct comparison *comparison, struct error *err)
 	const char *file =
 		arena_format(comparison->arena, "%s/baseline", comparison->tree->upper_dir);
 	AUTO_CLOSE int upper_fd = changes_open_upper(comparison->tree);
+	struct stat host;
 
 	if (upper_fd < 0)
 		return errno == ENOENT ? 0
@@ -314,8 +326,12 @@ static int compare_tree(struct comparison *comparison, struct error *err)
 	if (top.host_fd < 0)
 		return error_errno(err, "open %s", comparison->tree->path);
 	buffer_add(&comparison->levels, &top, sizeof(top));
-	baseline_load_index(comparison->baseline,
-	                    index_record(comparison->arena, comparison->tree));
+	/* The top's mode is never applied, and could lock the next run out. */
+	if (comparison->settles && fstat(top.host_fd, &host) == 0)
+		chmod(arena_format(comparison->arena, "%s/files", comparison->tree->upper_dir),
+		      (host.st_mode & ACCESSPERMS) | S_IRWXU);
+	baseline_load_indexes(comparison->baseline,
+	                      index_record(comparison->arena, comparison->tree));
 	if (baseline_load(comparison->baseline, file, err) < 0 ||
 	    tree_walk(upper_fd, ".", &visitor, err) < 0)
 		return -1;
@@ -360,17 +376,34 @@ int changes_settle(struct arena *arena, const struct project *project, struct ch
 	return compare_project(arena, project, true, out, err);
 }
 
-int changes_note_index(const struct project *project, struct error *err)
+/* Adds, from the top of `tree`, the indexes of the work tree `top` and of its submodules. */
+static void find_indexes(struct arena *arena, const struct project_tree *tree, const char *top,
+                         struct strings *out)
+{
+	enum { MAX_INDEXES = 1000 };
+	const char *dir = git_resolve(arena, "/", git_find_dir(arena, top));
+	struct strings submodules = { 0 };
+
+	if (!dir || !inner_path_within(dir, tree->path))
+		return;
+	const char *path = git_join(arena, dir, "index") + strlen(tree->path) + 1;
+	if (out->count == MAX_INDEXES || strings_has(out, path))
+		return;
+	strings_add(arena, out, path);
+	git_settings_submodules(arena, top, &submodules);
+	for (size_t i = 0; i < submodules.count; i++)
+		find_indexes(arena, tree, git_join(arena, top, submodules.items[i]), out);
+}
+
+int changes_note_indexes(const struct project *project, struct error *err)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct project_tree *tree = &project->trees[project->tree_count - 1];
-	const char *dir = git_resolve(&arena, "/", git_find_dir(&arena, project->root));
-
-	if (!dir || !inner_path_within(dir, tree->path))
-		return 0;
 	AUTO_CLOSE int host_fd = changes_open_host(tree);
-	return baseline_save_index(index_record(&arena, tree), host_fd,
-	                           git_join(&arena, dir, "index") + strlen(tree->path) + 1, err);
+	struct strings paths = { 0 };
+
+	find_indexes(&arena, tree, project->root, &paths);
+	return baseline_save_indexes(index_record(&arena, tree), host_fd, &paths, err);
 }
 
 /* `name` is a whiteout in upper_fd. It becomes a directory of whiteouts. Sets errno. */

@@ -8,6 +8,8 @@
 
 enum change_kind { CHANGE_ADDED, CHANGE_MODIFIED, CHANGE_DELETED, CHANGE_KIND_COUNT };
 
+enum { WHOLE_TREE = 1 }; /* a group_size: no name, and the slash */
+
 struct change {
 	const struct project_tree *tree;
 	const char *path; /* from the tree's top */
@@ -39,8 +41,8 @@ int changes_find(struct arena *arena, const struct project *project, struct chan
 int changes_settle(struct arena *arena, const struct project *project, struct changes *out,
                    struct error *err);
 
-/* Before a run, and after project_mark_start: notes what the project's git index has staged. */
-int changes_note_index(const struct project *project, struct error *err);
+/* Before a run, and after project_mark_start: notes what the project's git indexes have staged. */
+int changes_note_indexes(const struct project *project, struct error *err);
 
 static inline bool change_is_directory(const struct change *change)
 {

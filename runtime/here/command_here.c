@@ -144,6 +144,19 @@ static void drop_project_from_path(struct arena *arena, const struct project *pr
 		unsetenv("PATH");
 }
 
+/* "HOST" and "HOST:rw" show it at its own path, where the host's tools look for it. */
+static const char *complete_bind(struct arena *arena, const struct project *project,
+                                 const char *text)
+{
+	const char *colon = strchrnul(text, ':');
+	const char *source = arena_copy(arena, text, (size_t)(colon - text));
+
+	if (!*source || (*colon && strcmp(colon, ":rw") != 0 && strcmp(colon, ":ro") != 0))
+		return text;
+	return arena_format(arena, "%s:%s%s", source, selection_resolve(arena, project, source),
+	                    colon);
+}
+
 static int complete_request(struct here *here, bool json, struct error *err)
 {
 	struct arena *arena = &here->arena;
@@ -153,6 +166,8 @@ static int complete_request(struct here *here, bool json, struct error *err)
 	size_to_machine(here);
 	request->net = request->net ?: project->settings.net;
 	request->profile = request->profile ?: project->settings.profile;
+	for (size_t i = 0; i < request->binds.count; i++)
+		request->binds.items[i] = complete_bind(arena, project, request->binds.items[i]);
 	put_first(arena, &request->binds, &project->settings.binds);
 	put_first(arena, &request->env, &project->settings.env);
 	request->workdir = selection_resolve(arena, project, request->workdir ?: ".");

@@ -28,7 +28,7 @@ const char *listing_path(struct arena *arena, const struct project *project,
 	bool outside = change->tree != project->trees;
 
 	return arena_format(arena, "%s%s%.*s", outside ? change->tree->path : "",
-	                    outside ? "/" : "", (int)size, change->path);
+	                    outside && size ? "/" : "", (int)size, change->path);
 }
 
 static bool has_change_below(const struct changes *changes, size_t index)
@@ -142,7 +142,7 @@ static void shorten(const struct project *project, struct changes *changes)
 	for (size_t i = 0; i < changes->count && rows.count > SUMMARY_ROWS; i++) {
 		struct change *change = &changes->items[i];
 		const char *slash = strchr(change->path, '/');
-		if (slash && !change->held)
+		if (slash && !change->held && change->group_size != WHOLE_TREE)
 			change->group_size = (size_t)(slash + 1 - change->path);
 	}
 }

@@ -138,7 +138,7 @@ static int keep_sandbox(const struct project *project, int *listen_fd, struct er
 	struct instance instance = INSTANCE_NONE;
 
 	if (project_gain_access(err) < 0 || settle(project, err) < 0 ||
-	    project_mark_start(project, err) < 0 || changes_note_index(project, err) < 0 ||
+	    project_mark_start(project, err) < 0 || changes_note_indexes(project, err) < 0 ||
 	    channel_send(DAEMON_CALLER_FD, HERE_READY, NULL, 0, err) < 0 ||
 	    channel_expect(DAEMON_CALLER_FD, HERE_KEEP, 1, &kept, err) < 0 ||
 	    adopt_instance(&kept, &instance, err) < 0)

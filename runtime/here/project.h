@@ -3,7 +3,7 @@
  * In STATE/projects/ID:
  *   started                     holds the project's path; its mtime is when the last sandbox began
  *   TREE/files                  the upper layer of an overlay on that tree
- *   TREE/baseline, TREE/index   see baseline.h */
+ *   TREE/baseline, TREE/indexes see baseline.h */
 #pragma once
 
 #include "sandbox/daemon.h"

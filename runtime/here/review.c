@@ -176,11 +176,13 @@ static void review_tree(struct review *review, const struct project_tree *tree,
 {
 	AUTO_CLOSE int host_fd = review->host_fd = changes_open_host(tree);
 	AUTO_CLOSE int upper_fd = review->upper_fd = changes_open_upper(tree);
+	const bool is_root = tree == review->rules.project->trees;
 
 	review->top = tree->path;
 	review->scopes.size = review->ignores.count = 0;
-	add_ignores(review, tree == review->rules.project->trees ? review->excludes : "", 0);
-	enter_scope(review, (struct scope){ .path = "" }, false);
+	add_ignores(review, is_root ? review->excludes : "", 0);
+	enter_scope(review, (struct scope){ .path = "", .group_size = is_root ? 0 : WHOLE_TREE },
+	            false);
 	for (size_t i = 0; i < changes->count; i++) {
 		struct change *change = &changes->items[i];
 		if (change->tree != tree)

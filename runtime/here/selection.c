@@ -18,6 +18,8 @@ static enum place select_change(struct change *change, const char *path)
 {
 	size_t top_size = strlen(change->tree->path);
 
+	if (change->group_size == WHOLE_TREE && strcmp(path, change->tree->path) == 0)
+		change->group_size = 0;
 	if (!inner_path_within(path, change->tree->path) || !path[top_size])
 		return strcmp(path, "/") == 0 || inner_path_within(change->tree->path, path)
 		               ? COVERED

@@ -161,6 +161,14 @@ static void add_account(const struct view *view)
 	set_variable(view, "USER", name);
 	set_variable(view, "LOGNAME", name);
 	set_variable(view, "SHELL", shell);
+	/* With none of its files in the home, zsh would start its wizard for new users each time.
+	 */
+	if (strcmp(basename(shell), "zsh") == 0)
+		add_mount(view, (struct mount_point){
+					.kind = MOUNT_BIND,
+					.source = "/dev/null",
+					.target = git_join(arena, view->project->home, ".zlogin"),
+					.read_only = true });
 	if (!view->request->args.count)
 		strings_add(arena, &view->request->args, shell);
 }

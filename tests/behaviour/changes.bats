@@ -177,6 +177,28 @@ load here
 	assert_pending "modified .git/index conflict" "deleted README"
 }
 
+@test "the host may refresh a submodule's index during the run" {
+	make_repository
+	git clone -q . ../library
+	git -c protocol.file.allow=always submodule -q add "$PWD/../library" lib
+	start_shell 'git -C lib rm -q README'
+	touch -d yesterday lib/src/deep/a.c
+	git -C lib status
+	end_shell
+	assert_pending "modified .git/" "deleted lib/README"
+}
+
+@test "branches stay on the host if the file that git packed them into is in conflict" {
+	make_repository
+	inside 'git pack-refs --all'
+	git tag host
+	git pack-refs
+	run -1 tuckbox changes apply
+	tuckbox changes discard .git/packed-refs
+	run -1 tuckbox changes apply
+	git rev-parse main host
+}
+
 @test "a rebase can be finished inside, and a worktree that is out of sight is not pruned" {
 	make_repository
 	git worktree add -q ../linked

@@ -94,6 +94,15 @@ load here
 	assert_contains "$output" "tuckbox here -- make"
 }
 
+# bats test_tags=user-only
+@test "a bind needs no second path, and a project that a program locked opens again" {
+	mkdir ../shown ../written
+	echo data >../shown/file
+	run -0 inside --bind ../shown --bind ../written:rw 'cp ../shown/file ../written; ! rm ../shown/file; chmod 0 .'
+	assert_equal "$(<../written/file)" data
+	inside ls
+}
+
 @test "git works from a subdirectory, and its commits arrive without its hooks" {
 	make_repository
 	cd src
@@ -128,6 +137,8 @@ load here
 	git worktree add -q ../linked -b topic
 	cd ../linked
 	inside 'echo more >>README; git commit -qam linked; git config core.pager evil; [[ ! -e ../work/README ]]'
+	assert_pending "modified README" "modified ${PWD%/*}/work/.git/"{"config held",}
+	assert_contains "$(pending ../work/.git)" /work/.git/refs/heads/topic
 	tuckbox changes apply
 	assert_equal "$(git -C ../work log -1 --format=%s topic)$(git status --porcelain)" linked
 	assert_pending "modified ${PWD%/*}/work/.git/config held"
