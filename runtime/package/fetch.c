@@ -114,7 +114,7 @@ static void add_field(struct hop *hop, const char *field)
 		hop->fields = curl_slist_append(hop->fields, field);
 }
 
-/* Credentials go only to the origin of an index. */
+/* The host's credentials go only to the origin of an index. */
 static void set_credentials(struct hop *hop)
 {
 	const struct indexes *indexes = hop->fetch->upstream->indexes;
@@ -130,9 +130,12 @@ static void set_credentials(struct hop *hop)
 		    (!best || strncmp(hop->place.url, index->url, strlen(index->url)) == 0))
 			best = index;
 	}
+	if (best)
+		add_field(hop, indexes_authorization(hop->arena, indexes, hop->place.url));
+	if (hop->place.user) /* the link has its own */
+		best = &hop->place;
 	if (!best)
 		return;
-	add_field(hop, indexes_authorization(hop->arena, indexes, hop->place.url));
 	if (best->user) {
 		curl_easy_setopt(curl, CURLOPT_USERNAME, best->user);
 		curl_easy_setopt(curl, CURLOPT_PASSWORD, best->password ? best->password : "");

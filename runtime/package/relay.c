@@ -104,8 +104,12 @@ static int take_body(void *context, const char *data, size_t size)
 
 	if (size == 0)
 		return 0;
-	if (!exchange->rewrite ||
-	    !page_has_links(&exchange->server->installer->links, type_of(exchange)))
+	/* npm takes JSON under any media type, and a server of static files gives it the wrong one.
+	 */
+	bool is_page = exchange->page.size > 0 || (!exchange->answered && *data == '{') ||
+	               page_has_links(&exchange->server->installer->links, type_of(exchange));
+
+	if (!exchange->rewrite || !is_page)
 		return send_chunk(exchange, data, size);
 	buffer_add(&exchange->page, data, size);
 	exchange->too_large =

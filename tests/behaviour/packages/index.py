@@ -90,7 +90,10 @@ for version in "1.0", "2.0":
     code = f"import base\ndef main(): print('greet {version} on', base.NAME)"
     add_wheel("greet", version, code, "Requires-Dist: base\n")
 add_wheel("odd", "1.0", "NAME = 'odd'")
-FILES["/pip/odd/"] = b"<BASE href=/files/><A HREF = odd&#45;1.0&#x2d;py3-none-any.whl>odd</A>"
+FILES["/pip/odd/"] = (
+    b"<BASE href=//me:s3cr3t@127.0.0.1:%d/private/files/>"
+    b"<A HREF = odd&#45;1.0&#x2d;py3-none-any.whl>odd</A>" % PORT
+)
 add_wheel("large", "1.0", "#" * (20 << 20))
 add_wheel("elsewhere", "1.0", "", place=f"http://127.0.0.2:{PORT}/files/")
 add_link(
@@ -141,7 +144,8 @@ class Index(BaseHTTPRequestHandler):
         if path.startswith("/pip/"):
             self.send_header("Content-Type", "text/html")
         elif body.startswith(b"{"):
-            self.send_header("Content-Type", "application/json")
+            if path != "/npm/greet":  # as a server of static files would
+                self.send_header("Content-Type", "application/json")
             body = body.replace(b"BASE", f"http://127.0.0.1:{PORT}{prefix}".encode())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
