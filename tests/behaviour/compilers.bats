@@ -67,9 +67,12 @@ int main(void) { puts("hello"); }'
 	echo 'int main(void) { return 7; }' >answer.txt
 	run -7 tuckbox run c --file answer.txt --copy answer.txt
 	run -7 tuckbox run cpp --file answer.txt --copy answer.txt
-	echo 'package main; func main() { absent() }' >_answer.go
-	run -1 tuckbox run --file _answer.go --copy _answer.go
-	assert_contains "$output" "undefined: absent"
+	mkdir -p project/part
+	echo 'module project' >project/go.mod
+	echo 'package part' >project/part/part.go
+	echo 'package main; import "project/part"; func main() { part.Absent() }' >project/_answer.go
+	run -1 tuckbox run --file project/_answer.go --copy project
+	assert_contains "$output" "undefined: part.Absent"
 }
 
 @test "a program that is larger than the disk gets a verdict" {
@@ -105,9 +108,11 @@ int main(void) { puts("hello"); }'
 		}' -- é
 	assert_output 40000000é
 
-	echo 'class Helper { static int n = 3; }' >Helper.java
-	echo 'class Other {} class Start { public static void main(String... a) { System.exit(Helper.n); } }' >any-name.java
-	run -3 tuckbox run --file any-name.java --copy Helper.java
+	mkdir -p src/a/b
+	echo 'package a.b; class Helper { static int n = 3; }' >src/a/b/Helper.java
+	echo 'package a.b; class Other {}
+		class Start { public static void main(String... a) { System.exit(Helper.n); } }' >src/a/b/any-name.java
+	run -3 tuckbox run --file src/a/b/any-name.java --copy src
 	run -1 tuckbox run java 'class Idle {}' --json
 	assert_json '.status == "compile_error" and (.stderr | test("no class has"))'
 }
