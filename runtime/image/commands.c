@@ -63,7 +63,10 @@ static int build_directory(struct invocation *call, struct error *err)
 	if (dockerfile_build(&call->job, call->words.items[0], call->name, &call->dockerfile, err) <
 	    0)
 		return -1;
-	return print_made(call, err);
+	if (!call->dockerfile.quiet || call->json)
+		return print_made(call, err);
+	printf("sha256:%s\n", call->job.made.items[0].digest);
+	return 0;
 }
 
 int command_build(struct invocation *call, struct error *err)

@@ -8,10 +8,11 @@
 #include "image/commands.h"
 #include "image/scratch.h"
 
-#define ROW(name, value, help, kind, field)                                                        \
+#define LETTER_ROW(letter, name, value, help, kind, field)                                         \
 	{                                                                                          \
-		name, value, help, kind, offsetof(struct invocation, field), 0                     \
+		name, value, help, kind, offsetof(struct invocation, field), letter                \
 	}
+#define ROW(name, value, help, kind, field) LETTER_ROW(0, name, value, help, kind, field)
 #define ARCH ROW("arch", "ARCH", "for another machine, such as arm64 or armhf", OPTION_TEXT, arch)
 #define NAME ROW("name", "NAME", "what to call the image", OPTION_TEXT, name)
 #define MAX_SIZE ROW("max-size", "SIZE", "how much an archive may unpack to", OPTION_TEXT, max_size)
@@ -30,8 +31,12 @@ static const struct option_row build_options[] = {
 	NAME,
 	FROM_HOST,
 	SLIM,
-	ROW("file", "FILE", "the Dockerfile, if it is not DIR/Dockerfile", OPTION_TEXT,
-	    dockerfile.file),
+	LETTER_ROW('t', "tag", "NAME", "a name for the Dockerfile's image; may be repeated",
+	           OPTION_LIST, dockerfile.tags),
+	LETTER_ROW('f', "file", "FILE", "the Dockerfile, if it is not DIR/Dockerfile", OPTION_TEXT,
+	           dockerfile.file),
+	LETTER_ROW('q', "quiet", NULL, "print only the id of the Dockerfile's image", OPTION_SWITCH,
+	           dockerfile.quiet),
 	ROW("build-arg", "NAME=VALUE", "for an ARG of the Dockerfile; may be repeated", OPTION_LIST,
 	    dockerfile.arguments),
 	ROW("target", "STAGE", "the Dockerfile's stage to build", OPTION_TEXT, dockerfile.target),

@@ -77,7 +77,7 @@ const char *transcript_finish(struct transcript *transcript)
 
 static pid_t start(struct spawn spawn, int output_fd, const char *package, struct error *err)
 {
-	spawn.fds = (const int[]){ -1, output_fd, output_fd };
+	spawn.fds = (const int[]){ spawn.fd_count ? spawn.fds[0] : -1, output_fd, output_fd };
 	spawn.fd_count = 3;
 
 	pid_t pid = spawn_start(&spawn, err);

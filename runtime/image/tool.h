@@ -23,6 +23,6 @@ int transcript_add(void *context, int stream, const char *data, size_t size);
  * with "E: ", as apt's errors do, or else the last line, or "". */
 const char *transcript_finish(struct transcript *transcript);
 
-/* Sets the descriptors of `spawn`. The error is the transcript's reason.
- * `package` is the Debian package to install if the program is missing. */
+/* Sets the descriptors of `spawn`, but for stdin if it has one. The error is the transcript's
+ * reason. `package` is the Debian package to install if the program is missing. */
 int tool_run(struct spawn spawn, enum tool_output output, const char *package, struct error *err);

@@ -106,8 +106,8 @@ ENV
 	touch src/{a.txt,b.txt,c.o,deep/d.o,deep/e,skip/f,skip/keep} inner/packed
 	ln -s a.txt src/link
 	tar -czf archive inner
-	lines_to .dockerignore '# objects' '**/*.o' ' /src/skip/ ' '!src/skip/keep'
-	run -0 shown 'FROM bash' 'WORKDIR /w' 'RUN chmod 555 .' 'COPY src all' 'COPY src/*.txt none* two/' \
+	lines_to .dockerignore '# objects' '**/*.[!o]' ' /src/skip/ ' '!src/skip/keep'
+	run -0 shown 'FROM bash' 'WORKDIR /w' 'RUN chmod 555 .' 'COPY src all' 'COPY src/[!ab].txt none* two/' \
 		'COPY --chmod=751 --chown=nobody:0 src/link file' 'ADD archive src/a.txt added/' \
 		'COPY ["archive", "with space"]' 'COPY src/b.txt added' \
 		'RUN find . ! -type d -printf "%P:%y " | tr " " "\n" | sort | xargs; stat -c %a file'
@@ -128,6 +128,13 @@ ENV
 /usr/bin/tool
 dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
 	assert_contains "$(shown 'FROM bash' 'RUN touch /opt/etc' 'COPY root /opt')" 'Not a directory'
+}
+
+# bats test_tags=user-only
+@test "a VOLUME may be relative" {
+	docker build -q -t relative - <<<$'FROM scratch\nVOLUME data\nCMD none'
+	run -0 field "$(docker create relative)" '(index .Mounts 0).Destination'
+	assert_output /data
 }
 
 # bats test_tags=user-only
@@ -200,6 +207,10 @@ dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
 		and (.ExposedPorts + .Volumes | keys) == ["/data", "53/udp", "80/tcp"]'
 	assert_equal "$(tar -cz -C Tiny . | docker build -q --target first -)" "$id"
 	assert_equal "$(docker build -q --target first -f - Tiny <Tiny/Dockerfile)" "$id"
+	assert_equal "$(tar -c -C Tiny . | tuckbox image build -q --target first -t one -t two - 2>&1)" "$id"
+	assert_equal "$(tuckbox image build -q --target first -f - Tiny <Tiny/Dockerfile) $(field two .Id)" "$id $id"
+	run -1 docker build -t "tiny@$id" Tiny
+	assert_contains "$output" 'cannot contain a digest'
 
 	run -1 docker build -q -t tiny - <<<$'FROM bash\nRUN echo reason; false'
 	assert_contains "$output" reason

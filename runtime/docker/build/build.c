@@ -324,6 +324,9 @@ static int read_options(struct builder *builder, struct strings *names, struct e
 		const char *name = reference_normalise(builder->arena, request->tags.items[i], err);
 		if (!name)
 			return error_wrap(err, "invalid reference format");
+		if (strchr(name, '@'))
+			return error_set(err, ERROR_INVALID,
+			                 "a tag cannot contain a digest: %.300s", name);
 		strings_add(builder->arena, names, name);
 	}
 	return platform_check(request->platform, err);

@@ -20,6 +20,20 @@ static char *trim(struct arena *arena, const char *text)
 	return copy;
 }
 
+const char *ignore_to_fnmatch(struct arena *arena, const char *pattern)
+{
+	char *start = arena_alloc(arena, 2 * strlen(pattern) + 1), *end = start;
+
+	for (const char *at = pattern; *at; at++) {
+		*end++ = *at;
+		if (at[0] == '\\' && at[1])
+			*end++ = *++at;
+		else if (at[0] == '[' && at[1] == '!')
+			*end++ = '\\';
+	}
+	return start;
+}
+
 static struct strings split_pattern(struct arena *arena, const char *pattern)
 {
 	struct strings names = { 0 }, parts = { 0 };
@@ -27,7 +41,7 @@ static struct strings split_pattern(struct arena *arena, const char *pattern)
 	strings_split(arena, &names, inner_path_resolve(arena, arena_format(arena, "/%s", pattern)),
 	              "/");
 	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
+		const char *name = ignore_to_fnmatch(arena, names.items[i]);
 		size_t stars = strspn(name, "*");
 		bool is_deep = stars > 1;
 

@@ -23,3 +23,6 @@ int ignore_parse(struct arena *arena, const char *data, size_t size, struct igno
 
 /* `path` starts from the top of the context, and has no "." or "..". */
 enum ignore_verdict ignore_check(const struct ignore_rules *rules, const char *path);
+
+/* A pattern of Docker's as fnmatch takes it. In Docker's, only ^ negates a set. */
+const char *ignore_to_fnmatch(struct arena *arena, const char *pattern);

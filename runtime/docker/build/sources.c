@@ -76,6 +76,7 @@ static void add_matches(struct arena *arena, const struct source_tree *tree, con
 	AUTO_CLOSEDIR DIR *dir = fd < 0 ? NULL : file_open_dir(fd, ".");
 	size_t first = out->count;
 
+	pattern = ignore_to_fnmatch(arena, pattern);
 	for (const struct dirent *entry; dir && (entry = file_next_entry(dir));)
 		if (fnmatch(pattern, entry->d_name, 0) == 0)
 			add_if_found(arena, tree, path, entry->d_name, out);

@@ -331,17 +331,30 @@ int container_port_requests(struct arena *arena, const struct container *contain
 	if (strcmp(container->config.network, "host") == 0)
 		return 0;
 	json_object_foreach (document_get(container->document, "Config.ExposedPorts"), key, value)
-		if (takes_all && strstr(key, "/tcp") &&
+		if (takes_all && (strstr(key, "/tcp") || !strchr(key, '/')) &&
 		    !json_array_size(json_object_get(bindings, key)))
 			strings_add(arena, out, key);
 	return port_map_to_requests(arena, bindings, out, err);
+}
+
+/* An image's volume may be a relative path, which Docker takes from the root. */
+static json_t *configuration_to_inherit(struct arena *arena, struct image image)
+{
+	const struct strings volumes = image.volumes;
+
+	image.volumes = (struct strings){ 0 };
+	for (size_t i = 0; i < volumes.count; i++)
+		strings_add(arena, &image.volumes,
+		            arena_format(arena, "%s%s", *volumes.items[i] == '/' ? "" : "/",
+		                         volumes.items[i]));
+	return document_of_configuration(&image);
 }
 
 void container_inherit(struct arena *arena, const struct image *image, struct container *container)
 {
 	static const char *const objects[] = { "Labels", "ExposedPorts", "Volumes" };
 	json_t *config = json_object_get(container->document, "Config");
-	json_auto_t *given = document_of_configuration(image);
+	json_auto_t *given = configuration_to_inherit(arena, *image);
 
 	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
 		json_t *own = json_object_get(config, objects[i]);
