@@ -96,6 +96,11 @@ static bool same_content(const char *a, const char *b)
 	return strncmp(a, b, CONTENT_DIGITS) == 0;
 }
 
+static bool has_mode(const char *fingerprint, mode_t mode)
+{
+	return strtoul(fingerprint + CONTENT_DIGITS, NULL, 8) == mode;
+}
+
 static bool host_holds(int dir_fd, const char *name, const struct stat *host, const char *wanted)
 {
 	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
@@ -172,6 +177,7 @@ struct guarded_fill {
 	int dir_fd;
 	const char *name;
 	struct stat host; /* zeroed if there was none */
+	bool keeps_mode;  /* the host's, since the program did not change it */
 	bool host_changed;
 };
 
@@ -182,6 +188,8 @@ static int fill_and_look_again(void *context, int fd, struct error *err)
 
 	if (guard->node->fill(guard->node->context, fd, err) < 0)
 		return -1;
+	if (guard->keeps_mode)
+		fchmod(fd, guard->host.st_mode & ACCESSPERMS); /* FAT has no modes */
 	guard->host_changed =
 		fstatat(guard->dir_fd, guard->name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
 		(now.st_ino != guard->host.st_ino || now.st_size != guard->host.st_size ||
@@ -203,6 +211,7 @@ int merge_put(struct merge *merge, struct tree_writer *writer, int dir_fd, const
 	if (exists ? !host_changed(merge, dir_fd, path, &guard.host) : !original) {
 		if (guard.host.st_nlink > 1)
 			string_map_set(&merge->unlinked, inode_key(&guard.host).text, "");
+		guard.keeps_mode = original && has_mode(original, node->mode);
 		guarded.fill = node->fill ? fill_and_look_again : NULL;
 		guarded.context = &guard;
 		int status = tree_writer_put(writer, dir_fd, name, &guarded, err);
@@ -211,8 +220,10 @@ int merge_put(struct merge *merge, struct tree_writer *writer, int dir_fd, const
 	}
 
 	const struct fingerprint program = fingerprint_of(node, fd);
-	if ((original && same_content(original, program.text)) ||
-	    (exists && host_holds(dir_fd, name, &guard.host, program.text)))
+	/* What comes with no descriptor, as from a server, has no mode of its own. */
+	const bool only_touched = original && same_content(original, program.text) &&
+	                          (fd < 0 || has_mode(original, node->mode));
+	if (only_touched || (exists && host_holds(dir_fd, name, &guard.host, program.text)))
 		return 0;
 
 	const struct name beside = unused_name(dir_fd, name);

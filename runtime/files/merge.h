@@ -1,6 +1,7 @@
 /* merge.h - writing a program's files into a host directory that may have changed meanwhile.
  *
  * A file that was copied from this very directory is written back only if the program changed it.
+ * It keeps the host's mode unless the program changed that.
  * Where the host's file was changed or deleted during the run, it stays so: the program's is put
  * beside it as NAME.tuckbox-conflict, with a notice.
  *

@@ -70,6 +70,16 @@ meanwhile() {
 }
 
 # bats test_tags=user-only
+@test "--copy . --out . loses no change of mode, on either side" {
+	echo old | tee edited touched shared script
+	chmod 664 shared
+	run -0 meanwhile 'chmod 600 edited touched; echo host >script' \
+		'echo new | tee edited >shared; touch touched; chmod +x script' --copy . --out .
+	assert_equal "$(stat -c %n:%a ./* | xargs)" \
+		"./edited:600 ./script:644 ./script.tuckbox-conflict:755 ./shared:664 ./touched:600"
+}
+
+# bats test_tags=user-only
 @test "--out replaces what earlier runs left, hard links too, with no conflict" {
 	for text in one two; do
 		run -0 tuckbox run bash "echo $text >a; ln a b" --out out --json
