@@ -124,6 +124,15 @@ static int make_layer(struct install_sandbox *sandbox, int staging_fd, const cha
 	                       installed.data, err);
 }
 
+/* After a failure to add to a smaller set: whether the host cannot hold a writable root, or apt
+ * chose a dependency for that set with which the new packages conflict. */
+static bool may_install_whole(const struct install_sandbox *sandbox, const struct error *err)
+{
+	if (!instance_is_open(&sandbox->instance))
+		return err->kind == ERROR_UNSUPPORTED;
+	return strstr(err->text, "remove is disabled");
+}
+
 static int make_least_layer(struct install_sandbox *sandbox, int staging_fd, const char *staging,
                             struct error *err)
 {
@@ -132,10 +141,10 @@ static int make_least_layer(struct install_sandbox *sandbox, int staging_fd, con
 			sandbox->arena, &sandbox->settings->paths, sandbox->order);
 	if (make_layer(sandbox, staging_fd, staging, err) == 0)
 		return 0;
-	/* A host that cannot hold a writable root can still install the whole set. */
-	if (!sandbox->smaller || instance_is_open(&sandbox->instance) ||
-	    err->kind != ERROR_UNSUPPORTED)
+	if (!sandbox->smaller || !may_install_whole(sandbox, err))
 		return -1;
+	instance_close(&sandbox->instance);
+	sandbox->env = (struct strings){ 0 };
 	sandbox->smaller = NULL;
 	return make_layer(sandbox, staging_fd, staging, err);
 }

@@ -49,6 +49,12 @@ offline() {
 }
 
 # bats test_tags=user-only
+@test "a set is installed whole if it conflicts with what a smaller one chose" {
+	tuckbox run bash 'dpkg -s pen' --pkg writer
+	tuckbox run bash 'dpkg -s pencil && ! dpkg -s pen' --pkg writer --pkg pencil
+}
+
+# bats test_tags=user-only
 @test "a script that fails is an error that names its package" {
 	run -125 tuckbox run bash true --pkg broken
 	assert_contains "${lines[-1]}" "apt failed: E: package broken: "
