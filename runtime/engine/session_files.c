@@ -42,7 +42,9 @@ int session_files_open(struct arena *arena, const struct run *run, enum session_
 
 	request.args = (struct strings){ 0 };
 	strings_add(arena, &request.args, "true"); /* a plan names a command; this one never runs */
-	*out = (struct session_files){ .arena = arena, .workspace_fd = -1 };
+	*out = (struct session_files){ .arena = arena,
+		                       .workspace_fd = -1,
+		                       .changes = absence == SESSION_CREATE };
 	if (session_options_apply(arena, run->settings, OPEN_NOT, &request, NULL, err) < 0 ||
 	    choose_image(arena, run->settings, &request, err) < 0 ||
 	    route_choose(run->settings, &request, &choice, err) < 0)
@@ -72,7 +74,10 @@ int session_files_close(struct session_files *files, int status, struct error *e
 		return status;
 	files->visit = NULL;
 	close_slot(&files->workspace_fd);
-	return session_visit_end(visit, status, err);
+	if (files->changes)
+		return session_visit_end(visit, status, err);
+	session_visit_end(visit, 0, &(struct error){ 0 });
+	return status;
 }
 
 static int open_below(const struct session_files *files, const char *path, int flags)
@@ -203,7 +208,7 @@ void session_listing_emit(struct buffer *out, const struct session_listing *list
 	emit_close(out, '}');
 }
 
-int session_files_remove(const struct session_files *files, const char *path, bool recursive,
+int session_files_remove(struct session_files *files, const char *path, bool recursive,
                          struct error *err)
 {
 	struct stat entry = { 0 };
@@ -214,6 +219,7 @@ int session_files_remove(const struct session_files *files, const char *path, bo
 	if (strcmp(path, ".") == 0)
 		return error_set(err, ERROR_INVALID,
 		                 "name a file in the workspace, or delete the whole session");
+	files->changes = true;
 	if (recursive)
 		return tree_remove_sparing_mounts(parent_fd, last_name(path), err);
 	if (unlinkat(parent_fd, last_name(path), S_ISDIR(entry.st_mode) ? AT_REMOVEDIR : 0) < 0)

@@ -21,6 +21,7 @@ struct session_files {
 	struct arena *arena;
 	struct session_visit *visit;
 	int workspace_fd;
+	bool changes; /* it was opened to write, or has deleted */
 };
 
 /* Reads the run's settings, its means of cancelling, and of its request the session and whatever
@@ -29,7 +30,8 @@ struct session_files {
 int session_files_open(struct arena *arena, const struct run *run, enum session_absence absence,
                        struct session_files *out, struct error *err);
 
-/* Returns `status` once the changes are saved, or fails if they could not be. */
+/* Returns `status` once the changes are saved, or fails if they could not be. Reading works also
+ * while the store is full, so that files which are only in memory can be rescued. */
 int session_files_close(struct session_files *files, int status, struct error *err);
 
 /* Returns a descriptor of a regular file, which stays good after session_files_close: pread gives
@@ -50,7 +52,7 @@ int session_files_list(const struct session_files *files, const char *path, uint
 void session_listing_emit(struct buffer *out, const struct session_listing *listing);
 
 /* A directory that is not empty needs `recursive`. */
-int session_files_remove(const struct session_files *files, const char *path, bool recursive,
+int session_files_remove(struct session_files *files, const char *path, bool recursive,
                          struct error *err);
 
 /* A file that has no name until it is whole, so nothing is left of one that is cut short. */

@@ -7,11 +7,24 @@
 
 #include "base/json.h"
 #include "contract/report.h"
+#include "engine/monitor_client.h"
 #include "session/lease.h"
 #include "session/unsaved.h"
 #include "session/verbs.h"
 #include "snapshot/diff.h"
 #include "snapshot/tar_export.h"
+
+static bool is_only_in_memory(const struct paths *paths, const char *name)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct records monitors = { 0 };
+
+	monitor_list(&arena, paths, true, &monitors, &(struct error){ 0 });
+	for (size_t i = 0; i < monitors.count; i++)
+		if (monitors.items[i].unsaved && strcmp(monitors.items[i].name, name) == 0)
+			return true;
+	return false;
+}
 
 static int open_session(const struct invocation *invocation, struct store *store,
                         struct history *history, struct error *err)
@@ -22,7 +35,7 @@ static int open_session(const struct invocation *invocation, struct store *store
 	if (lease_browse(settings, store, err) < 0 ||
 	    history_open(store, &settings->sessions, name, false, history, err) < 0)
 		return -1;
-	if (unsaved_exists(&settings->paths, name))
+	if (unsaved_exists(&settings->paths, name) || is_only_in_memory(&settings->paths, name))
 		report_line("this host has newer files than the store; `tuckbox session close` "
 		            "saves them");
 	return history_expect(history, err);

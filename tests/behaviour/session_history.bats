@@ -139,9 +139,11 @@ with open(sys.argv[1], "w") as tar:
 	touch "$STORE/objects" "$TUCKBOX_HOME/state/unsaved"
 	run -125 in_session s 'echo new > f'
 	assert_contains "$output" 'only in memory'
+	assert_equal "$(tuckbox session get s f -)" new
 	run -125 tuckbox stop
 	rm "$STORE/objects" && mv objects "$STORE"
-	assert_equal "$(saved_file s f)" old
+	assert_equal "$(saved_file s f 2>warning)" old
+	assert_contains "$(<warning)" 'newer files than the store'
 	tuckbox session close s
 	assert_equal "$(saved_file s f)" new
 }
