@@ -269,6 +269,11 @@ static int check_program(const struct request *request, json_t *object, struct e
 int call_read_fields(struct arena *arena, json_t *object, struct call *out, struct error *err)
 {
 	out->transfer.arena = arena;
+	for (size_t i = 0; i < LIMIT_COUNT; i++)
+		if (json_object_get(object, limit_rows[i].field))
+			return error_set(err, ERROR_INVALID,
+			                 "unknown field '%s'; it belongs in limits",
+			                 limit_rows[i].field);
 	if (document_read(arena, object, call_members, out, err) < 0)
 		return -1;
 	return check_program(&out->request, object, err);

@@ -88,6 +88,11 @@ static const struct member *find_member(const struct member *members, const char
 	for (const struct member *member = members; member->name; member++)
 		suggest_offer(&suggestion, member->name);
 	options_unknown("field", &suggestion, err);
+
+	/* Whoever sends JSON has no command line. */
+	char *help = strstr(err->text, "; see --help");
+	if (help)
+		*help = '\0';
 	return NULL;
 }
 

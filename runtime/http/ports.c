@@ -165,6 +165,26 @@ static ssize_t read_body(void *context, uint64_t position, char *out, size_t siz
 	               : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
+/* A redirect to the server's own path must stay below ports/PORT/. It is made relative, since a
+ * proxy in front may have another prefix. */
+static const char *relocate(struct exchange *exchange, const char *location)
+{
+	AUTO_BUFFER struct buffer up = { 0 };
+	const char *origin = arena_format(&exchange->arena, "http://localhost:%s/", exchange->id);
+
+	if (strncmp(location, origin, strlen(origin)) == 0)
+		location += strlen(origin);
+	else if (location[0] == '/' && location[1] != '/')
+		location++;
+	else
+		return location;
+	/* With no slash after the port, that is the last segment of the caller's URL. */
+	buffer_format(&up, "%s/", exchange->path[-1] == '/' ? "." : exchange->id);
+	for (const char *at = exchange->path; (at = strchr(at, '/')); at++)
+		buffer_add_text(&up, "../");
+	return arena_format(&exchange->arena, "%s%s", up.data, location);
+}
+
 static void pass_response(struct exchange *exchange, const struct upstream *upstream)
 {
 	exchange->response = MHD_create_response_from_callback(
@@ -173,7 +193,10 @@ static void pass_response(struct exchange *exchange, const struct upstream *upst
 		const struct http_field *field = &upstream->head.fields.items[i];
 
 		if (!is_withheld(field->name))
-			MHD_add_response_header(exchange->response, field->name, field->value);
+			MHD_add_response_header(exchange->response, field->name,
+			                        strcasecmp(field->name, "Location") == 0
+			                                ? relocate(exchange, field->value)
+			                                : field->value);
 	}
 }
 

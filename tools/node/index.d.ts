@@ -195,7 +195,7 @@ export interface Process {
   /** The last 1M is kept. */
   logs(offset?: number): Promise<Log>;
   /** Passes its output to the callbacks until it has ended. */
-  follow(options: Streaming & { offset?: number }): Promise<Log>;
+  follow(options?: Streaming & { offset?: number }): Promise<Log>;
   /** Until it has ended and its files are saved, or for `timeout` milliseconds. */
   wait(options?: { timeout?: number; signal?: AbortSignal }): Promise<Log>;
   kill(signal?: string | number): Promise<void>;

@@ -56,7 +56,7 @@ function makeProcess(transport, sessionPath, { id, command, notices }) {
     command,
     notices,
     logs,
-    follow: ({ offset = 0, ...streaming }) =>
+    follow: ({ offset = 0, ...streaming } = {}) =>
       transport.call("GET", `${path}/logs?follow=true&offset=${Number(offset)}`, undefined, streaming),
     async wait({ timeout, signal } = {}) {
       const body = timeout == null ? {} : { timeout: `${timeout}ms` };
@@ -88,7 +88,12 @@ function makeFiles(transport, below) {
   }
 
   /** @type {Api.SandboxFiles["write"]} */
-  const write = async (path, data) => void (await readJson(await transport.request("PUT", file(path), data)));
+  const write = async (path, data) => {
+    // Or a forgotten argument would empty the file.
+    if (typeof data !== "string" && !(data instanceof Uint8Array) && !data?.[Symbol.asyncIterator])
+      throw new SandboxError("invalid", "give the content as a string, a Uint8Array or a stream");
+    await readJson(await transport.request("PUT", file(path), data));
+  };
 
   return {
     write,

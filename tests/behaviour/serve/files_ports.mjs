@@ -69,6 +69,7 @@ test("an upload that is cut short or too large leaves the old file", async () =>
 const inside = `
 const server = require("http").createServer(async (request, response) => {
   const body = Buffer.concat(await request.toArray()).toString();
+  if (request.headers["x-to"]) return response.writeHead(302, { location: request.headers["x-to"] }).end();
   response.writeHead(201, { "x-own": "yes", "x-accel-redirect": "/other" }).write("[");
   setImmediate(() => response.end(JSON.stringify([request.method, request.url, request.headers, body]) + "]"));
 });
@@ -93,6 +94,10 @@ test("a tenant reaches its own ports, which never see its token", async () => {
     assert.deepEqual([response.status, method, url, seen], [201, "PATCH", "/a%2Fb/c?x=1+2&y=%26&z", "sent"]);
     assert.deepEqual([headers.authorization, headers.host], [undefined, "localhost:8000"]);
     assert.deepEqual([response.headers.get("x-own"), response.headers.get("x-accel-redirect")], ["yes", null]);
+  }
+  for (const [from, to] of [["", "/a?b"], ["/", "/a?b"], ["/c/d", "http://localhost:8000/a?b"]]) {
+    const response = await send(`web/ports/8000${from}`, { headers: { "x-to": to }, redirect: "manual" });
+    assert.match(new URL(response.headers.get("location"), response.url).href, /\/web\/ports\/8000\/a\?b$/);
   }
   assert.deepEqual((await json(send("web/ports"))).body, []);
   assertFailure(await json(send("web/ports/8002/")), 502, /nothing answers on port 8002/);

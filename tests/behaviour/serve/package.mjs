@@ -101,12 +101,15 @@ for (const remote of [false, true])
     await box.download("d/a b", "out");
     assert.deepEqual([readFileSync("out", "utf8"), String(await box.read("d/a b"))], ["é", "é"]);
     assert.deepEqual(await box.files("d"), [{ path: "d/a b", type: "file", size: 2 }]);
+    await assert.rejects(box.write("d/a b"), { kind: "invalid" });
+    await assert.rejects(box.eval("1", { memory: "1G" }), /'memory'; it belongs in limits/);
     await assert.rejects(box.write("large", Buffer.alloc(9 << 20)), /does not fit/);
 
     const server = await box.start(["python3", "-um", "http.server", "8000"]);
     await waitUntil(async () => /Serving/.test((await server.logs()).stdout));
     assert.equal(await (await fetch(`${await box.url(8000)}/d/a%20b`, { headers: box.headers })).text(), "é");
     await server.kill();
+    await server.follow();
     assert.match((await server.wait()).stderr, /GET/);
     await box.remove("d", { recursive: true });
     assert.equal((await box.exec("ls")).stdout, "");
