@@ -8,6 +8,7 @@ const fs = require("node:fs");
 const { Session } = require("node:inspector");
 const Module = require("node:module");
 const { Socket } = require("node:net");
+const timers = require("node:timers/promises");
 const { pathToFileURL } = require("node:url");
 const { inspect, types } = require("node:util");
 const vm = require("node:vm");
@@ -139,12 +140,12 @@ function prepare(source) {
 }
 
 function takeTurn(token, source) {
-  const current = (turn = {});
-  const expression = `${prepare(source)}\n//# sourceURL=cell-${++turnCount}`;
+  const current = (turn = { name: `cell-${++turnCount}`, timers: [], interrupted: false });
+  const expression = `${prepare(source)}\n//# sourceURL=${current.name}`;
   hooks.enter = () => {
     fs.writeSync(replies, frame("begin", token));
     session.post("Runtime.evaluate", { expression, replMode: true, objectGroup: "turn" }, (error, answer) => {
-      if (error) return setImmediate(finish, current, true, interruption());
+      if (error) return setImmediate(interrupt, current);
       const failed = Boolean(answer.exceptionDetails);
       finish(current, failed, localValue(answer.exceptionDetails?.exception ?? answer.result));
     });
@@ -152,12 +153,38 @@ function takeTurn(token, source) {
   try {
     enter.runInThisContext({ breakOnSigint: true });
   } catch {
-    finish(current, true, interruption());
+    interrupt(current);
   }
 }
 
-function interruption() {
-  return Object.assign(new Error("the code was interrupted"), { name: "Interrupt", stack: "Interrupt" });
+// V8 cannot cancel an await, but code that waits for a timer stops for good if that never fires.
+function interrupt(which) {
+  if (!which) return;
+  which.interrupted = true;
+  which.timers.forEach(clearTimeout);
+  finish(which, true, Object.assign(new Error("the code was interrupted"), { name: "Interrupt", stack: "Interrupt" }));
+}
+
+// `adopt` gets what this turn's code starts, and not what a library or an earlier turn's loop does.
+function watchTimer(start, adopt) {
+  function apply(target, self, args) {
+    const timer = Reflect.apply(target, self, args);
+    const origin = {};
+    if (turn) Error.captureStackTrace(origin, apply);
+    const [, caller = "", ...rest] = String(origin.stack).split("\n");
+    const isOwn = /cell-\d+:/.test(caller) && [caller, ...rest].some((line) => line.includes(`${turn.name}:`));
+    return isOwn ? adopt(turn, timer) : timer;
+  }
+  return new Proxy(start, { apply });
+}
+
+function keepTimer(owner, timer) {
+  owner.timers.push(timer);
+  return timer;
+}
+
+function guardPromise(owner, promise) {
+  return promise.then((value) => (owner.interrupted ? new Promise(() => {}) : value));
 }
 
 function failInCallback(error) {
@@ -199,7 +226,10 @@ Object.assign(globalThis, { __dirname: process.cwd(), __filename: `${process.cwd
 globalThis.require = Module.createRequire(globalThis.__filename);
 globalThis.module = globalThis.require.main = new Module(globalThis.__filename);
 globalThis.exports = globalThis.module.exports;
+globalThis.setTimeout = watchTimer(setTimeout, keepTimer);
+globalThis.setInterval = watchTimer(setInterval, keepTimer);
+timers.setTimeout = watchTimer(timers.setTimeout, guardPromise);
 hooks.load = load;
-process.on("SIGINT", () => finish(turn, true, interruption()));
+process.on("SIGINT", () => interrupt(turn));
 process.on("uncaughtException", failInCallback);
 serve();
