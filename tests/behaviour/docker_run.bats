@@ -89,6 +89,12 @@ load docker
 	assert_equal "$(docker ps -aq -f label=com.example.a=2)" ""
 }
 
+# bats test_tags=user-only
+@test "a ulimit above the user's hard limit, as OpenHands asks for, gets that limit" {
+	run -0 once --ulimit nofile=2000000000:2000000000 --ulimit memlock=-1:-1 -- 'ulimit -n; ulimit -l'
+	assert_output "$(ulimit -Hn)"$'\n'"$(ulimit -Hl)"
+}
+
 # bats test_tags=kernel,extra
 @test "the memory limit gives OOMKilled, and an exit code of 137 does not" {
 	hog='{ head -c 40M /dev/zero; sleep 100; } | tail'

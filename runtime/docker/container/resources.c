@@ -2,6 +2,7 @@
 #include "docker/container/resources.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "docker/notation.h"
@@ -46,6 +47,7 @@ static int add_ulimit(struct arena *arena, const struct ulimit *ulimit, struct l
 	const char *name = ulimit->name;
 	struct rlimit_setting setting = { .soft = (uint64_t)ulimit->soft,
 		                          .hard = (uint64_t)ulimit->hard };
+	struct rlimit own;
 
 	while (!rlimit_names[setting.resource] || strcmp(rlimit_names[setting.resource], name) != 0)
 		if (++setting.resource == RLIM_NLIMITS)
@@ -54,8 +56,11 @@ static int add_ulimit(struct arena *arena, const struct ulimit *ulimit, struct l
 		return error_set(err, ERROR_INVALID,
 		                 "ulimit soft limit must be less than or equal to hard limit: %s",
 		                 name);
-	if (setting.resource == RLIMIT_NOFILE)
-		asked->value[LIMIT_OPEN_FILES] = setting.hard;
+	/* Clients ask for plenty, which Docker's daemon can grant. The jail lowers the others. */
+	if (setting.resource == RLIMIT_NOFILE && getrlimit(RLIMIT_NOFILE, &own) == 0) {
+		setting.soft = MIN(setting.soft, own.rlim_max);
+		asked->value[LIMIT_OPEN_FILES] = setting.hard = MIN(setting.hard, own.rlim_max);
+	}
 	if (setting.resource == RLIMIT_NPROC)
 		asked->value[LIMIT_PIDS] = lower(asked->value[LIMIT_PIDS], given(ulimit->soft));
 	else
