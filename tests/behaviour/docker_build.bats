@@ -131,6 +131,15 @@ dir/file:f dir:d here:l link:l nowhere:l real/file:f real:d work:d'
 }
 
 # bats test_tags=user-only
+@test "a file that changes during its COPY, as a log does, does not fail the build" {
+	mkfifo never
+	background bash -c 'while echo >>growing; do read -rt 0.001 <>never; done'
+	wait_until test -s growing
+	run -0 shown 'FROM bash' 'COPY growing /' 'RUN ls /growing'
+	assert_output /growing
+}
+
+# bats test_tags=user-only
 @test "a VOLUME may be relative" {
 	docker build -q -t relative - <<<$'FROM scratch\nVOLUME data\nCMD none'
 	run -0 field "$(docker create relative)" '(index .Mounts 0).Destination'
