@@ -42,7 +42,7 @@ static bool has_change_below(const struct changes *changes, size_t index)
 static void make_rows(struct arena *arena, const struct project *project,
                       const struct changes *changes, struct rows *out)
 {
-	size_t sum = SIZE_MAX;
+	size_t sums[2] = { SIZE_MAX, SIZE_MAX }; /* the last sum that is not held, and that is */
 
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct change *change = &changes->items[i];
@@ -61,14 +61,16 @@ static void make_rows(struct arena *arena, const struct project *project,
 			                 .kind = change->kind,
 			                 .conflict = change->conflict,
 			                 .is_sum = is_summed };
-		if (!is_summed || sum == SIZE_MAX || strcmp(out->items[sum].path, row.path) != 0) {
-			sum = is_summed ? out->count : sum;
+		size_t *sum = &sums[row.held != NULL];
+		if (!is_summed || *sum == SIZE_MAX ||
+		    strcmp(out->items[*sum].path, row.path) != 0) {
+			*sum = is_summed ? out->count : *sum;
 			*LIST_ADD(arena, out) = row;
 		}
 		if (is_summed) {
-			out->items[sum].files[change->kind] += !is_directory;
-			if (out->items[sum].kind != change->kind)
-				out->items[sum].kind = CHANGE_MODIFIED;
+			out->items[*sum].files[change->kind] += !is_directory;
+			if (out->items[*sum].kind != change->kind)
+				out->items[*sum].kind = CHANGE_MODIFIED;
 		}
 	}
 }
@@ -132,6 +134,21 @@ void listing_emit(const struct project *project, const struct changes *changes, 
 	emit_close(json, ']');
 }
 
+/* Sums up the held directory that starts at `first`, if it has many changes, such as the sample
+ * hooks of a new repository. Returns how many changes it has. */
+static size_t shorten_held(struct changes *changes, size_t first)
+{
+	struct change *items = changes->items + first;
+	size_t size = items->held_size, count = 1;
+
+	while (first + count < changes->count && items[count].tree == items->tree &&
+	       strncmp(items[count].path, items->path, size) == 0 && items[count].path[size] == '/')
+		count++;
+	for (size_t i = 0; i < count && count > SUMMARY_ROWS; i++)
+		items[i].group_size = size + 1;
+	return count;
+}
+
 /* Where the rows would not fit, each directory at the top is summed up. */
 static void shorten(const struct project *project, struct changes *changes)
 {
@@ -142,7 +159,9 @@ static void shorten(const struct project *project, struct changes *changes)
 	for (size_t i = 0; i < changes->count && rows.count > SUMMARY_ROWS; i++) {
 		struct change *change = &changes->items[i];
 		const char *slash = strchr(change->path, '/');
-		if (slash && !change->held && change->group_size != WHOLE_TREE)
+		if (change->held)
+			i += shorten_held(changes, i) - 1;
+		else if (slash && change->group_size != WHOLE_TREE)
 			change->group_size = (size_t)(slash + 1 - change->path);
 	}
 }

@@ -16,9 +16,9 @@ struct scope {
 	const char *path; /* starts with the directory's */
 	size_t size;
 	const char *held;
-	size_t held_size; /* with no slash */
-	bool in_git;
-	size_t git_size; /* of the nearest git directory */
+	size_t held_size;        /* with no slash */
+	bool in_git, is_removed; /* the second: that git directory is deleted */
+	size_t git_size;         /* of the nearest git directory */
 	size_t group_size;
 	size_t emptied_size; /* of the outermost directory whose every name is ignored */
 	size_t ignore_count; /* how many of the review's patterns are in force */
@@ -87,9 +87,12 @@ static void enter_scope(struct review *review, struct scope scope, bool is_delet
 	if (is_dot_git(dir) || looks_like_git(review->host_fd, review->upper_fd, prefix)) {
 		if (!is_dot_git(dir) && !looks_like_git(review->host_fd, -1, prefix))
 			held = "it makes a new git directory";
-		/* git prunes a work tree that it cannot see, as it cannot from a sandbox. */
-		if (is_deleted && has_entry(review->host_fd, prefix, "commondir"))
-			held = "another work tree may need it";
+		/* Half of one is of no use. Also, git prunes a worktree that a sandbox hides from
+		 * it. */
+		if (is_deleted && !scope.held) {
+			held = "it removes a git directory";
+			scope.is_removed = true;
+		}
 		scope.in_git = true;
 		scope.git_size = scope.size;
 	}
@@ -164,6 +167,8 @@ static const char *find_hold(const struct review *review, const struct scope *sc
 static size_t find_group_size(const struct review *review, const struct scope *scope,
                               const struct change *change)
 {
+	if (change->held)
+		return scope->is_removed ? scope->held_size + 1 : 0;
 	if (scope->emptied_size && !scope->in_git &&
 	    (scope->group_size || (!change_is_directory(change) &&
 	                           globs_match(&review->ignores, change->path, false, 0))))
@@ -191,7 +196,7 @@ static void review_tree(struct review *review, const struct project_tree *tree,
 		change->held = find_hold(review, scope, change);
 		change->held_size =
 			scope->held && scope->held_size ? scope->held_size : strlen(change->path);
-		change->group_size = change->held ? 0 : find_group_size(review, scope, change);
+		change->group_size = find_group_size(review, scope, change);
 	}
 }
 

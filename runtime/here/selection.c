@@ -4,11 +4,20 @@
 #include <string.h>
 
 #include "files/inner_path.h"
+#include "here/git_files.h"
 
+/* A link may lead into the project, as in $PWD. Links within it may be the very changes. */
 const char *selection_resolve(struct arena *arena, const struct project *project, const char *path)
 {
-	return inner_path_resolve(
-		arena, *path == '/' ? path : arena_format(arena, "%s/%s", project->cwd, path));
+	path = inner_path_resolve(arena, git_join(arena, project->cwd, path));
+	for (const char *end = path; *end && !inner_path_within(path, project->root);) {
+		end = strchrnul(end + 1, '/');
+		const char *real =
+			git_resolve(arena, "/", arena_copy(arena, path, (size_t)(end - path)));
+		if (real && inner_path_within(real, project->root))
+			return arena_format(arena, "%s%s", real, end);
+	}
+	return path;
 }
 
 /* Where a change lies, seen from a path. */

@@ -3,7 +3,8 @@
 
 #include "here/changes.h"
 
-/* An absolute path, from the working directory. No link is followed. */
+/* An absolute path, from the working directory. Only a link that leads into the project from
+ * outside is followed. */
 const char *selection_resolve(struct arena *arena, const struct project *project, const char *path);
 
 /* Keeps the changes at or below any of `paths`, and all of them if there is none. A path that has

@@ -209,6 +209,19 @@ load here
 	git -C ../linked status
 }
 
+@test "a repository is removed whole or not at all, and many held files take one row" {
+	make_repository
+	ln -s work ../link
+	inside 'mkdir -p new/.git/hooks; touch new/.git/hooks/{1..9}; rm -rf .git README'
+	assert_contains "$(<"$BATS_TEST_TMPDIR/summary")" "new/.git/hooks/  (9 added)  (held"
+	tuckbox changes discard "${PWD%/*}/link/new"
+	assert_pending "deleted .git/ held" "deleted README"
+	tuckbox changes apply
+	git log
+	tuckbox changes apply .git
+	[[ ! -e .git ]]
+}
+
 @test "one file of a new directory can be applied, and one of a deleted directory kept" {
 	mkdir -p old/deep
 	touch old/{a,deep/b,deep/c}
