@@ -36,6 +36,17 @@ static enum outcome send_signal(const struct kept_process *process, int signal, 
 	return sandbox_signal(&sandbox, signal, true, err) < 0 ? FAILED : ANSWERED;
 }
 
+/* Within a line, a terminal takes the first Ctrl-D only for the end of that line. */
+static ssize_t type_end(struct kept_process *process)
+{
+	const int fd = process->fds[FD_STDIN];
+
+	if (process->within_line && write(fd, &(char){ CEOF }, 1) < 0)
+		return -1;
+	process->within_line = false;
+	return write(fd, &(char){ CEOF }, 1);
+}
+
 /* What has been written is taken out of the request. */
 static enum outcome send_input(struct kept_process *process, const struct process_request *request,
                                struct buffer *body, struct error *err)
@@ -63,12 +74,13 @@ static enum outcome send_input(struct kept_process *process, const struct proces
 		return error_set(err, ERROR_INVALID, "process %u %s", info->id,
 		                 info->running ? "has its stdin closed" : "has ended");
 	if (put > 0) {
+		process->within_line = data[put - 1] != '\n' && data[put - 1] != '\r';
 		memmove(data, data + put, size - (size_t)put);
 		body->size -= (size_t)put;
 	}
-	process->awaits_input = body->size > sizeof(*request) ||
-	                        (request->end_input && info->terminal &&
-	                         write(*fd, &(char){ CEOF }, 1) < 0 && errno == EAGAIN);
+	process->awaits_input =
+		body->size > sizeof(*request) ||
+		(request->end_input && info->terminal && type_end(process) < 0 && errno == EAGAIN);
 	if (process->awaits_input)
 		return LATER;
 	if (request->end_input && !info->terminal)

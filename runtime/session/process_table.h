@@ -17,6 +17,7 @@ struct kept_process {
 	uint64_t resume_us; /* its output is not read before this */
 	bool lent;          /* the caller whose turn it is reads its descriptors */
 	bool awaits_input;  /* a request waits for room in its stdin */
+	bool within_line;   /* its input so far ends in no newline */
 	bool unsaved;       /* it has ended since the workspace was saved */
 	bool untold;        /* an interpreter that has ended between turns */
 };

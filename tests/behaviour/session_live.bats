@@ -119,8 +119,8 @@ log_has() {
 # bats test_tags=user-only
 @test "a detached process can have a terminal" {
 	tuckbox exec bash --session t --detach --tty -- bash -c 'read -r line; [ -t 0 ] && echo "got $line"; cat'
-	tuckbox session send t 1 word --eof
-	tuckbox session wait t 1
+	printf 'word\nhalf a line' | tuckbox session send t 1 --eof
+	tuckbox session wait t 1 --timeout "$(scaled 20)"
 	log_has t 1 'got word'
 }
 
