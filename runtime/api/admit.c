@@ -1,6 +1,7 @@
 /* admit.c - what a caller other than the owner may ask for. */
 #include "api/admit.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -103,6 +104,22 @@ static int admit_net(struct arena *arena, const struct grant *grant, struct requ
 	return granted == NET_OUTBOUND ? network_check_foreign(request->net, err) : 0;
 }
 
+int admit_packages(const struct strings *packages, struct error *err)
+{
+	for (size_t i = 0; i < packages->count; i++) {
+		const char *spec = packages->items[i], *name = basename(spec);
+
+		if (spec[0] != '@' && !strchr(spec, '\n') &&
+		    (strcmp(name, "package.json") == 0 ||
+		     fnmatch("*requirements*.txt", name, 0) == 0))
+			return error_set(
+				err, ERROR_INVALID,
+				"'%.64s' names a file, which is not read here; list its packages",
+				spec);
+	}
+	return 0;
+}
+
 static int admit_extras(const struct settings *settings, const struct grant *grant,
                         const struct request *request, struct error *err)
 {
@@ -175,6 +192,7 @@ int admit_call(struct arena *arena, const struct settings *settings, const struc
 {
 	call->request.foreign = true;
 	if (admit_tenant(arena, grant, &call->request, err) < 0 ||
+	    admit_packages(&call->request.packages, err) < 0 ||
 	    inherit_options(arena, settings, call, err) < 0 ||
 	    admit_net(arena, grant, &call->request, err) < 0 ||
 	    admit_extras(settings, grant, &call->request, err) < 0)

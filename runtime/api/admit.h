@@ -24,3 +24,7 @@ const char *admit_session_prefix(struct arena *arena, const char *tenant);
 
 /* A run of an admitted call, with no output and no cancellation yet. */
 struct run admit_run(const struct settings *settings, struct call *call, const char *front);
+
+/* Part of admit_call. Refuses the name of a list, such as requirements.txt, for which an index
+ * would give whatever package has taken that name. */
+int admit_packages(const struct strings *packages, struct error *err);

@@ -51,6 +51,8 @@ static int transfer_files(struct tool_use *use, struct call *call, struct error 
 		return !writes && err->kind == ERROR_NOT_FOUND ? 0 : -1;
 
 	int status = transfer_put(files.workspace_fd, &call->transfer.in, NULL, err);
+	if (status < 0 && err->errnum == ENOSPC)
+		error_set(err, ERROR_INVALID, "the sandbox's disk is full; delete files first");
 	if (status == 0 && call->transfer.wanted.count)
 		status = transfer_collect(files.workspace_fd, ".", ".", &call->transfer, err);
 	return session_files_close(&files, status, err);

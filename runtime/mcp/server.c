@@ -191,7 +191,7 @@ static int check_call(const struct mcp_server *server, const struct request *req
 			                 "%s is above the owner's ceiling of %s; ask for less",
 			                 arguments[i].name, limit_format(limit, ceiling).text);
 	}
-	return 0;
+	return admit_packages(&request->packages, err);
 }
 
 int server_prepare(struct arena *arena, struct mcp_server *server, struct call *call,

@@ -118,9 +118,11 @@ test("a process reads what is written to it later", async () => {
 });
 
 test("the owner's options hold, and a file tool tells of a new sandbox", async () => {
-  const other = await connect("--image=python", "--profile=strict", "--memory=200", "--session=owned");
+  const other = await connect("--image=python", "--profile=strict", "--memory=200", "--disk=1", "--session=owned");
   assert.match(other.getInstructions(), /200M of memory/);
   assert.match(await other.text("run_command", { command: ":", memory_mb: 201 }), /^memory_mb .* ceiling of 200M/);
+  assert.match(await other.text("run_command", { command: ":", packages: ["a/requirements.txt"] }), /names a file/);
+  assert.match(await other.text("write_file", { path: "f", content: "x".repeat(2 << 20) }), /full; delete files/);
   assert.match(await other.text("run_command", { language: "node", command: "python3 -V" }), /^Python/);
   await other.use("start_process", { command: "sleep 99" });
   await tuckbox(["stop"]);
