@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/spawn.h"
 #include "engine/monitor_client.h"
+#include "engine/session_hooks.h"
 #include "engine/session_ports.h"
 #include "sandbox/keeper.h"
 #include "sandbox/logout.h"
@@ -248,6 +249,9 @@ static int run_in_turn(struct run run, struct plan plan, struct turn *turn, stru
 
 	run.monitor = &turn->monitor;
 	plan.command.leave_running = turn->grant.live;
+	/* A template serves only sandboxes that have the root which it was made in. */
+	if (turn->grant.live && plan.template.family && !run.executor)
+		session_hooks_add(&turn->arena, &run.settings->paths, &plan.spec.files);
 	if ((!turn->grant.fresh && keeper_count_run(run.settings, err) < 0) ||
 	    publish_ports(&run, &plan, err) < 0 ||
 	    session_options_store(&run.settings->paths, name, run.changed_options, err) < 0 ||

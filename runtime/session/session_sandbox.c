@@ -3,47 +3,13 @@
 
 #include <string.h>
 
-#include "catalog/language.h"
+#include "engine/session_hooks.h"
 #include "session/reuse.h"
 #include "session/unsaved.h"
 
 bool session_sandbox_is_open(const struct session_sandbox *sandbox)
 {
 	return sandbox->workspace.fd >= 0;
-}
-
-static const struct inner_file *find_file(const struct inner_files *files, const char *path)
-{
-	for (size_t i = 0; i < files->count; i++)
-		if (strcmp(files->items[i].path, path) == 0)
-			return &files->items[i];
-	return NULL;
-}
-
-/* An image may hold several interpreters, and each needs its language's [files]. A live sandbox has
- * them all, so that a change of language alone does not replace it. */
-static void add_hooks(struct session_sandbox *sandbox, const struct paths *paths, struct spec *spec)
-{
-	struct arena *arena = &sandbox->arena;
-	struct languages languages = { 0 };
-	struct inner_files all = { 0 };
-
-	for (size_t i = 0; i < spec->files.count; i++)
-		*LIST_ADD(arena, &all) = spec->files.items[i];
-	language_list(arena, paths, &languages, &(struct error){ 0 });
-	for (size_t i = 0; i < languages.count; i++)
-		for (size_t j = 0; j < languages.items[i].files.count; j++) {
-			const struct inner_file *hook = &languages.items[i].files.items[j];
-			const struct inner_file *own = find_file(&all, hook->path);
-
-			if (!languages.items[i].interpreter ||
-			    (own && strcmp(own->text ?: "", hook->text) != 0))
-				continue;
-			*LIST_ADD(arena, &sandbox->hooks) = *hook;
-			if (!own)
-				*LIST_ADD(arena, &all) = *hook;
-		}
-	spec->files = all;
 }
 
 static void describe_shape(const struct session_sandbox *sandbox, const struct monitor_call *call,
@@ -55,14 +21,7 @@ static void describe_shape(const struct session_sandbox *sandbox, const struct m
 	};
 	struct wire wire = wire_writer(out);
 
-	shape.spec.files = (struct inner_files){ 0 };
-	for (size_t i = 0; i < call->spec.files.count; i++) {
-		const struct inner_file *file = &call->spec.files.items[i];
-		const struct inner_file *hook = find_file(&sandbox->hooks, file->path);
-
-		if (!hook || strcmp(file->text ?: "", hook->text) != 0)
-			*LIST_ADD(&arena, &shape.spec.files) = *file;
-	}
+	shape.spec.files = session_hooks_without(&arena, &call->spec.files, &sandbox->hooks);
 	monitor_wire_call(&wire, &shape);
 }
 
@@ -115,7 +74,8 @@ static int open_sandbox(struct session_sandbox *sandbox, struct lease *lease,
 		return -1;
 	if (call.idle) {
 		session_sandbox_evict(settings, lease->name, true);
-		add_hooks(sandbox, &settings->paths, &call.spec);
+		sandbox->hooks =
+			session_hooks_add(&sandbox->arena, &settings->paths, &call.spec.files);
 	}
 	describe_shape(sandbox, &call, &sandbox->shape);
 	sandbox->live = call.idle;
