@@ -144,10 +144,10 @@ display(1); plt.plot(); Table()' --copy matplotlib:matplotlib
 	assert_kept timeout
 	evaluate node 'import { setTimeout as pause } from "timers/promises"
 		var ticks = 0, others = 0, nap = () => new Promise((wake) => setTimeout(wake, 1))
-		void (async () => { for (;; others++) await nap() })()'
+		void (async () => { for (; others < Infinity; others++) await nap() })()'
 	evaluate node 'await Promise.all([nap, pause].map(async (wait) => { for (;; ticks++) await wait(1) }))' --timeout 200ms
 	assert_kept timeout
-	evaluate node 'for (ticks = others = 0; others < 5; ) await nap(); ticks'
+	evaluate node 'for (ticks = others = 0; others < 5; ) await nap(); others = Infinity; ticks'
 	assert_value 0
 	evaluate node '({ x: x * 2, _repr_html_: () => "<b>" })'
 	assert_json '.results[0] | .["text/html"] == "<b>" and (.["text/plain"] | contains("x: 42"))'
