@@ -109,7 +109,7 @@ static int take_own_ids(const struct child *child, struct error *err)
 	if ((task->uid != spec->uid || task->gid != spec->gid) &&
 	    identity_unshare(PROC_FD, task->uid, task->gid, err) < 0)
 		return -1;
-	if (capabilities && identity_bound(capabilities, err) < 0)
+	if (identity_bound(capabilities, err) < 0)
 		return -1;
 	return identity_drop(task->uid, task->gid, capabilities, err);
 }

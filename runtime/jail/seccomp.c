@@ -25,18 +25,28 @@
 #define ARGUMENT(index)                                                                            \
 	(offsetof(struct seccomp_data, args[index]) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
 
-#define WHEN(call, action) LOAD(NUMBER), SKIP_UNLESS(call, 1), RETURN(action)
+/* A rule starts and ends with the call's number loaded. The kernel runs the filter for every number
+ * when it is installed, so a rule should cost the other calls one step. */
+#define WHEN(call, action) SKIP_UNLESS(call, 1), RETURN(action)
 #define WHEN_BITS(call, index, mask, value, action)                                                \
-	LOAD(NUMBER), SKIP_UNLESS(call, 4), LOAD(ARGUMENT(index)), KEEP_BITS(mask),                \
-		SKIP_UNLESS(value, 1), RETURN(action)
+	SKIP_UNLESS(call, 5), LOAD(ARGUMENT(index)), KEEP_BITS(mask), SKIP_UNLESS(value, 1),       \
+		RETURN(action), LOAD(NUMBER)
+#define WHEN_BOTH(call, index, value, other_index, other_value, action)                            \
+	SKIP_UNLESS(call, 6), LOAD(ARGUMENT(index)), SKIP_UNLESS(value, 3),                        \
+		LOAD(ARGUMENT(other_index)), SKIP_UNLESS(other_value, 1), RETURN(action),          \
+		LOAD(NUMBER)
 
 /* These lists come before the profile's test of the architecture, so they may only refuse a
  * call, or send it to init, which asks the profile. */
 static const struct sock_filter guard_init[] = {
+	LOAD(NUMBER),
 	/* Init has the program's uid, and would die of a lowered limit with the verdict untold. */
-	WHEN_BITS(SYS_prlimit64, 0, ~0U, 1, SECCOMP_RET_ERRNO | EPERM),
-	WHEN_BITS(SYS_prlimit64, 0, ~0U, 2, SECCOMP_RET_ERRNO | EPERM),
-	WHEN_BITS(SYS_prlimit64, 0, ~0U, INIT_THREADS, SECCOMP_RET_ERRNO | EPERM),
+	SKIP_UNLESS(SYS_prlimit64, 5),
+	LOAD(ARGUMENT(0)),
+	SKIP_IF(0, 2),
+	BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, INIT_THREADS, 1, 0),
+	RETURN(SECCOMP_RET_ERRNO | EPERM),
+	LOAD(NUMBER),
 };
 
 /* Unless the profile is for debuggers, no process may slip from init's tracing. */
@@ -51,13 +61,7 @@ static const struct sock_filter watch_memory[] = {
 	          SECCOMP_RET_USER_NOTIF),
 	/* Nothing shows how large a ruleset is. */
 	WHEN(SYS_landlock_create_ruleset, SECCOMP_RET_ERRNO | ENOSYS),
-	LOAD(NUMBER),
-	SKIP_UNLESS(SYS_setsockopt, 5),
-	LOAD(ARGUMENT(1)),
-	SKIP_UNLESS(SOL_SOCKET, 3),
-	LOAD(ARGUMENT(2)),
-	SKIP_UNLESS(SO_SNDBUF, 1),
-	RETURN(SECCOMP_RET_USER_NOTIF),
+	WHEN_BOTH(SYS_setsockopt, 1, SOL_SOCKET, 2, SO_SNDBUF, SECCOMP_RET_USER_NOTIF),
 };
 
 /* Where an overlay is writable. See watchdog/renames.h. */
@@ -132,19 +136,17 @@ static void add_id_rules(struct buffer *program, const struct task *task, uint64
 	const uint32_t uid = task->uid, gid = task->gid;
 	bool changes_ids = may_change_ids(capabilities);
 
-	ADD_STEPS(program, LOAD(NUMBER));
 	for (const struct owner_call *call = owner_calls;
 	     call < owner_calls + ARRAY_SIZE(owner_calls); call++)
 		if (capabilities & 1 << CAP_CHOWN)
-			ADD_STEPS(program, SKIP_UNLESS(call->number, 1), RETURN(SECCOMP_RET_ERRNO));
+			ADD_STEPS(program, WHEN(call->number, SECCOMP_RET_ERRNO));
 		else
 			refuse_other_ids(program, call->number, call->index, 2,
 			                 (uint32_t[]){ uid, gid });
 	for (const struct id_call *call = id_calls; call->answer; call++) {
 		uint32_t id = call->of_group ? gid : uid;
 		if (changes_ids)
-			ADD_STEPS(program, SKIP_UNLESS(call->number, 1),
-			          RETURN(SECCOMP_RET_USER_NOTIF));
+			ADD_STEPS(program, WHEN(call->number, SECCOMP_RET_USER_NOTIF));
 		else if (call->id_count)
 			refuse_other_ids(program, call->number, 0, call->id_count,
 			                 (uint32_t[]){ id, id, id });
@@ -155,9 +157,7 @@ static void add_id_rules(struct buffer *program, const struct task *task, uint64
 		ADD_STEPS(program,
 		          WHEN_BITS(SYS_prctl, 0, ~0U, PR_SET_KEEPCAPS, SECCOMP_RET_USER_NOTIF),
 		          WHEN_BITS(SYS_setrlimit, 0, ~0U, RLIMIT_LOCKS, SECCOMP_RET_ERRNO),
-		          LOAD(NUMBER), SKIP_UNLESS(SYS_prlimit64, 5), LOAD(ARGUMENT(1)),
-		          SKIP_UNLESS(RLIMIT_LOCKS, 3), LOAD(ARGUMENT(3)), SKIP_UNLESS(0, 1),
-		          RETURN(SECCOMP_RET_ERRNO));
+		          WHEN_BOTH(SYS_prlimit64, 1, RLIMIT_LOCKS, 3, 0, SECCOMP_RET_ERRNO));
 	ADD_STEPS(program, RETURN(SECCOMP_RET_ALLOW));
 }
 
@@ -227,6 +227,7 @@ int seccomp_load(const struct jail *jail, const struct task *task, struct error 
 	AUTO_BUFFER struct buffer steps = { 0 };
 
 	buffer_add(&steps, jail->program.filter, jail->program.len * sizeof(struct sock_filter));
+	ADD_STEPS(&steps, LOAD(NUMBER));
 	add_size_rules(&steps, jail);
 	if (!refusal_allows(jail->filter, SYS_ptrace)) /* a thread can have only one tracer */
 		add_signal_rules(&steps, may_change_ids(jail_capabilities(jail, task)) ||

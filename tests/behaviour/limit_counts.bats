@@ -30,7 +30,8 @@ load jail
 		renice -n -1 -p $$ >/dev/null && echo nice
 		echo max >/sys/fs/cgroup/memory.max && echo memory
 		echo 1 >/proc/sys/kernel/msgmax && echo sysctl
-		prlimit --pid 1 --nofile=1:1 && echo init
+		for thread in 1 2 3; do prlimit --pid $thread --nofile=1:1 && echo init; done
+		prlimit --pid $$ --core=0:0 || echo own
 		kill -KILL 1; kill -STOP -1
 		cat /proc/self/cgroup | tail -n 1' 2>/dev/null
 	assert_equal "$(grep -v ': ' <<<"$output")" '0::/'

@@ -37,7 +37,7 @@ int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err)
 
 int identity_bound(uint64_t kept, struct error *err)
 {
-	for (cap_value_t value = 0; value < cap_max_bits(); value++)
+	for (cap_value_t value = 0, count = cap_max_bits(); value < count; value++)
 		if (!(kept >> value & 1) && cap_drop_bound(value) < 0)
 			return error_errno(err, "drop capabilities");
 	return 0;
@@ -49,9 +49,5 @@ int identity_drop(uint32_t uid, uint32_t gid, uint64_t kept, struct error *err)
 	if (setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0 ||
 	    prctl(PR_SET_DUMPABLE, 0) < 0)
 		return error_errno(err, "become uid %u", uid);
-	if (kept)
-		return privilege_keep(kept, err);
-	if (cap_set_mode(CAP_MODE_NOPRIV) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-		return error_errno(err, "drop capabilities");
-	return 0;
+	return privilege_keep(kept, err);
 }

@@ -17,7 +17,8 @@ int identity_leave_root(uint32_t host_id, struct error *err);
 /* Enters a new user namespace whose only ids, `uid` and `gid`, are this process's. */
 int identity_unshare(int proc_fd, uint32_t uid, uint32_t gid, struct error *err);
 
-/* Narrows the bounding set, which is what uid 0 has after an exec. */
+/* Narrows the bounding set, which is what uid 0 has after an exec. The inheritable and ambient sets
+ * are empty in a user namespace that was just entered. */
 int identity_bound(uint64_t kept, struct error *err);
 
 /* Keeps those ids alone, and of the capabilities only those whose bits are set in `kept`. Sets
