@@ -62,10 +62,11 @@ def import_all(modules: "list[str]") -> "tuple[set[str], list[object]]":
     kept: list[object] = [sys.modules[name] for name in loaded]
     kept.append(kept)
     gc.freeze()
-    # The script's own module must be one that can be collected.
-    main = type(sys)("__main__")
-    vars(main).update(vars(sys.modules["__main__"]))
-    sys.modules["__main__"] = main
+    # The script's own module must be one that can be collected. multiprocessing has a second name
+    # for it.
+    frozen, main = sys.modules["__main__"], type(sys)("__main__")
+    vars(main).update(vars(frozen))
+    sys.modules.update({name: main for name, module in sys.modules.items() if module is frozen})
     return log.names, generators
 
 

@@ -54,6 +54,18 @@ with_module() {
 	echo '/usr/lib/python3/dist-packages/extra.py = extra.py' >>"$folder/language.ini"
 }
 
+@test "a forked script's own classes come back from a spawned process" {
+	same_both_ways main.py <<'END'
+import multiprocessing
+class Point: pass
+def make(): return Point()
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(type(pool.apply_async(make).get(20)).__name__)
+END
+	assert_json '.stdout == "Point\n"'
+}
+
 # bats test_tags=kernel,extra
 @test "forked Python cannot tell" {
 	echo 'NAME = __name__' >helper.py
