@@ -57,5 +57,6 @@ struct loopback_sockets {
 
 struct loopback_sockets loopback_sockets_open(void);
 
-/* Connects to `port` on 127.0.0.1, or else on ::1. Returns that socket and closes the other. */
+/* Connects to `port` on 127.0.0.1, ::1 or the host name's address. Returns that socket and closes
+ * the other. */
 int loopback_sockets_connect(struct loopback_sockets sockets, uint16_t port, struct error *err);

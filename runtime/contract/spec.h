@@ -16,6 +16,9 @@
 #define SPEC_CODE_DIR "/dev/script"
 #define SPEC_WORKSPACE "/workspace"
 
+/* What the sandbox's host name resolves to. */
+#define SPEC_HOSTNAME_ADDRESS "127.0.1.1"
+
 /* The generated file that tells programs their memory limit. */
 #define SPEC_MEMORY_FILE "/sys/fs/cgroup/memory.max"
 

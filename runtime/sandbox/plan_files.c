@@ -68,8 +68,8 @@ static void add_host_names(const struct planner *planner)
 	add(planner, "/etc/hostname", PLAN_HOSTNAME "\n", false);
 	add(planner, "/etc/hosts",
 	    "127.0.0.1 localhost\n"
-	    "::1 localhost ip6-localhost ip6-loopback\n"
-	    "127.0.1.1 " PLAN_HOSTNAME "\n",
+	    "::1 localhost ip6-localhost ip6-loopback\n" SPEC_HOSTNAME_ADDRESS " " PLAN_HOSTNAME
+	    "\n",
 	    false);
 	for (size_t i = 0; i < hosts->count; i++)
 		planner_append_to_file(planner, "/etc/hosts",

@@ -33,7 +33,7 @@ serve() {
 
 # bats test_tags=user-only
 @test "a server may listen on any address, and its last bytes arrive after it has exited" {
-	local address port addresses=(0.0.0.0)
+	local address port addresses=(0.0.0.0 tuckbox)
 	[[ ! -e /proc/net/if_inet6 ]] || addresses+=(::1 ::)
 	port=$(free_port)
 	for address in "${addresses[@]}"; do

@@ -208,5 +208,5 @@ void skeleton_rename(struct jail *jail, const char *hostname)
 
 	jail->renamed = true;
 	dprintf(name_fd, "%s\n", hostname);
-	dprintf(hosts_fd, "127.0.1.1\t%s\n", hostname);
+	dprintf(hosts_fd, SPEC_HOSTNAME_ADDRESS "\t%s\n", hostname);
 }
