@@ -55,5 +55,7 @@ void configuration_emit(struct buffer *out, const char *key, const struct image 
 	emit_object(out, "Labels", &image->labels, true);
 	if (image->stop_signal)
 		emit_text(out, "StopSignal", image->stop_signal);
+	if (image->shell.count)
+		emit_list(out, "Shell", &image->shell);
 	emit_close(out, '}');
 }

@@ -40,6 +40,7 @@ static const struct field {
 	{ "label", FIELD_LIST, offsetof(struct image, labels) },
 	{ "port", FIELD_LIST, offsetof(struct image, ports) },
 	{ "volume", FIELD_LIST, offsetof(struct image, volumes) },
+	{ "shell", FIELD_LIST, offsetof(struct image, shell) },
 	{ "ancestor", FIELD_LIST, offsetof(struct image, ancestors) },
 };
 

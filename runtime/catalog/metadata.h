@@ -23,6 +23,7 @@ struct image {
 	/* From a recipe or a container image's configuration; each may be empty or NULL. */
 	struct strings env, entrypoint, cmd;
 	const char *workdir, *user, *stop_signal, *author, *comment;
+	struct strings shell;     /* for the shell form of a command; empty for /bin/sh -c */
 	struct strings labels;    /* KEY=VALUE */
 	struct strings ports;     /* those that it exposes, such as 80/tcp */
 	struct strings volumes;   /* paths */

@@ -39,7 +39,7 @@ struct strings instruction_shell_command(const struct instruction_target *target
 {
 	struct strings argv = { 0 };
 
-	strings_extend(target->arena, &argv, &target->shell);
+	strings_extend(target->arena, &argv, &target->image->shell);
 	if (!argv.count)
 		strings_split(target->arena, &argv, "/bin/sh -c", " ");
 	strings_add(target->arena, &argv, text);
@@ -226,7 +226,7 @@ static int apply_maintainer(const struct instruction *instruction, struct error 
 
 static int apply_shell(const struct instruction *instruction, struct error *err)
 {
-	struct strings *shell = &instruction->target->shell;
+	struct strings *shell = &instruction->image->shell;
 
 	if (!instruction_read_list(instruction->arena, instruction->text, shell) || !shell->count)
 		return error_set(err, ERROR_INVALID,

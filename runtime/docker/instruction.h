@@ -10,9 +10,8 @@ struct instruction_target {
 	struct arena *arena;
 	struct image *image;
 	struct strings
-		arguments;    /* NAME=VALUE for substitution, where the image has no such name */
-	struct strings shell; /* for the shell form of a command; empty for /bin/sh -c */
-	bool has_set_cmd;     /* otherwise ENTRYPOINT drops the image's command */
+		arguments; /* NAME=VALUE for substitution, where the image has no such name */
+	bool has_set_cmd;  /* otherwise ENTRYPOINT drops the image's command */
 };
 
 /* `line` is one instruction, in any letter case, with continuations joined. Any but those above is

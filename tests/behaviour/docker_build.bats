@@ -101,6 +101,14 @@ ENV
 1 2 65534 /nonexistent'
 }
 
+@test "an image keeps its SHELL" {
+	printf '%s\n' 'FROM bash' 'SHELL ["env", "WRAPPED=yes", "sh", "-c"]' | docker build -q -t wrapped -
+	run -0 docker image inspect -f '{{json .Config.Shell}}' wrapped
+	assert_output '["env","WRAPPED=yes","sh","-c"]'
+	run -0 shown 'FROM wrapped' 'RUN echo $WRAPPED'
+	assert_output yes
+}
+
 @test "COPY and ADD take patterns, modes and archives, and respect .dockerignore" {
 	mkdir -p src/{deep,skip} inner
 	touch src/{a.txt,b.txt,c.o,deep/d.o,deep/e,skip/f,skip/keep} inner/packed

@@ -140,6 +140,7 @@ int container_describe(struct arena *arena, const json_t *config, struct image *
 		               .ports = members_of(arena, run, "ExposedPorts"),
 		               .volumes = members_of(arena, run, "Volumes") };
 	if (list_of(arena, run, "Env", &env, err) < 0 ||
+	    list_of(arena, run, "Shell", &out->shell, err) < 0 ||
 	    list_of(arena, run, "Cmd", &out->cmd, err) < 0 ||
 	    list_of(arena, run, "Entrypoint", &out->entrypoint, err) < 0)
 		return -1;
