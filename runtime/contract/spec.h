@@ -48,6 +48,9 @@ enum mount_kind {
 	MOUNT_KIND_COUNT,
 };
 
+/* The mode of a device's bind is S_IFCHR, or this. */
+#define SPEC_READ_ONLY_DEVICE (S_IFCHR | S_IRUSR)
+
 struct mount_point {
 	enum mount_kind kind;
 	const char *target;     /* absolute; created if the image lacks it */

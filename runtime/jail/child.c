@@ -17,6 +17,7 @@
 #include "contract/template.h"
 #include "jail/limits/cpu.h"
 #include "jail/pidns_call.h"
+#include "jail/read_only_devices.h"
 #include "jail/seccomp.h"
 #include "jail/setup/identity.h"
 
@@ -112,6 +113,11 @@ static int take_own_ids(const struct child *child, struct error *err)
 	if (identity_bound(capabilities, err) < 0)
 		return -1;
 	return identity_drop(task->uid, task->gid, capabilities, err);
+}
+
+static int protect_devices(const struct child *child, struct error *err)
+{
+	return read_only_devices_enforce(&child->jail->spec->mounts, err);
 }
 
 /* The kernel counts these for the user as a whole, up to the limit that tuckbox itself has. */
@@ -246,6 +252,7 @@ static int (*const steps[])(const struct child *child, struct error *err) = {
 	join_namespaces,
 	limit_processes,
 	take_own_ids,
+	protect_devices,
 	set_rlimits,
 	load_filter,
 	become_program,

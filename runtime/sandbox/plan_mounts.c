@@ -39,7 +39,7 @@ static int inspect_device(const struct planner *planner, struct mount_point *bin
 		return error_set(err, ERROR_INVALID, "%s is a device; use --device", bind->source);
 	if (device_check(planner->arena, bind->source, node, err) < 0)
 		return -1;
-	bind->mode = S_IFCHR;
+	bind->mode |= S_IFCHR;
 	bind->read_only = true;
 	device_add_sysfs(planner->arena, node->st_rdev, &planner->plan->spec.files);
 	return 0;
@@ -112,18 +112,29 @@ static int add_bind(const struct planner *planner, const char *text, struct erro
 /* The names in /dev/serial/by-path have colons, but none before a slash. */
 static int add_device(const struct planner *planner, const char *text, struct error *err)
 {
+	const char *suffix = strrchr(text, ':') ?: "";
+	const bool read_only = strcmp(suffix, ":ro") == 0;
+
+	if (read_only || strcmp(suffix, ":rw") == 0)
+		text = arena_copy(planner->arena, text, (size_t)(suffix - text));
+
 	const char *colon = strstr(text, ":/");
 	const char *source =
 		colon ? arena_copy(planner->arena, text, (size_t)(colon - text)) : text;
 	const struct mount_point bind = { .kind = MOUNT_BIND,
 		                          .source = source,
 		                          .target = colon ? colon + 1 : text,
-		                          .mode = S_IFCHR };
+		                          .mode = read_only ? SPEC_READ_ONLY_DEVICE : S_IFCHR };
 
 	if (*bind.target != '/')
 		return error_set(err, ERROR_INVALID,
 		                 "--device %s: write HOST or HOST:PATH with an absolute path, such "
 		                 "as /dev/ttyUSB0",
+		                 text);
+	/* No new file could be written in a directory above it. */
+	if (read_only &&
+	    !inner_path_within(inner_path_resolve(planner->arena, bind.target), "/dev"))
+		return error_set(err, ERROR_INVALID, "--device %s:ro: give it a path below /dev",
 		                 text);
 	if (add_mount(planner, bind, err) < 0)
 		return error_wrap(err, "--device");

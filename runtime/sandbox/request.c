@@ -23,7 +23,7 @@ const struct option_row request_options[] = {
 	  0 },
 	{ "bind", "HOST:PATH[:rw]", "show a host file or directory, read-only unless rw",
 	  OPTION_LIST, FIELD(binds), 0 },
-	{ "device", "HOST[:PATH]", "give it a device, such as a serial port", OPTION_LIST,
+	{ "device", "HOST[:PATH][:ro]", "give it a device, such as a serial port", OPTION_LIST,
 	  FIELD(devices), 0 },
 	{ "writable", NULL, "let it change the image's files, for this run only", OPTION_SWITCH,
 	  FIELD(writable), 0 },

@@ -26,6 +26,15 @@ TALK='exec 3<>/dev/ttyS0; stty 9600 <&3; echo ping >&3; read -r line <&3; echo $
 	run -1 tuckbox run bash 'test -e /dev/ttyS0'
 }
 
+@test "a device with :ro can be read and not written, and other files still can" {
+	open_port
+	echo ping >"$PORT"
+	run -0 tuckbox run bash 'exec 3</dev/serial/in; head -1 <&3; ! { : >/dev/serial/in || : >/dev/fd/3; } 2>/dev/null &&
+		mkdir d && echo x | tee d/file /tmp/file /dev/null /dev/serial/out >/dev/null && ln d/file link' \
+		--device "$PORT:/dev/serial/in:ro" --device /dev/zero:/dev/serial/out:rw
+	assert_output PING
+}
+
 # bats test_tags=user-only
 @test "a profile, a session, here and Docker name devices too" {
 	open_port
