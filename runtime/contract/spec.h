@@ -162,6 +162,8 @@ struct spec {
 	/* The memory limit ends the largest process, with a notice, and its command goes on. If
 	 * that is a command's main process, the command ends as usual. */
 	bool memory_ends_process;
+	bool has_umask; /* or else it is 022 */
+	uint32_t umask;
 	bool records_calls;   /* by tracing, which is slow. Only for a sandbox with one command */
 	struct limits limits; /* those of the sandbox; the command's three are 0 */
 	/* The size of the machine, as its programs are told it. */

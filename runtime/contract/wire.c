@@ -199,6 +199,8 @@ void wire_spec(struct wire *wire, struct spec *spec)
 	wire_u64(wire, &spec->memory_bytes);
 	wire_u32(wire, &spec->cores);
 	wire_bool(wire, &spec->memory_ends_process);
+	wire_bool(wire, &spec->has_umask);
+	wire_u32(wire, &spec->umask);
 	wire_bool(wire, &spec->records_calls);
 	wire_bytes(wire, &spec->limits, sizeof(spec->limits));
 	WIRE_LIST(wire, &spec->rlimits, wire_rlimit);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "cli/foreground.h"
@@ -219,6 +220,8 @@ static int run_in_project(struct here *here, const struct run *run, struct resul
 	if (plan_make(&here->arena, run->settings, run->request, &plan, err) < 0)
 		return -1;
 	describe_shape(here, &plan, &shape);
+	plan.spec.has_umask = true;
+	umask(plan.spec.umask = umask(0));
 	if (project_monitor_enter(run->settings, &here->project, &plan, &shape, &link, &instance,
 	                          err) < 0 ||
 	    run_in_instance(run, &plan, &instance, NULL, out, err) < 0)

@@ -171,7 +171,7 @@ static int load_filter(const struct child *child, struct error *err)
 	/* Or init could not trace it. Such a sandbox has no other program that could look in. */
 	if (child->jail->spec->records_calls && prctl(PR_SET_DUMPABLE, 1) < 0)
 		return error_errno(err, "let init trace the program");
-	umask(022);
+	umask(child->jail->spec->has_umask ? child->jail->spec->umask : 022);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 

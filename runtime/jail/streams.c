@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 
 #include "base/channel.h"
 
@@ -28,6 +29,7 @@ static int open_pty(const struct jail *jail, struct task *task, int inner[3], st
 {
 	int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
 	int master = task->streams[0] = openat(jail->pts_fd, "ptmx", flags | O_NONBLOCK);
+	struct termios modes;
 
 	if (master < 0 || ioctl(master, TIOCSPTLCK, &(int){ 0 }) < 0 ||
 	    (task->streams[1] = fcntl(master, F_DUPFD_CLOEXEC, 0)) < 0)
@@ -35,6 +37,11 @@ static int open_pty(const struct jail *jail, struct task *task, int inner[3], st
 	for (int i = 0; i < 3; i++)
 		if ((inner[i] = ioctl(master, TIOCGPTPEER, flags)) < 0)
 			return error_errno(err, "open a pty");
+	/* Or the erase key would take back one byte of a character. */
+	if (tcgetattr(inner[0], &modes) == 0) {
+		modes.c_iflag |= IUTF8;
+		tcsetattr(inner[0], TCSANOW, &modes);
+	}
 	return 0;
 }
 

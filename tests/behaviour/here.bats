@@ -103,6 +103,14 @@ load here
 	inside ls
 }
 
+# bats test_tags=user-only
+@test "the program has the caller's umask, and a terminal that knows UTF-8" {
+	umask 027
+	run -0 inside --tty 'umask; stty -a'
+	assert_contains "$output" 0027
+	assert_contains "$output" " iutf8"
+}
+
 @test "git works from a subdirectory, and its commits arrive without its hooks" {
 	make_repository
 	cd src
