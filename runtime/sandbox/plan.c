@@ -198,7 +198,7 @@ static void add_guards(const struct planner *planner)
 	    spec_has_mount(spec, MOUNT_HOST_OVERLAY)) {
 		/* A file's capabilities are as good as a setuid bit. */
 		spec->capabilities &= ~(1ULL << CAP_SETFCAP);
-		if (planner->request->layout == LAYOUT_BARE)
+		if (planner->request->layout != LAYOUT_WORKSPACE)
 			profile_drop_setid_bits(planner->arena, &spec->rules);
 		profile_guard_host_files(planner->arena, &spec->rules);
 	}

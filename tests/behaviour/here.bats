@@ -111,6 +111,12 @@ load here
 	assert_contains "$output" " iutf8"
 }
 
+# bats test_tags=user-only
+@test "a mode with a setgid or setuid bit is set without it" {
+	run -0 inside 'mkdir shared && touch tool && chmod 2775 shared && chmod 4750 tool && stat -c %a shared tool'
+	assert_output $'775\n750'
+}
+
 @test "git works from a subdirectory, and its commits arrive without its hooks" {
 	make_repository
 	cd src
