@@ -133,14 +133,14 @@ int request_take_command(struct arena *arena, const struct arguments *arguments,
 		                 "--%s is an option of run; use tuckbox exec "
 		                 "IMAGE -- COMMAND",
 		                 request->image ? "image" : "file");
-	if (words->count == 0)
+	if (words->count == 0 && !request->session)
 		return error_set(err, ERROR_INVALID,
 		                 "no image was named; try tuckbox exec bash -- ls /");
 	if (words->count > 1)
 		return error_set(err, ERROR_INVALID,
 		                 "put -- before the command: tuckbox exec %.64s -- %.64s ...",
 		                 words->items[0], words->items[1]);
-	request->image = words->items[0];
+	request->image = words->count ? words->items[0] : NULL; /* or the open session's */
 	strings_extend(arena, &request->args, &arguments->rest);
 	return 0;
 }

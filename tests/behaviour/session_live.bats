@@ -37,6 +37,15 @@ log_has() {
 }
 
 # bats test_tags=user-only
+# bats test_tags=user-only
+@test "a command in an open session needs no image" {
+	tuckbox session open imaged --image python
+	run -0 tuckbox exec --session imaged -- python3 -c 'print(1)'
+	assert_output 1
+	run -125 tuckbox exec --session unopened -- true
+	assert_contains "$output" "an image for a command"
+}
+
 @test "stored options have a version, and a failed open stores nothing" {
 	fresh_home
 	printf '%s\n' '[ceilings]' 'memory = 300M' >"$TUCKBOX_HOME/config.ini"
