@@ -30,10 +30,10 @@ static int refuse(struct allowlist *allowlist, const struct destination *host,
 	pthread_mutex_lock(&allowlist->lock);
 	result_deny(&allowlist->report, &denial);
 	pthread_mutex_unlock(&allowlist->lock);
-	return error_set(err, ERROR_REFUSED, "%s %s; to allow it, use %s", name.text,
-	                 address ? "leads to this host or to a private address"
-	                         : "is not on the allow list",
-	                 denial.allow);
+	return error_set(
+		err, ERROR_REFUSED, "%s %s; the sandbox's owner can allow it with %s", name.text,
+		address ? "leads to this host or to a private address" : "is not on the allow list",
+		denial.allow);
 }
 
 struct result allowlist_take_report(struct allowlist *allowlist)
