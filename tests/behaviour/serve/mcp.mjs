@@ -10,8 +10,13 @@ import { sandboxesRunning, tuckbox, tuckboxJson, waitUntil } from "./support.mjs
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 
+// One that a failed test left open would keep this process from ending.
+const clients = [];
+after(() => Promise.all(clients.map((client) => client.close())));
+
 async function connect(...options) {
   const client = new Client({ name: "test", version: "1" });
+  clients.push(client);
   const args = ["mcp", ...options];
   await client.connect(new StdioClientTransport({ command: "tuckbox", args, env: process.env }));
   client.use = (name, input, more) => client.callTool({ name, arguments: input }, undefined, more);
@@ -26,7 +31,6 @@ async function assertToolFails(name, input, message) {
 }
 
 const mcp = await connect();
-after(() => mcp.close());
 
 test("it lists its tools and its languages", async () => {
   const { tools } = await mcp.listTools();
