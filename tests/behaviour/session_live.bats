@@ -37,7 +37,6 @@ log_has() {
 }
 
 # bats test_tags=user-only
-# bats test_tags=user-only
 @test "a command in an open session needs no image" {
 	tuckbox session open imaged --image python
 	run -0 tuckbox exec --session imaged -- python3 -c 'print(1)'
@@ -46,6 +45,7 @@ log_has() {
 	assert_contains "$output" "an image for a command"
 }
 
+# bats test_tags=user-only
 @test "stored options have a version, and a failed open stores nothing" {
 	fresh_home
 	printf '%s\n' '[ceilings]' 'memory = 300M' >"$TUCKBOX_HOME/config.ini"
