@@ -13,6 +13,7 @@
 #include "here/git_index.h"
 
 static const char header[] = "tuckbox-baseline 1";
+static const char indexes_header[] = "tuckbox-indexes 1";
 
 /* The identity of no file that can exist. */
 static const char changed_meanwhile[] = "?";
@@ -36,7 +37,7 @@ static struct identity identity_of(const struct stat *seen)
 	return identity;
 }
 
-/* The file has three lines for each index: its path, its identity and its digest. */
+/* After its header the file has three lines for each index: its path, identity and digest. */
 int baseline_save_indexes(const char *file, int top_fd, const struct strings *paths,
                           struct error *err)
 {
@@ -45,7 +46,7 @@ int baseline_save_indexes(const char *file, int top_fd, const struct strings *pa
 	const char *old = git_read_file(&arena, AT_FDCWD, file);
 	struct stat seen;
 
-	buffer_add_text(&text, "");
+	buffer_format(&text, "%s\n", indexes_header);
 	for (size_t i = 0; i < paths->count; i++) {
 		const char *path = paths->items[i];
 		if (strchr(path, '\n') || fstatat(top_fd, path, &seen, AT_SYMLINK_NOFOLLOW) < 0)
@@ -67,7 +68,8 @@ void baseline_load_indexes(struct baseline *baseline, const char *file)
 	struct strings lines = { 0 };
 
 	strings_split(&arena, &lines, git_read_file(&arena, AT_FDCWD, file), "\n");
-	for (size_t i = 0; i + 2 < lines.count; i += 3)
+	for (size_t i = 1; i + 2 < lines.count && strcmp(lines.items[0], indexes_header) == 0;
+	     i += 3)
 		string_map_set(&baseline->values, lines.items[i], lines.items[i + 2]);
 }
 
