@@ -84,7 +84,7 @@ int compilation_open(const struct settings *settings, const struct plan *plan,
 static int add_size(void *bytes, const struct tree_entry *entry, struct error *err)
 {
 	(void)err;
-	*(uint64_t *)bytes += (uint64_t)entry->stat.st_blocks * S_BLKSIZE;
+	*(uint64_t *)bytes += (uint64_t)entry->stat.st_blocks * 512;
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "engine/session_hooks.h"
+#include "engine/live/session_hooks.h"
 #include "session/reuse.h"
 #include "session/unsaved.h"
 

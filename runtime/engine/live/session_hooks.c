@@ -1,5 +1,5 @@
 /* session_hooks.c - the languages' [files] in a live sandbox. */
-#include "engine/session_hooks.h"
+#include "engine/live/session_hooks.h"
 
 #include <string.h>
 
