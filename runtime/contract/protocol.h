@@ -17,8 +17,9 @@ enum message_type {
 	KEEPER_DESCRIBE, /* struct greeting; answered with struct keeper_facts */
 	KEEPER_RETIRED,  /* in place of an answer: ask again, of a new keeper */
 
-	KEEPER_FIND_TEMPLATE, /* a key; answered with struct template_advice, and any template */
-	KEEPER_KEEP_TEMPLATE, /* a key, with the template unless none could be made */
+	KEEPER_FIND_TEMPLATE,  /* a key; answered with struct template_advice, and any template */
+	KEEPER_KEEP_TEMPLATE,  /* a key, with the template unless none could be made */
+	KEEPER_DROP_TEMPLATES, /* the start of their keys */
 
 	JAIL_OPEN,     /* answered with struct jail_facts, root_fd and code_fd */
 	JAIL_START,    /* a command; answered with its streams, and later with JAIL_RESULT */

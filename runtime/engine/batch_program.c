@@ -9,6 +9,7 @@
 
 #include "engine/runlog.h"
 #include "engine/transfer.h"
+#include "sandbox/prestart/template.h"
 
 static int refuse_sharing(const char *what, struct error *err)
 {
@@ -176,6 +177,10 @@ int batch_program_run(const struct batch_program *program, const struct batch_ca
 
 void batch_program_close(struct batch_program *program)
 {
+	const struct settings *settings = program->run->settings;
+
+	if (program->plan.template.family && settings->forking == FORK_RELATED)
+		template_drop_family(settings, program->plan.template.family);
 	compilation_close(&program->compilation);
 	arena_free(&program->arena);
 }

@@ -137,6 +137,8 @@ static int serve(struct keeper *keeper, struct client *client, struct error *err
 		return templates_serve_find(keeper, client, spare_room_for_templates(keeper), err);
 	case KEEPER_KEEP_TEMPLATE:
 		return templates_serve_keep(keeper, client, err);
+	case KEEPER_DROP_TEMPLATES:
+		return templates_serve_drop(keeper, client, err);
 	case KEEPER_STOP:
 		keeper->stopping = true;
 		return KEEP_WAITING; /* the connection closes when the keeper exits */

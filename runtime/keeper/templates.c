@@ -2,6 +2,7 @@
 #include "keeper/templates.h"
 
 #include <poll.h>
+#include <string.h>
 #include <sys/pidfd.h>
 
 #include "base/clock.h"
@@ -79,6 +80,30 @@ int templates_serve_keep(struct keeper *keeper, struct client *client, struct er
 	return channel_send(client->fd, ANSWER, NULL, 0, err);
 }
 
+static void remove_entry(struct template_entry **link)
+{
+	struct template_entry *entry = *link;
+
+	*link = entry->next;
+	close_slot(&entry->fd);
+	close_slot(&entry->maker_fd);
+	buffer_free(&entry->key);
+	free(entry);
+}
+
+int templates_serve_drop(struct keeper *keeper, const struct client *client, struct error *err)
+{
+	const struct buffer *start = &client->request.body;
+
+	for (struct template_entry **link = &keeper->templates, *entry; (entry = *link);)
+		if (start->size && start->size <= entry->key.size &&
+		    memcmp(start->data, entry->key.data, start->size) == 0)
+			remove_entry(link);
+		else
+			link = &entry->next;
+	return channel_send(client->fd, ANSWER, NULL, 0, err);
+}
+
 uint64_t templates_trim(struct keeper *keeper, uint64_t room_bytes)
 {
 	uint64_t now_us = clock_now_us(), bytes = 0, count = 0;
@@ -96,11 +121,7 @@ uint64_t templates_trim(struct keeper *keeper, uint64_t room_bytes)
 			link = &entry->next;
 			continue;
 		}
-		*link = entry->next;
-		close_slot(&entry->fd);
-		close_slot(&entry->maker_fd);
-		buffer_free(&entry->key);
-		free(entry);
+		remove_entry(link);
 	}
 	return bytes;
 }

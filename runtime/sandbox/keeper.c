@@ -118,6 +118,14 @@ void keeper_keep_template(const struct settings *settings, const struct buffer *
 	ask(settings, &request, &answer, &(struct error){ 0 });
 }
 
+void keeper_drop_templates(const struct settings *settings, const struct buffer *key_start)
+{
+	const struct message request = { .type = KEEPER_DROP_TEMPLATES, .body = *key_start };
+	AUTO_MESSAGE struct message answer = { 0 };
+
+	ask(settings, &request, &answer, &(struct error){ 0 });
+}
+
 /* The present keeper, and those that it replaced. */
 static struct daemon *list_keepers(struct arena *arena, const struct paths *paths, size_t *count)
 {

@@ -33,3 +33,4 @@ int keeper_count_run(const struct settings *settings, struct error *err);
 int keeper_find_template(const struct settings *settings, const struct buffer *key,
                          struct template_advice *out);
 void keeper_keep_template(const struct settings *settings, const struct buffer *key, int fd);
+void keeper_drop_templates(const struct settings *settings, const struct buffer *key_start);

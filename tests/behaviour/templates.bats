@@ -163,6 +163,8 @@ print(hash("a"), random.random(), uuid.uuid4(), tempfile.mktemp(), multiprocessi
 	first=$(seeds_of_batch)
 	assert_equal "$(wc -l <<<"$first")" 1
 	[[ $(seeds_of_batch) != "$first" ]]
+	run -0 ls -l "/proc/$(pgrep -o -f "^tuckbox-keeper $TUCKBOX_HOME/run")/fd"
+	refute_contains "$output" memfd:template
 	assert_equal "$(count_seeds "$slow" --session a)" 1
 	[[ $(tuckbox run python "$slow" --session a) != $(tuckbox run python "$slow" --session b) ]]
 

@@ -198,3 +198,12 @@ int template_open(const struct settings *settings, const struct plan *plan,
 	keeper_keep_template(settings, &key, fd);
 	return fd;
 }
+
+void template_drop_family(const struct settings *settings, const char *family)
+{
+	AUTO_BUFFER struct buffer key_start = { 0 };
+	struct wire wire = wire_writer(&key_start);
+
+	wire_text(&wire, &family);
+	keeper_drop_templates(settings, &key_start);
+}

@@ -10,3 +10,6 @@
  * the cancellation. */
 int template_open(const struct settings *settings, const struct plan *plan,
                   const struct sandbox *sandbox, const struct streams *streams);
+
+/* Frees the templates of a family that will have no more runs. */
+void template_drop_family(const struct settings *settings, const char *family);
