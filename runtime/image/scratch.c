@@ -78,8 +78,10 @@ static int supervise(pid_t worker, const sigset_t *awaited, struct error *err)
 	while (waitpid(-worker, NULL, 0) > 0 || errno == EINTR)
 		continue;
 	if (end.si_code != CLD_EXITED)
-		return error_set(err, ERROR_SYSTEM, "the work was ended by signal %d",
-		                 end.si_status);
+		return error_set(
+			err, ERROR_SYSTEM,
+			"the process that makes the image was ended by signal %d; try again",
+			end.si_status);
 	return end.si_status;
 }
 
