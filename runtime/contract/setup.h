@@ -51,7 +51,7 @@ struct order {
 
 void wire_setup(struct wire *wire, struct setup *setup);
 
-enum { FILL_BYTES_PER_US = 10240 }; /* the fastest that a program is taken to allocate */
+enum { FILL_BYTES_PER_US = 18432 }; /* the fastest that a program is taken to allocate */
 
 enum { SHARED_USAGE_SLOTS = 4096 };
 

@@ -8,7 +8,7 @@
 
 /* The fastest that a program is taken to fill objects that only a scan can see, for each
  * microsecond that it spends in the kernel. */
-enum { HIDDEN_FILL_BYTES_PER_US = 8192 };
+enum { HIDDEN_FILL_BYTES_PER_US = 16384 };
 
 struct estimate {
 	uint64_t certain_bytes;      /* the counters show that much now */

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/channel.h"
 #include "base/clock.h"
@@ -260,6 +262,22 @@ static int turn(struct watchdog *watchdog, struct buffer *storage, struct error 
 	return clock_now_us() >= watchdog->meter.poll_due_us ? meter_poll(watchdog, false, err) : 0;
 }
 
+/* From Linux 6.12, a thread with a short time slice takes a core as soon as it wakes. Otherwise it
+ * can wait some 3 ms behind the program or a scan, in which 40 MB can be filled. */
+static void ask_for_short_slices(void)
+{
+	const struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline_ns, period_ns;
+	} attributes = { sizeof(attributes), .nice = getpriority(PRIO_PROCESS, 0),
+		         .slice_ns = 100000 };
+
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 int watchdog_run(struct watchdog *watchdog, struct error *err)
 {
 	AUTO_BUFFER struct buffer polls = { 0 };
@@ -278,6 +296,7 @@ int watchdog_run(struct watchdog *watchdog, struct error *err)
 	    renames_open(watchdog, err) < 0 ||
 	    channel_send(watchdog->jail_fd, EVENT_READY, NULL, 0, err) < 0)
 		return -1;
+	ask_for_short_slices();
 	while (turn(watchdog, &polls, err) == 0)
 		;
 	return -1;

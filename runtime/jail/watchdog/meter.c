@@ -21,7 +21,8 @@ enum {
 	FIRST_SCAN_US = 40000,
 	SCAN_US = 300000, /* between scans that nothing calls for, unless they are expensive */
 	MAX_SCAN_US = 2000000,
-	SCAN_GRACE_US = 2000, /* an ordinary program's scan is done by then */
+	SCAN_GRACE_US = 500, /* an ordinary program's scan is done by then */
+	SLOW_POLL_US = 2000,
 	QUIET_US = 300000,
 	RECHECK_US = 1000000,
 	MAX_FAILING_US = 20000000,
@@ -192,10 +193,10 @@ static int decide(struct watchdog *watchdog, const struct estimate *estimate, ui
 	}
 	if (suspect || meter->wants_exact || estimate->has_stale_memfds)
 		return read_exactly(watchdog, err);
-	if (scan_is_due || estimate->unknown_bytes > headroom / 4 * 3)
+	if (scan_is_due || estimate->unknown_bytes > headroom / 4)
 		start_scan(watchdog, false,
 		           shares_pages(meter, estimate) &&
-		                   (scan_is_due || estimate->unknown_anon_bytes > headroom / 2));
+		                   (scan_is_due || estimate->unknown_anon_bytes > headroom / 4));
 	return 0;
 }
 
@@ -294,7 +295,7 @@ int meter_poll(struct watchdog *watchdog, bool requested, struct error *err)
 	uint64_t now_us = clock_now_us(), threads_before = watchdog->processes.threads;
 	bool was_idle = meter->reading.idle, near = headroom_bytes(meter) < MIB(64);
 	/* Many busy processes can make even a poll slower than the headroom could fill. */
-	bool slow = meter->poll_cost_us > headroom_bytes(meter) / FILL_BYTES_PER_US + SCAN_GRACE_US;
+	bool slow = meter->poll_cost_us > headroom_bytes(meter) / FILL_BYTES_PER_US + SLOW_POLL_US;
 	struct estimate estimate = { 0 };
 
 	meter->reading.requested |= requested;

@@ -72,10 +72,14 @@ static int find_live_thread(const struct watchdog *watchdog, struct process *pro
 	return status;
 }
 
+static uint64_t tick_us(void)
+{
+	return 1000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
 static int read_counters(const struct watchdog *watchdog, struct process *process,
                          struct error *err)
 {
-	uint64_t tick_us = 1000000 / (uint64_t)sysconf(_SC_CLK_TCK);
 	pid_t pid = process->pid;
 	struct proc_stat stat;
 
@@ -92,10 +96,10 @@ static int read_counters(const struct watchdog *watchdog, struct process *proces
 	process->threads = stat.threads;
 	process->faults = stat.faults;
 	process->resident_pages = stat.resident_pages;
-	process->user_us = stat.user * tick_us;
-	process->system_us = stat.system * tick_us;
-	process->children_system_us = stat.children_system * tick_us;
-	process->children_cpu_us = stat.children_user * tick_us + process->children_system_us;
+	process->user_us = stat.user * tick_us();
+	process->system_us = stat.system * tick_us();
+	process->children_system_us = stat.children_system * tick_us();
+	process->children_cpu_us = stat.children_user * tick_us() + process->children_system_us;
 	return process->zombie && stat.threads > 1 ? find_live_thread(watchdog, process, err) : 0;
 }
 
@@ -132,6 +136,17 @@ static bool may_have_other_memory(const struct process *before, const struct pro
 	       after->resident_pages != before->resident_pages || !after->anon_bytes;
 }
 
+/* User and system time come in ticks. So all that it has used may have been spent in the kernel,
+ * unless the last poll is more than a tick ago and some user time shows. */
+static uint64_t kernel_part_us(const struct watchdog *watchdog, const struct process *before,
+                               const struct process *after)
+{
+	return after->user_us > before->user_us &&
+	                       clock_now_us() > watchdog->processes.polled_us + tick_us()
+	               ? less(after->system_us, before->system_us)
+	               : less(after->cpu_us, before->cpu_us);
+}
+
 static void add_activity(struct watchdog *watchdog, const struct process *before,
                          const struct process *after)
 {
@@ -143,12 +158,8 @@ static void add_activity(struct watchdog *watchdog, const struct process *before
 	if (!before->start_ticks && after->forked && parent)
 		had_bytes = parent->anon_bytes;
 	sum->cpu_us += used_us + less(after->children_cpu_us, before->children_cpu_us);
-	/* User and system time come in ticks. Until a tick of user time shows, all of it may have
-	 * been spent in the kernel. */
-	sum->system_us +=
-		(after->user_us > before->user_us ? less(after->system_us, before->system_us)
-	                                          : used_us) +
-		less(after->children_system_us, before->children_system_us);
+	sum->system_us += kernel_part_us(watchdog, before, after) +
+	                  less(after->children_system_us, before->children_system_us);
 	sum->faults += less(after->faults, before->faults);
 	sum->anon_growth_bytes += less(after->anon_bytes, had_bytes);
 }
