@@ -328,7 +328,7 @@ void code_remove_left(const struct sandbox *sandbox, const char *path)
 	AUTO_FREE char *dir = strndup(path, (size_t)(name - path));
 	AUTO_CLOSE int dir_fd =
 		dir ? file_open_in_root(sandbox->root_fd, dir, O_RDONLY | O_DIRECTORY, 0) : -1;
-	AUTO_CLOSE int fd = file_open_in_root(sandbox->root_fd, path, O_PATH, 0);
+	AUTO_CLOSE int fd = file_open_in_root(sandbox->root_fd, path, O_PATH | O_NOFOLLOW, 0);
 	struct stat file, code_dir, before;
 
 	if (fstat(fd, &file) < 0 || fstat(dir_fd, &before) < 0 ||
